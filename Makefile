@@ -1,0 +1,3 @@
+.PHONY: generate
+generate:
+	tools/run buf generate
