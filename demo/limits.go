@@ -1,0 +1,42 @@
+package demo
+
+import (
+	"errors"
+	"fmt"
+)
+
+// KeyframeInterval is the number of frames in a full run: a keyframe and the
+// deltas that follow it.
+const KeyframeInterval = 150
+
+// Limits, which writers and readers both enforce. Those on slots are
+// msg.MaxEntities and msg.MaxClients.
+const (
+	MaxConfigstrings      = 1024     // indexes are 0 to MaxConfigstrings-1
+	MaxConfigstringLength = 8191     // bytes in one configstring
+	MaxCommands           = 32767    // commands in one frame
+	MaxCommandLength      = 32767    // bytes in one command
+	MaxCommandBytes       = 2 << 20  // bytes in all the commands of one frame
+	MaxFrameSize          = 16 << 20 // bytes in an encoded frame; the limits above keep to it
+	MaxHeaderText         = 255      // bytes in a header's map name, and in its timestamp
+	MaxFPS                = 1000     // highest sv_fps
+)
+
+// Every error about the content of a file, a packet or a frame wraps one of these.
+var (
+	ErrFormat    = errors.New("unknown format")
+	ErrVersion   = errors.New("unsupported version")
+	ErrTruncated = errors.New("truncated")
+	ErrCorrupt   = errors.New("damaged data")
+	ErrChecksum  = errors.New("checksum mismatch")
+	ErrLimit     = errors.New("limit exceeded")
+	ErrInvalid   = errors.New("invalid value")
+)
+
+func errorf(kind error, format string, args ...any) error {
+	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
+}
+
+func overLimit(what string, got, limit int) error {
+	return errorf(ErrLimit, "%s is %d, and the limit is %d", what, got, limit)
+}
