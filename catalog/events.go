@@ -1,0 +1,106 @@
+package catalog
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// EventType says what happened to a match.
+type EventType string
+
+// The events. Each is its name in the API, in lower case.
+const (
+	EventCreated   EventType = "created"
+	EventStarted   EventType = "started"
+	EventEnded     EventType = "ended"
+	EventStored    EventType = "stored"
+	EventCancelled EventType = "cancelled"
+	EventFailed    EventType = "failed"
+	EventUpdated   EventType = "updated"
+	EventDeleted   EventType = "deleted"
+)
+
+// ErrCursor says that a cursor is of another catalog, or older than the events kept.
+var ErrCursor = errors.New("the cursor is out of range")
+
+// Event is something that happened to a match.
+type Event struct {
+	// Cursor grows in the order in which events become visible.
+	Cursor int64 `json:"-"`
+	// ID is unique, also across rebuilt catalogs.
+	ID    string    `json:"id"`
+	Type  EventType `json:"type"`
+	Time  time.Time `json:"time"`
+	Match Match     `json:"match"`
+}
+
+// Emit records an event, with the match as it is now.
+func (tx *Tx) Emit(event EventType, m *Match) {
+	snapshot := *m
+	snapshot.Labels, snapshot.Recordings, snapshot.Progress = maps.Clone(m.Labels), slices.Clone(m.Recordings), Progress{}
+	tx.events = append(tx.events, Event{ID: rand.Text(), Type: event, Time: Now(), Match: snapshot})
+	tx.Notify(TopicEvent, "")
+}
+
+func (tx *Tx) writeEvents(ctx context.Context) error {
+	for _, e := range tx.events {
+		if _, err := tx.put(ctx, e, `INSERT INTO events (doc, time) VALUES (?, ?)`, e.Time.UnixMicro()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LastCursor returns the cursor of the latest event, or 0.
+func (q Queries) LastCursor(ctx context.Context) (int64, error) {
+	return q.number(ctx, `SELECT coalesce(max(id), 0) FROM events`)
+}
+
+// CheckCursor returns [ErrCursor] unless every event after cursor is still
+// kept. 0 stands for the oldest that is.
+func (q Queries) CheckCursor(ctx context.Context, cursor int64) error {
+	n, err := q.number(ctx, `SELECT count(*) FROM events WHERE id = ?`, cursor)
+	if err == nil && n == 0 && cursor != 0 {
+		return fmt.Errorf("%w: list the matches, and watch from now on", ErrCursor)
+	}
+	return err
+}
+
+// Events returns up to limit events after a cursor, in order.
+func (q Queries) Events(ctx context.Context, after int64, limit int) (events []Event, err error) {
+	err = q.each(ctx, func(r *sql.Rows) error {
+		var e Event
+		var text sql.RawBytes
+		if err := r.Scan(&e.Cursor, &text); err != nil {
+			return err
+		}
+		err := json.Unmarshal(text, &e)
+		events = append(events, e)
+		return err
+	}, `SELECT id, doc FROM events WHERE id > ? ORDER BY id LIMIT ?`, after, limit)
+	return events, err
+}
+
+// Prune forgets events, finished logs and nodes from before a time. The last
+// event before it stays, so that a cursor that has missed nothing stays good.
+func (c *Catalog) Prune(ctx context.Context, before time.Time) error {
+	return c.Update(ctx, "", func(tx *Tx) error {
+		for _, statement := range []string{
+			`DELETE FROM events WHERE id < (SELECT max(id) FROM events WHERE time < ?)`,
+			`DELETE FROM logs WHERE finished = 1 AND seen_time < ?`,
+			`DELETE FROM nodes WHERE seen_time < ?`,
+		} {
+			if _, err := tx.exec(ctx, statement, before.UnixMicro()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

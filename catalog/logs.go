@@ -1,0 +1,117 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Log is how far the recorder has come in the log of one run of a game server.
+// It changes at starts, stops and map changes, never for a frame.
+type Log struct {
+	ServerID string `json:"serverId"`
+	RunID    string `json:"runId"`
+	// FirstSeen orders a server's runs.
+	FirstSeen time.Time `json:"firstSeen"`
+	// Holder is new each time a recorder session takes the log. Only that
+	// session may change it.
+	Holder string `json:"holder,omitempty"`
+	// Handled is the last entry whose effects are all durable. The open
+	// recording's spool can be further.
+	Handled uint64 `json:"handled,omitempty"`
+	// Horizon is the capture time up to which the log has been cut: it has
+	// nothing more for a match that ended by then.
+	Horizon time.Time `json:"horizon,omitzero"`
+	// MatchKey names the match that the log is in.
+	MatchKey string `json:"matchKey,omitempty"`
+	// Recording is the number of its open recording, or 0, and GameState the
+	// sequence number of the entry that began that recording's map.
+	Recording int    `json:"recording,omitempty"`
+	GameState uint64 `json:"gameState,omitempty"`
+	// Finished says that nothing waits for more of this log. More may still come.
+	Finished bool `json:"finished,omitempty"`
+}
+
+// Log returns one log.
+func (q Queries) Log(ctx context.Context, serverID, runID string) (*Log, error) {
+	return doc[Log](ctx, q, "run "+runID, `SELECT doc FROM logs WHERE server_id = ? AND run_id = ?`, serverID, runID)
+}
+
+// OpenLogs returns a server's logs that are not finished.
+func (q Queries) OpenLogs(ctx context.Context, serverID string) ([]*Log, error) {
+	return docs[Log](ctx, q, `SELECT doc FROM logs WHERE finished = 0 AND server_id = ?`, serverID)
+}
+
+// AllOpenLogs returns every server's logs that are not finished.
+func (q Queries) AllOpenLogs(ctx context.Context) ([]*Log, error) {
+	return docs[Log](ctx, q, `SELECT doc FROM logs WHERE finished = 0`)
+}
+
+// PutLog adds or replaces a log.
+func (tx *Tx) PutLog(ctx context.Context, l *Log) error {
+	finished := 0
+	if l.Finished {
+		finished = 1
+	}
+	_, err := tx.put(ctx, l, `INSERT INTO logs (doc, server_id, run_id, finished, seen_time) VALUES (?, ?, ?, ?, ?)
+		ON CONFLICT (server_id, run_id) DO UPDATE SET doc = excluded.doc, finished = excluded.finished, seen_time = excluded.seen_time`,
+		l.ServerID, l.RunID, finished, Now().UnixMicro())
+	return err
+}
+
+// Server is the last that was stored of a game server's live stream.
+type Server struct {
+	ID       string    `json:"id"`
+	RunID    string    `json:"runId"`
+	Client   string    `json:"client,omitempty"`
+	LastSeen time.Time `json:"lastSeen"`
+
+	// The rest is known only from a node's report.
+
+	Node       string    `json:"node,omitempty"`
+	Map        string    `json:"map,omitempty"`
+	Players    []Player  `json:"players,omitempty"`
+	MatchID    string    `json:"matchId,omitempty"`
+	LastFrame  time.Time `json:"lastFrame,omitzero"`
+	Backlog    uint64    `json:"backlog,omitempty"`
+	LostFrames uint64    `json:"lostFrames,omitempty"`
+}
+
+// Connected reports whether a node holds the server's stream.
+func (s *Server) Connected() bool { return s.Node != "" }
+
+// Server returns one server.
+func (q Queries) Server(ctx context.Context, id string) (*Server, error) {
+	return doc[Server](ctx, q, fmt.Sprintf("server %q", id), `SELECT doc FROM servers WHERE id = ?`, id)
+}
+
+// Servers returns all servers, by id.
+func (q Queries) Servers(ctx context.Context) ([]*Server, error) {
+	return docs[Server](ctx, q, `SELECT doc FROM servers ORDER BY id`)
+}
+
+// PutServer adds or replaces a server.
+func (tx *Tx) PutServer(ctx context.Context, s *Server) error {
+	_, err := tx.put(ctx, s, `INSERT INTO servers (doc, id) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET doc = excluded.doc`, s.ID)
+	return err
+}
+
+// Report is what a node tells the others every few seconds. It is the node's
+// lease on the logs that it lists.
+type Report struct {
+	Servers []*Server `json:"servers,omitempty"`
+	// Holders are those of the logs whose streams it has.
+	Holders []string `json:"holders,omitempty"`
+}
+
+// PutReport replaces this node's report.
+func (c *Catalog) PutReport(ctx context.Context, r Report) error {
+	_, err := c.put(ctx, r, `INSERT INTO nodes (doc, id, seen_time) VALUES (?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET doc = excluded.doc, seen_time = excluded.seen_time`, c.id, Now().UnixMicro())
+	return err
+}
+
+// Reports returns what the other nodes have reported since a time.
+func (c *Catalog) Reports(ctx context.Context, since time.Time) ([]*Report, error) {
+	return docs[Report](ctx, c.Queries, `SELECT doc FROM nodes WHERE seen_time >= ? AND id <> ?`, since.UnixMicro(), c.id)
+}

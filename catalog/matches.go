@@ -1,0 +1,132 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+)
+
+// JobFinalize is the job that brings the store in line with the match whose key it has.
+const JobFinalize = "finalize"
+
+// ErrHeld says that a match cannot be deleted, as it is held or not final.
+var ErrHeld = errors.New("it cannot be deleted")
+
+// Match returns the match with this id.
+func (q Queries) Match(ctx context.Context, id string) (*Match, error) {
+	if err := CheckID("match id", id); err != nil {
+		return nil, err
+	}
+	return doc[Match](ctx, q, fmt.Sprintf("match %q", id), `SELECT doc FROM matches WHERE id = ?`, id)
+}
+
+// MatchByKey returns the match with this key.
+func (q Queries) MatchByKey(ctx context.Context, key string) (*Match, error) {
+	return doc[Match](ctx, q, "match "+key, `SELECT doc FROM matches WHERE key = ?`, key)
+}
+
+// OpenMatches returns a server's matches that are not final, oldest first.
+func (q Queries) OpenMatches(ctx context.Context, serverID string) ([]*Match, error) {
+	return docs[Match](ctx, q, `SELECT doc FROM matches WHERE server_id = ? AND state IN (?, ?, ?) ORDER BY start_time, key`,
+		serverID, StatePending, StateRecording, StateFinalizing)
+}
+
+// CountRunning returns how many matches have not ended.
+func (q Queries) CountRunning(ctx context.Context) (int, error) {
+	n, err := q.number(ctx, `SELECT count(*) FROM matches WHERE state IN (?, ?)`, StatePending, StateRecording)
+	return int(n), err
+}
+
+// Wanted returns the bots' matches on a server that have a claim on frames
+// captured after a time, oldest first. A lost one counts up to when it ended.
+func (q Queries) Wanted(ctx context.Context, serverID string, after time.Time) ([]*Match, error) {
+	return docs[Match](ctx, q, `SELECT doc FROM matches WHERE server_id = ? AND wanted_until > ? ORDER BY ref`,
+		serverID, max(after.UnixMicro(), 0))
+}
+
+func (m *Match) wantedUntil() int64 {
+	switch {
+	case m.Origin != OriginBot || m.Progress.Next != "":
+		return 0
+	case !m.Progress.Until.IsZero():
+		return m.Progress.Until.UnixMicro()
+	case m.Ended():
+		return m.EndTime.UnixMicro()
+	}
+	return math.MaxInt64
+}
+
+// Insert adds a match, or returns [ErrExists] if its id or key is taken.
+func (tx *Tx) Insert(ctx context.Context, m *Match) error {
+	n, err := tx.put(ctx, m, `INSERT INTO matches (doc, key, id, server_id, state, start_time, wanted_until)
+		VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		m.Key, m.ID, m.ServerID, m.State, m.StartTime.UnixMicro(), m.wantedUntil())
+	if err != nil {
+		return err
+	}
+	if n == 0 {
+		return fmt.Errorf("match %q %w", m.ID, ErrExists)
+	}
+	return tx.index(ctx, m)
+}
+
+// InsertFree adds a match, with a suffix on its id if that is taken. It returns
+// [ErrExists] if its key is.
+func (tx *Tx) InsertFree(ctx context.Context, m *Match) error {
+	if _, err := tx.MatchByKey(ctx, m.Key); err == nil {
+		return fmt.Errorf("match %s %w", m.Key, ErrExists)
+	} else if !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	for id, n := m.ID, 2; ; n++ {
+		if err := tx.Insert(ctx, m); !errors.Is(err, ErrExists) {
+			return err
+		}
+		m.ID = MakeID(id, "-"+strconv.Itoa(n))
+	}
+}
+
+// Save writes a match that this transaction has read, and records events for it.
+func (tx *Tx) Save(ctx context.Context, m *Match, events ...EventType) error {
+	_, err := tx.put(ctx, m, `UPDATE matches SET doc = ?, state = ?, wanted_until = ? WHERE key = ?`, m.State, m.wantedUntil(), m.Key)
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		tx.Emit(event, m)
+	}
+	return tx.index(ctx, m)
+}
+
+// Delete removes a final match that is not held, and queues the removal of its files.
+func (tx *Tx) Delete(ctx context.Context, m *Match) error {
+	switch {
+	case m.Hold:
+		return fmt.Errorf("match %q is held: %w", m.ID, ErrHeld)
+	case !m.State.Final():
+		return fmt.Errorf("match %q is still %s: %w", m.ID, m.State, ErrHeld)
+	}
+	if _, err := tx.exec(ctx, `DELETE FROM terms WHERE ref = (SELECT ref FROM matches WHERE key = ?)`, m.Key); err != nil {
+		return err
+	}
+	if _, err := tx.exec(ctx, `DELETE FROM matches WHERE key = ?`, m.Key); err != nil {
+		return err
+	}
+	tx.Emit(EventDeleted, m)
+	return tx.Enqueue(ctx, JobFinalize, m.Key, Now())
+}
+
+// Change reads a match again under its server's lock, and lets fn work on it.
+// It returns the match as fn left it.
+func (c *Catalog) Change(ctx context.Context, seen *Match, fn func(*Tx, *Match) error) (m *Match, err error) {
+	err = c.Update(ctx, seen.ServerID, func(tx *Tx) error {
+		if m, err = tx.MatchByKey(ctx, seen.Key); err != nil {
+			return err
+		}
+		return fn(tx, m)
+	})
+	return m, err
+}

@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"strings"
+	"time"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/text"
+)
+
+// Recording describes one file of a match. Until it is stored, only its
+// number, map, sv_fps and start time are known.
+type Recording struct {
+	Number     int       `json:"number"`
+	Stored     bool      `json:"stored"`
+	Map        string    `json:"map"`
+	Mod        string    `json:"mod,omitempty"`
+	FPS        int       `json:"svFps"`
+	StartTime  time.Time `json:"startTime"`
+	EndTime    time.Time `json:"endTime,omitzero"`
+	DurationMS int64     `json:"durationMs"`
+	Frames     int       `json:"frames"`
+	Size       int64     `json:"sizeBytes"`
+	SHA256     string    `json:"sha256,omitempty"`
+	Gaps       []Gap     `json:"gaps,omitempty"`
+	Players    []Player  `json:"players,omitempty"`
+	Teams      []Team    `json:"teams,omitempty"`
+
+	// Open says that a log is still writing it.
+	Open bool `json:"open,omitempty"`
+}
+
+// Gap is a declared loss of frames. What is unknown is zero.
+type Gap struct {
+	Frame      int   `json:"frame"`
+	ElapsedMS  int64 `json:"elapsedMs"`
+	LostFrames int   `json:"lostFrames,omitempty"`
+	DurationMS int64 `json:"durationMs,omitempty"`
+	// Cause is its name in the API, in lower case.
+	Cause string `json:"cause"`
+}
+
+// Player is someone who took a slot.
+type Player struct {
+	Slot int `json:"slot"`
+	// Name is valid UTF-8 without colour codes, and RawName the game's bytes.
+	Name    string `json:"name"`
+	RawName []byte `json:"rawName"`
+	Team    int    `json:"team"`
+	Bot     bool   `json:"bot,omitempty"`
+	Score   int    `json:"score"`
+}
+
+// Team is a side's result.
+type Team struct {
+	Team  int `json:"team"`
+	Score int `json:"score"`
+}
+
+// A description lists this many players and gaps at most. The file has them all.
+const maxListed = 512
+
+// maxName is how many bytes of a name are listed. The games allow 35.
+const maxName = 128
+
+// NewPlayer describes a player of a recording.
+func NewPlayer(p demo.Player) Player {
+	name := p.Name[:min(len(p.Name), maxName)]
+	return Player{Slot: p.Slot, Name: text.Plain(name), RawName: []byte(name), Team: int(p.Team), Bot: p.Bot, Score: p.Score}
+}
+
+// Describe marks the recording as stored, with what its file says of itself.
+// A file with no wall-clock times keeps the recording's start time.
+func (r *Recording) Describe(s demo.Summary, size int64, sha256 string) {
+	start, end := s.StartTime(), s.EndTime()
+	if start.IsZero() {
+		start, end = r.StartTime, r.StartTime.Add(s.Duration)
+	}
+	*r = Recording{
+		Number: r.Number, Stored: true, Map: text.UTF8(s.Map), Mod: text.UTF8(s.Mod), FPS: s.FPS,
+		StartTime: start.UTC(), EndTime: end.UTC(), DurationMS: s.Duration.Milliseconds(),
+		Frames: s.Frames, Size: size, SHA256: sha256,
+	}
+	for _, g := range s.Gaps[:min(len(s.Gaps), maxListed)] {
+		r.Gaps = append(r.Gaps, Gap{
+			Frame: g.Frame, ElapsedMS: g.Elapsed.Milliseconds(), LostFrames: g.Lost,
+			DurationMS: g.Duration.Milliseconds(), Cause: strings.ReplaceAll(g.Cause.String(), " ", "_"),
+		})
+	}
+	teams := false
+	for _, p := range s.Players[:min(len(s.Players), maxListed)] {
+		r.Players = append(r.Players, NewPlayer(p))
+		teams = teams || p.Team == demo.TeamRed || p.Team == demo.TeamBlue
+	}
+	if teams {
+		r.Teams = []Team{{int(demo.TeamRed), s.RedScore}, {int(demo.TeamBlue), s.BlueScore}}
+	}
+}
