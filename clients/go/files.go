@@ -1,0 +1,119 @@
+package mvdclient
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/q3mvd/mvd/internal/dial"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+// ErrDamaged says that a download does not have the size or hash that the service announced.
+var ErrDamaged = errors.New("the download is damaged")
+
+const (
+	resumeLimit = 30 * time.Second
+	uploadPiece = 256 << 10
+)
+
+// Download writes a recording, or a conversion of it, to w. It returns the file
+// name that the service suggests. After an error, discard what was written.
+//
+// An original is resumed after a break of up to 30 s, and checked against its
+// size and SHA-256; with an offset, only against its size.
+func (c *Client) Download(ctx context.Context, request *mvdv1.DownloadRecordingRequest, w io.Writer) (fileName string, err error) {
+	d := download{request: &mvdv1.DownloadRecordingRequest{}, w: w, hash: sha256.New()}
+	proto.Merge(d.request, request)
+	for failures := 0; ; failures++ {
+		if err = d.receive(ctx, c); err == nil {
+			break
+		}
+		if d.first.GetSha256() == "" || !dial.Transient(err) || time.Since(d.progressed) > resumeLimit {
+			return "", err
+		}
+		if err := dial.Sleep(ctx, dial.Backoff(failures)); err != nil {
+			return "", err
+		}
+	}
+	want, got := d.first.GetSha256(), hex.EncodeToString(d.hash.Sum(nil))
+	switch {
+	case want == "": // a conversion
+	case d.request.GetOffset() != d.first.GetSizeBytes():
+		return "", fmt.Errorf("%w: it has %d bytes of %d", ErrDamaged, d.request.GetOffset(), d.first.GetSizeBytes())
+	case request.GetOffset() == 0 && got != want:
+		return "", fmt.Errorf("%w: its SHA-256 is %s, not %s", ErrDamaged, got, want)
+	}
+	return d.first.GetFileName(), nil
+}
+
+type download struct {
+	request    *mvdv1.DownloadRecordingRequest // its offset follows the data
+	first      *mvdv1.DownloadRecordingResponse
+	w          io.Writer
+	hash       hash.Hash
+	progressed time.Time
+}
+
+// receive makes one call, for whatever is still missing.
+func (d *download) receive(ctx context.Context, c *Client) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := c.DownloadRecording(ctx, d.request)
+	if err != nil {
+		return err
+	}
+	for {
+		piece, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if d.first == nil || len(piece.GetData()) > 0 {
+			d.progressed = time.Now()
+		}
+		if d.first == nil {
+			d.first = piece
+		}
+		if _, err := io.MultiWriter(d.w, d.hash).Write(piece.GetData()); err != nil {
+			return err
+		}
+		d.request.Offset += uint64(len(piece.GetData()))
+	}
+}
+
+// Import stores the .mvd file in r as a match, whose id is made from fileName.
+// Importing the same file again returns the same match.
+func (c *Client) Import(ctx context.Context, fileName string, labels map[string]string, r io.Reader) (*mvdv1.ImportMatchResponse, error) {
+	// Cancelling is what keeps the service from taking half a file for a whole one.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := c.ImportMatch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	buffer := make([]byte, uploadPiece)
+	piece := &mvdv1.ImportMatchRequest{FileName: fileName, Labels: labels}
+	for ; ; piece = new(mvdv1.ImportMatchRequest) {
+		n, readErr := r.Read(buffer)
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return nil, readErr
+		}
+		piece.Data = buffer[:n]
+		// io.EOF means that the service has answered already.
+		switch err := stream.Send(piece); {
+		case err != nil && !errors.Is(err, io.EOF):
+			return nil, err
+		case err != nil || readErr != nil:
+			return stream.CloseAndRecv()
+		}
+	}
+}
