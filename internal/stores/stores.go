@@ -8,6 +8,7 @@ import (
 
 	"github.com/q3mvd/mvd/storage"
 	"github.com/q3mvd/mvd/storage/local"
+	"github.com/q3mvd/mvd/storage/s3"
 )
 
 // Open returns the store at location: a folder, or s3://BUCKET/PREFIX. It makes no request, so an
@@ -17,6 +18,8 @@ func Open(ctx context.Context, location string) (storage.Store, error) {
 	switch {
 	case !isURL:
 		return asStore(local.New(location))
+	case scheme == "s3":
+		return asStore(s3.New(ctx, location))
 	default:
 		// The rest of a URL may hold a password.
 		return nil, fmt.Errorf("storage: %s:// is not supported: give a folder or s3://BUCKET/PREFIX", scheme)

@@ -1,0 +1,49 @@
+package s3
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"time"
+
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+)
+
+// stallLimit is how long a connection may carry nothing before its request fails. A limit on whole
+// requests would either cut large files off or notice a silent store too late.
+const stallLimit = 20 * time.Second
+
+func httpClient(stall time.Duration) *awshttp.BuildableClient {
+	dialer := net.Dialer{Timeout: stall}
+	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.IdleConnTimeout = stall / 2
+		t.MaxIdleConnsPerHost = t.MaxIdleConns
+		t.DialContext = func(ctx context.Context, network, addr string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, addr)
+			if err != nil {
+				return nil, err
+			}
+			return impatient{conn, stall}, nil
+		}
+	})
+}
+
+// impatient is a connection that times out unless bytes move, in either direction.
+type impatient struct {
+	net.Conn
+	limit time.Duration
+}
+
+func (c impatient) Read(p []byte) (int, error) {
+	if err := c.SetDeadline(time.Now().Add(c.limit)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(p)
+}
+
+func (c impatient) Write(p []byte) (int, error) {
+	if err := c.SetDeadline(time.Now().Add(c.limit)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
+}
