@@ -1,3 +1,53 @@
-.PHONY: generate
+# docs/development.md describes these targets.
+
+# One set of flags for tests, linters and releases, so that they share compiled packages.
+export GOFLAGS += -trimpath
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+DIST ?= dist
+RELEASE = mvd-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+LDFLAGS = -X github.com/q3mvd/mvd/internal/version.release=$(VERSION)
+GO_BUILD = CGO_ENABLED=0 go build -buildvcs=false
+
+.PHONY: build deps test test-go test-c lint lint-go lint-proto lint-c lint-web generate bench dist clean
+
+build:
+	$(GO_BUILD) -ldflags='$(LDFLAGS)' -o bin/ ./cmd/...
+
+deps:
+	tools/install-packages
+	tools/path versitygw >/dev/null
+
+test: test-go test-c
+
+# Most tests wait for other processes, so more of them run at once than there are cores.
+test-go: deps
+	go test -race -vet=off -p 3 -parallel 6 -timeout 15m ./...
+
+test-c: deps
+	$(if $(wildcard clients/c/Makefile),$(MAKE) -C clients/c test)
+
+lint: lint-go lint-proto lint-c lint-web
+
+lint-go:
+	CGO_ENABLED=0 go vet -tags faults ./...
+	CGO_ENABLED=0 tools/run golangci-lint run
+	go mod tidy -diff
+
+lint-proto:
+	tools/run buf lint
+	tools/run buf format --diff --exit-code
+	tools/run buf breaking --against proto/released.binpb
+	tools/check-generated
+
+lint-c: deps
+	$(if $(wildcard clients/c/Makefile),$(MAKE) -C clients/c lint)
+
+lint-web:
+	$(if $(wildcard web/Makefile),$(MAKE) -C web lint)
+
 generate:
 	tools/run buf generate
+
+clean:
+	rm -rf bin dist clients/c/build

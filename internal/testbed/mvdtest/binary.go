@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -48,6 +49,9 @@ func Binary(t testing.TB, name string) string {
 
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/"+name)
 	cmd.Dir = root
+	if !strings.Contains(os.Getenv("GOFLAGS"), "-race") {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as released
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("build %s: %v\n%s", name, err, out)
 	}
