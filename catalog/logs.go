@@ -106,9 +106,11 @@ type Report struct {
 
 // PutReport replaces this node's report.
 func (c *Catalog) PutReport(ctx context.Context, r Report) error {
-	_, err := c.put(ctx, r, `INSERT INTO nodes (doc, id, seen_time) VALUES (?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET doc = excluded.doc, seen_time = excluded.seen_time`, c.id, Now().UnixMicro())
-	return err
+	return c.Update(ctx, "\t"+c.id, func(tx *Tx) error {
+		_, err := tx.put(ctx, r, `INSERT INTO nodes (doc, id, seen_time) VALUES (?, ?, ?)
+			ON CONFLICT (id) DO UPDATE SET doc = excluded.doc, seen_time = excluded.seen_time`, c.id, Now().UnixMicro())
+		return err
+	})
 }
 
 // Reports returns what the other nodes have reported since a time.

@@ -21,6 +21,7 @@ type Queries struct {
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	}
 	postgres bool
+	rare     int64 // tests set it, in place of the constant
 }
 
 // limit gives a call its context. SQLite's calls are never cancelled: they are

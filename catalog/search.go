@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/base64"
@@ -155,7 +156,7 @@ func (q Queries) search(ctx context.Context, where *condition, t term) error {
 	}
 	hits := `SELECT t.ref FROM terms t WHERE t.kind = ? AND ` + collect
 	n, err := q.number(ctx, `SELECT count(*) FROM (`+hits+` LIMIT ?) hits`, t.kind, t.text, rare)
-	if n < rare {
+	if n < cmp.Or(q.rare, rare) {
 		where.and(`m.ref IN (`+hits+`)`, t.kind, t.text)
 	} else {
 		where.and(`(SELECT 1 FROM terms t WHERE t.ref = m.ref AND t.kind = ? AND `+try+` LIMIT 1) = 1`, t.kind, t.text)

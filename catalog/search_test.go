@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/q3mvd/mvd/demo"
+)
+
+func played(id, server string, minute int, mapName string, labels map[string]string, players ...string) *Match {
+	m := NewMatch(id, server, OriginBot, labels, epoch.Add(time.Duration(minute)*time.Minute))
+	r := Recording{Number: 1, Stored: true, Map: mapName}
+	for slot, name := range players {
+		r.Players = append(r.Players, NewPlayer(demo.Player{Slot: slot, Name: name}))
+	}
+	m.State, m.Recordings = StateStored, []Recording{r}
+	return m
+}
+
+// all follows the page tokens to the end.
+func all(t testing.TB, q Queries, f Filter) (found []string) {
+	t.Helper()
+	for {
+		page, next, err := q.List(t.Context(), f)
+		must(t, err)
+		if found, f.PageToken = append(found, ids(page)...), next; next == "" {
+			return found
+		}
+	}
+}
+
+func TestFilters(t *testing.T) {
+	onEach(t, func(t *testing.T, c, _ *Catalog) {
+		live := played("d", "s2", 3, "", nil)
+		live.State = StateRecording
+		insert(t, c,
+			played("a", "s1", 1, "Q3DM6", map[string]string{"league": "EU", "round": "1"}, "^1Ra^7pha", "100%", "ÉLAN"),
+			played("b", "s1", 2, "q3dm17", map[string]string{"league": "a=b"}, "rapha2", `a\b`, "1000"),
+			played("c", "s2", 2, "q3dm6", map[string]string{"league": "EU"}, "x_y", "'--?", "\xff\xd0\"%\x01"),
+			live)
+		for _, test := range []struct {
+			filter Filter
+			want   string
+		}{
+			{Filter{}, "dcba"},
+			{Filter{ServerID: "s1"}, "ba"},
+			{Filter{States: []State{StateRecording, StateFailed}}, "d"},
+			{Filter{Map: "q3Dm6"}, "ca"},
+			{Filter{Map: "q3dm"}, ""},
+			{Filter{Player: "RAPHA"}, "ba"},
+			{Filter{Player: "^3ph^4a2"}, "b"},
+			{Filter{Player: "élan"}, "a"},
+			{Filter{Player: "0%"}, "a"},
+			{Filter{Player: "_y"}, "c"},
+			{Filter{Player: "a_h"}, ""},
+			{Filter{Player: `\`}, "b"},
+			{Filter{Player: "'--?"}, "c"},
+			{Filter{Labels: []string{"league"}}, "cba"},
+			{Filter{Labels: []string{"league=a=b"}}, "b"},
+			{Filter{Labels: []string{"league=eu"}}, ""},
+			{Filter{Labels: []string{"league=EU", "round"}}, "a"},
+			{Filter{Since: epoch.Add(2 * time.Minute), Until: epoch.Add(3 * time.Minute)}, "cb"},
+			{Filter{ServerID: "s1", Map: "q3dm6", Player: "rapha", Labels: []string{"league"}, States: []State{StateStored}}, "a"},
+		} {
+			// A term is searched for in one of two ways, by how common it is.
+			for _, q := range []Queries{c.Queries, {db: c.db, postgres: c.postgres, rare: 1}} {
+				for _, test.filter.PageSize = range []int{0, 1} {
+					want(t, fmt.Sprintf("%+v", test.filter), strings.Join(all(t, q, test.filter), ""), test.want)
+				}
+			}
+		}
+		for _, bad := range []Filter{{PageSize: -1}, {PageToken: "!"}, {PageToken: "AAAA"}, {Player: "\x00"}, {Map: "\xff"}, {Labels: make([]string, MaxLabels+1)}} {
+			_, _, err := c.List(t.Context(), bad)
+			wantError(t, fmt.Sprintf("%+v", bad), err, ErrInvalid)
+		}
+	})
+}
+
+func TestSearchFollowsChanges(t *testing.T) {
+	onEach(t, func(t *testing.T, c, _ *Catalog) {
+		m := played("a", "s1", 1, strings.Repeat("m", 9000), map[string]string{"round": "1"}, "anarki")
+		insert(t, c, m)
+		m.Labels["round"] = "2"
+		update(t, c, func(ctx context.Context, tx *Tx) error { return tx.Save(ctx, m) })
+		want(t, "the old label", all(t, c.Queries, Filter{Labels: []string{"round=1"}}), nil)
+		want(t, "the new label", all(t, c.Queries, Filter{Labels: []string{"round=2"}}), []string{"a"})
+
+		update(t, c, func(ctx context.Context, tx *Tx) error { return tx.Delete(ctx, m) })
+		insert(t, c, played("a", "s1", 1, "q3dm6", nil))
+		want(t, "a deleted match's player", all(t, c.Queries, Filter{Player: "anarki"}), nil)
+	})
+}
+
+var benchMatches = flag.Int("matches", 100_000, "the size of the catalog in BenchmarkList")
+
+// BenchmarkList measures one page from a league of 40 servers, 20 maps, 10 seasons and 5,000
+// players, of whom 8 play in each match.
+func BenchmarkList(b *testing.B) {
+	for name, create := range engines {
+		b.Run(name, func(b *testing.B) {
+			c, total := node(b, create(b)), *benchMatches
+			random := rand.New(rand.NewPCG(1, 2))
+			var batch []*Match
+			for i := range total {
+				players := make([]string, 8)
+				for slot := range players {
+					players[slot] = fmt.Sprintf("^%dPlayer%04d", slot, random.IntN(5000))
+				}
+				labels := map[string]string{"league": fmt.Sprint(i % 4), "season": fmt.Sprint(i * 10 / total), "tie": fmt.Sprint(i / 3)}
+				batch = append(batch, played(fmt.Sprint(i), fmt.Sprint("s", random.IntN(40)), i, fmt.Sprint("dm", random.IntN(20)), labels, players...))
+				if len(batch) == 100 || i == total-1 {
+					insert(b, c, batch...)
+					batch = nil
+				}
+			}
+			if c.Shared() { // as its autovacuum would
+				_, err := c.db.ExecContext(b.Context(), `VACUUM ANALYZE`)
+				must(b, err)
+			}
+
+			for _, q := range []struct {
+				name   string
+				filter Filter
+			}{
+				{"all", Filter{}},
+				{"server", Filter{ServerID: "s7"}},
+				{"states", Filter{States: []State{StateStored, StateFailed}}},
+				{"no-such-state", Filter{States: []State{StateFailed}}},
+				{"map", Filter{Map: "dm3"}},
+				{"player", Filter{Player: "player1234"}},
+				{"part-of-every-name", Filter{Player: "play"}},
+				{"no-such-player", Filter{Player: "nobody"}},
+				{"rare-label", Filter{Labels: []string{"tie=7"}}},
+				{"oldest-season", Filter{Labels: []string{"season=0"}}},
+				{"disjoint-labels", Filter{Labels: []string{"league=1", "league=2"}}},
+				{"time", Filter{Since: epoch.Add(time.Hour), Until: epoch.Add(100 * time.Hour)}},
+				{"everything", Filter{ServerID: "s7", States: []State{StateStored}, Map: "dm3", Player: "player1", Labels: []string{"season=0"}}},
+			} {
+				b.Run(q.name, func(b *testing.B) {
+					for b.Loop() {
+						_, _, err := c.List(b.Context(), q.filter)
+						must(b, err)
+					}
+				})
+			}
+		})
+	}
+}
