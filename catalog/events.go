@@ -63,6 +63,11 @@ func (q Queries) LastCursor(ctx context.Context) (int64, error) {
 	return q.number(ctx, `SELECT coalesce(max(id), 0) FROM events`)
 }
 
+// CursorAt returns the cursor of the latest event up to a time, or 0.
+func (q Queries) CursorAt(ctx context.Context, t time.Time) (int64, error) {
+	return q.number(ctx, `SELECT id FROM events WHERE time <= ? ORDER BY id DESC LIMIT 1`, t.UnixMicro())
+}
+
 // CheckCursor returns [ErrCursor] unless every event after cursor is still
 // kept. 0 stands for the oldest that is.
 func (q Queries) CheckCursor(ctx context.Context, cursor int64) error {

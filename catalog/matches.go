@@ -61,9 +61,9 @@ func (m *Match) wantedUntil() int64 {
 
 // Insert adds a match, or returns [ErrExists] if its id or key is taken.
 func (tx *Tx) Insert(ctx context.Context, m *Match) error {
-	n, err := tx.put(ctx, m, `INSERT INTO matches (doc, key, id, server_id, state, start_time, wanted_until)
-		VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		m.Key, m.ID, m.ServerID, m.State, m.StartTime.UnixMicro(), m.wantedUntil())
+	n, err := tx.put(ctx, m, `INSERT INTO matches (doc, key, id, server_id, state, start_time, end_time, wanted_until)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		m.Key, m.ID, m.ServerID, m.State, m.StartTime.UnixMicro(), m.playEnd(), m.wantedUntil())
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,8 @@ func (tx *Tx) InsertFree(ctx context.Context, m *Match) error {
 
 // Save writes a match that this transaction has read, and records events for it.
 func (tx *Tx) Save(ctx context.Context, m *Match, events ...EventType) error {
-	_, err := tx.put(ctx, m, `UPDATE matches SET doc = ?, state = ?, wanted_until = ? WHERE key = ?`, m.State, m.wantedUntil(), m.Key)
+	_, err := tx.put(ctx, m, `UPDATE matches SET doc = ?, state = ?, end_time = ?, wanted_until = ? WHERE key = ?`,
+		m.State, m.playEnd(), m.wantedUntil(), m.Key)
 	if err != nil {
 		return err
 	}

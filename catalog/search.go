@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,8 +30,12 @@ type Filter struct {
 	// Labels are each "key=value", or "key" for any value.
 	Labels       []string
 	Since, Until time.Time // of the start: at or after, and before
-	PageSize     int
-	PageToken    string
+	// SHA256 is the hash of one of the match's files.
+	SHA256 string
+	// AsOf makes States and Player see each match as [Match.AsOf] shows it.
+	AsOf      time.Time
+	PageSize  int
+	PageToken string
 }
 
 // List returns a page of matches, newest first, and the token of the next page
@@ -78,10 +83,10 @@ func (q Queries) conditions(ctx context.Context, f Filter) (condition, error) {
 		where.and(`m.server_id = ?`, f.ServerID)
 	}
 	if len(f.States) > 0 {
-		where.and(`m.state IN (NULL` + strings.Repeat(", ?", len(f.States)) + `)`)
-		for _, state := range f.States {
-			where.args = append(where.args, state)
-		}
+		f.byState(&where)
+	}
+	if f.Player != "" && !f.AsOf.IsZero() {
+		where.and(`NOT `+endedAfter, f.AsOf.UnixMicro())
 	}
 	if !f.Since.IsZero() {
 		where.and(`m.start_time >= ?`, f.Since.UnixMicro())
@@ -106,6 +111,24 @@ func (q Queries) conditions(ctx context.Context, f Filter) (condition, error) {
 	return where, nil
 }
 
+const endedAfter = `m.ref IN (SELECT ref FROM matches WHERE end_time > ?)`
+
+func (f Filter) byState(where *condition) {
+	in := `m.state IN (NULL` + strings.Repeat(", ?", len(f.States)) + `)`
+	var args []any
+	for _, state := range f.States {
+		args = append(args, state)
+	}
+	switch {
+	case f.AsOf.IsZero():
+		where.and(in, args...)
+	case slices.Contains(f.States, StateRecording):
+		where.and(`(`+in+` OR `+endedAfter+`)`, append(args, f.AsOf.UnixMicro())...)
+	default:
+		where.and(in+` AND NOT `+endedAfter, append(args, f.AsOf.UnixMicro())...)
+	}
+}
+
 func (f Filter) check() error {
 	if len(f.Labels) > MaxLabels || len(f.States) > MaxLabels {
 		return fmt.Errorf("%w filter: the limit is %d labels or states", ErrInvalid, MaxLabels)
@@ -123,6 +146,7 @@ const (
 	termMap    = "m"
 	termLabel  = "l"
 	termPlayer = "p"
+	termHash   = "h"
 )
 
 type term struct{ kind, text string }
@@ -133,6 +157,9 @@ func (f Filter) searches() (terms []term) {
 	}
 	if f.Player != "" {
 		terms = append(terms, term{termPlayer, strings.ToLower(text.StripColors(f.Player))})
+	}
+	if f.SHA256 != "" {
+		terms = append(terms, term{termHash, f.SHA256})
 	}
 	for _, label := range f.Labels {
 		terms = append(terms, term{termLabel, label})
@@ -174,6 +201,9 @@ func (m *Match) terms() map[term]bool {
 	fold := func(name string) string { return strings.ToLower(MakeID(name, "")) }
 	for _, r := range m.Recordings {
 		terms[term{termMap, fold(r.Map)}] = true
+		if r.SHA256 != "" {
+			terms[term{termHash, r.SHA256}] = true
+		}
 		for _, p := range r.Players {
 			terms[term{termPlayer, fold(p.Name)}] = true
 		}

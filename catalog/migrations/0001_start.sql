@@ -8,15 +8,17 @@ CREATE TABLE matches (
     server_id    {{text}} NOT NULL,
     state        {{text}} NOT NULL,
     start_time   BIGINT NOT NULL,
+    end_time     BIGINT NOT NULL,
     wanted_until BIGINT NOT NULL,
     doc          TEXT NOT NULL
 );
 CREATE INDEX matches_by_time ON matches (start_time, key, state, server_id);
 CREATE INDEX matches_by_server ON matches (server_id, start_time, key, state);
 CREATE INDEX matches_by_state ON matches (state, start_time, key, server_id);
+CREATE INDEX matches_by_end ON matches (end_time);
 CREATE INDEX matches_wanted ON matches (server_id, wanted_until);
 
--- What a match can be found by: its maps, labels and players.
+-- What a match can be found by: its maps, labels, players and files' hashes.
 CREATE TABLE terms (
     ref  BIGINT NOT NULL,
     kind {{text}} NOT NULL,
@@ -55,6 +57,15 @@ CREATE TABLE events (
     id   {{serial}},
     time BIGINT NOT NULL,
     doc  TEXT NOT NULL
+);
+
+-- Events that a webhook has yet to take.
+CREATE TABLE deliveries (
+    queue     {{text}} NOT NULL,
+    match_key {{text}} NOT NULL,
+    event     BIGINT NOT NULL,
+    doc       TEXT NOT NULL,
+    PRIMARY KEY (queue, match_key, event)
 );
 
 CREATE TABLE jobs (

@@ -1,0 +1,33 @@
+package catalog
+
+import "time"
+
+// AsOf returns a copy of the match that tells nothing of the play after t. One
+// that ended later is still recording, and a recording that did has no result.
+func (m *Match) AsOf(t time.Time) *Match {
+	then := *m
+	playing := !m.Ended()
+	if m.playEnd() > t.UnixMicro() {
+		playing = true
+		then.State, then.EndTime, then.EndReason, then.LastError = StateRecording, time.Time{}, "", ""
+	}
+	then.Recordings = nil
+	for i, r := range m.Recordings {
+		if playing && i > 0 && r.StartTime.After(t) {
+			break // the next map would give away that the one before it is over
+		}
+		if playing && r.EndTime.After(t) {
+			r = Recording{Number: r.Number, Map: r.Map, FPS: r.FPS, StartTime: r.StartTime}
+		}
+		then.Recordings = append(then.Recordings, r)
+	}
+	return &then
+}
+
+// playEnd is when the match ended, or 0 if it has not or has nothing to show.
+func (m *Match) playEnd() int64 {
+	if !m.Ended() || m.State == StateCancelled {
+		return 0
+	}
+	return m.EndTime.UnixMicro()
+}
