@@ -93,6 +93,17 @@ func (t *Configstrings) Equal(other *Configstrings) bool {
 	return true
 }
 
+// Changes appends to dst what turns t into another table, by ascending index.
+// The values are that table's memory.
+func (t *Configstrings) Changes(dst []Configstring, to *Configstrings) []Configstring {
+	for i := range max(t.extent(), to.extent()) {
+		if !bytes.Equal(t.Get(i), to.Get(i)) {
+			dst = append(dst, Configstring{i, to.Get(i)})
+		}
+	}
+	return dst
+}
+
 // extent is one more than the highest index that has been set.
 func (t *Configstrings) extent() int {
 	if t == nil {

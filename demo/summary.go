@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sort"
 	"time"
+
+	"github.com/q3mvd/mvd/demo/text"
 )
 
 // Summary is what a list of recordings needs to know of one. It holds no GUID
@@ -43,6 +45,13 @@ type Player struct {
 	Score  int
 	Joined time.Duration // elapsed time
 	Left   time.Duration // elapsed time; the duration for one who stayed
+}
+
+// SetInfo takes the name, the team and whether it is a bot from a player's configstring.
+func (p *Player) SetInfo(info []byte) {
+	p.Name = text.InfoValue(info, "n")
+	p.Team = Team(text.Int(text.InfoValue(info, "t")))
+	p.Bot = text.InfoValue(info, "skill") != ""
 }
 
 // Team is the side that a player is on.

@@ -1,0 +1,96 @@
+package demo
+
+// Encoder turns raw frames into packets. Its memory is one frame's states and
+// the configstrings.
+type Encoder struct {
+	frames   frameWriter
+	table    *Configstrings
+	position int // of the next frame in its run
+}
+
+// NewEncoder returns an encoder whose first packet is a keyframe. It copies the
+// configstrings, which are those before the first frame and may be nil.
+func NewEncoder(cs *Configstrings) *Encoder { return &Encoder{table: cs.Clone()} }
+
+// Configstrings returns the table after the last frame. It is the encoder's own:
+// the caller may change it only just before a keyframe.
+func (e *Encoder) Configstrings() *Configstrings { return e.table }
+
+// Position returns how many frames of the current run are written. It is 0 if
+// the next one is a keyframe.
+func (e *Encoder) Position() int { return e.position }
+
+// Encode appends the packet of a frame to dst, and may overwrite dst's spare
+// capacity. A frame with a gap becomes a keyframe. Entities with [FlagNoClient]
+// are left out. A frame that is over a limit gives an error, and changes nothing.
+func (e *Encoder) Encode(dst []byte, f *Frame) ([]byte, error) {
+	if err := f.Validate(); err != nil {
+		return dst, err
+	}
+	if f.Gap != nil {
+		e.position = 0
+	}
+	kind := deltaFrame
+	if e.position == 0 {
+		kind = keyFrame
+	}
+	start := len(dst)
+	var blank [packetHeadSize]byte
+	dst = e.frames.write(append(dst, blank[:]...), f, kind)
+	e.fillHead(dst[start:], f)
+
+	dst = append(dst, 0)
+	count := len(dst) - 1
+	dst = appendScores(dst, f)
+	dst[count] = byte((len(dst) - count) / scoreSize)
+	dst = append(le.AppendUint16(dst, uint16(len(e.frames.visibility))), e.frames.visibility...)
+
+	if f.Gap != nil {
+		dst[start+packetFlagsAt] |= packetHasGap
+		dst = appendLoss(dst, *f.Gap)
+	}
+	if e.position == KeyframeInterval-1 {
+		dst[start+packetFlagsAt] |= packetHasHash
+		dst = le.AppendUint64(dst, e.frames.prev.hash())
+	}
+	if kind == keyFrame {
+		dst = appendTable(dst, e.table)
+	}
+	e.table.apply(f.Configstrings)
+	e.position = (e.position + 1) % KeyframeInterval
+	return dst, nil
+}
+
+// fillHead takes a packet that ends with its frame.
+func (e *Encoder) fillHead(p []byte, f *Frame) {
+	head := (*[packetHeadSize]byte)(p)
+	head[0], head[packetPositionAt] = packetVersion, byte(e.position)
+	if len(f.Configstrings) > 0 {
+		head[packetFlagsAt] = packetHasChanges
+	}
+	le.PutUint32(head[packetTimeAt:], uint32(f.ServerTime))
+	le.PutUint64(head[packetWallAt:], toUnixNano(f.Wall))
+	for i, edge := range boxAround(f) {
+		le.PutUint16(head[packetBoxAt+2*i:], uint16(edge))
+	}
+	le.PutUint32(head[packetTextAt:], uint32(e.frames.textAt))
+	le.PutUint32(head[packetSizeAt:], uint32(len(p)-packetHeadSize))
+}
+
+// Replay takes a raw frame as the previous one and applies its configstrings,
+// without writing it. With [Encoder.Resume], it lets a new encoder go on byte
+// for byte as an earlier one would have. Like Encode, it changes nothing if the
+// frame is over a limit.
+func (e *Encoder) Replay(f *Frame) {
+	if f.Validate() != nil {
+		return
+	}
+	e.frames.prev.entities.copyFrom(&f.entities)
+	e.frames.prev.entities.active = recordedEntities(f)
+	e.frames.prev.players.copyFrom(&f.players)
+	e.table.apply(f.Configstrings)
+}
+
+// Resume says that n frames of the current run are already written. With 0 or a
+// full run, the next frame is a keyframe.
+func (e *Encoder) Resume(n int) { e.position = max(n, 0) % KeyframeInterval }

@@ -1,0 +1,160 @@
+package demo
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"math/bits"
+	"slices"
+
+	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/msg"
+)
+
+// Summarize reads a source to its end and describes it. [Reader.Summary] gives
+// the same for an MVD1 file, and needs no decoding if that has a trailer.
+func Summarize(src Source) (Summary, error) {
+	s := newSummarizer(src.Header())
+	var f Frame
+	var r record
+	for {
+		if err := src.Next(&f); errors.Is(err, io.EOF) {
+			return s.result(), nil
+		} else if err != nil {
+			return Summary{}, err
+		}
+		if f.Gap != nil {
+			s.gap(*f.Gap)
+		}
+		r.describe(&f)
+		s.add(&r, f.Configstrings, f.Keyframe)
+	}
+}
+
+// describe sets the parts of a record that a summary is made from.
+func (r *record) describe(f *Frame) {
+	r.serverTime, r.wall, r.box, r.scores = f.ServerTime, f.Wall, boxAround(f), appendScores(r.scores[:0], f)
+}
+
+const (
+	scoreSize = 3    // a slot and a 16-bit score
+	following = 4096 // PMF_FOLLOW: the state is a copy of another player's
+)
+
+func appendScores(dst []byte, f *Frame) []byte {
+	for mask := f.PlayerMask(); mask != 0; mask &= mask - 1 {
+		slot := bits.TrailingZeros64(mask)
+		if p := &f.players.items[slot]; p[msg.PlayerMoveFlags]&following == 0 {
+			dst = append(dst, byte(slot), byte(p.Score()), byte(p.Score()>>8))
+		}
+	}
+	return dst
+}
+
+// summarizer builds a Summary a frame at a time.
+type summarizer struct {
+	Summary
+	clock   clock
+	table   *Configstrings
+	box     box
+	anchors anchorer
+	seats   [msg.MaxClients]int // one more than the occupant's index in Players, or 0
+
+	intermission bool
+	final        *Summary // scores and teams when the last intermission began
+}
+
+func newSummarizer(h Header) *summarizer {
+	s := &summarizer{Summary: Summary{FPS: h.FPS, Map: h.Map}, table: h.Configstrings.Clone(), box: emptyBox}
+	for slot := range msg.MaxClients {
+		s.seat(slot)
+	}
+	s.intermission = s.inIntermission()
+	return s
+}
+
+func (s *summarizer) inIntermission() bool { return string(s.table.Get(ConfigIntermission)) == "1" }
+
+// gap declares a gap before the next frame. Two at one place become one.
+func (s *summarizer) gap(g Gap) {
+	g = s.clock.place(g)
+	if n := len(s.Gaps); n > 0 && s.Gaps[n-1].Frame == g.Frame {
+		last := &s.Gaps[n-1]
+		last.Lost, last.Duration, last.Cause = last.Lost+g.Lost, last.Duration+g.Duration, cmp.Or(last.Cause, g.Cause)
+		return
+	}
+	s.Gaps = append(s.Gaps, g)
+}
+
+func (s *summarizer) add(r *record, changes []Configstring, keyframe bool) {
+	s.clock.tick(r.serverTime)
+	if keyframe {
+		s.Keyframes++
+	}
+	s.box.add(r.box)
+	if !r.wall.IsZero() {
+		s.anchors.add(Anchor{s.clock.frames - 1, s.clock.elapsed, r.wall})
+	}
+	s.table.apply(changes)
+	for _, c := range changes {
+		if slot := c.Index - ConfigPlayers; slot >= 0 && slot < msg.MaxClients {
+			s.seat(slot)
+		}
+	}
+	for score := r.scores; len(score) >= scoreSize; score = score[scoreSize:] {
+		if seat := s.seats[score[0]%msg.MaxClients]; seat != 0 {
+			s.Players[seat-1].Score = int(int16(le.Uint16(score[1:])))
+		}
+	}
+	if now := s.inIntermission(); now != s.intermission {
+		if s.intermission = now; now {
+			s.final = new(s.standing())
+		}
+	}
+}
+
+// seat brings a slot's occupant into line with its configstring.
+func (s *summarizer) seat(slot int) {
+	info, seat := s.table.Get(ConfigPlayers+slot), &s.seats[slot]
+	if len(info) == 0 {
+		if *seat != 0 {
+			s.Players[*seat-1].Left, *seat = s.clock.elapsed, 0
+		}
+		return
+	}
+	if *seat == 0 {
+		s.Players = append(s.Players, Player{Slot: slot, Joined: s.clock.elapsed})
+		*seat = len(s.Players)
+	}
+	s.Players[*seat-1].SetInfo(info)
+}
+
+// standing returns a summary with the players and scores of this moment.
+func (s *summarizer) standing() Summary {
+	now := s.Summary
+	now.Players = slices.Clone(s.Players)
+	now.RedScore, now.BlueScore = text.Int(s.table.Get(ConfigRedScore)), text.Int(s.table.Get(ConfigBlueScore))
+	return now
+}
+
+func (s *summarizer) result() Summary {
+	out := s.standing()
+	out.Frames, out.Duration = s.clock.frames, s.clock.elapsed
+	out.Bounds, out.Gaps, out.Anchors = s.box.bounds(), slices.Clone(s.Gaps), s.anchors.result()
+	server := s.table.Get(ConfigServerInfo)
+	out.Mod = cmp.Or(text.InfoValue(s.table.Get(ConfigSystemInfo), "fs_game"), text.InfoValue(server, "fs_game"), text.InfoValue(server, "gamename"))
+	out.GameType = text.Int(text.InfoValue(server, "g_gametype"))
+	for _, seat := range s.seats {
+		if seat != 0 {
+			out.Players[seat-1].Left = out.Duration
+		}
+	}
+	out.Ended = s.intermission || s.final != nil
+	if s.final != nil {
+		out.RedScore, out.BlueScore = s.final.RedScore, s.final.BlueScore
+		for i, p := range s.final.Players {
+			out.Players[i].Score, out.Players[i].Team = p.Score, p.Team
+		}
+	}
+	return out
+}
