@@ -1,13 +1,10 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/base64"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -48,85 +45,18 @@ func (q Queries) List(ctx context.Context, f Filter) (page []*Match, next string
 	if size == 0 {
 		size = DefaultPageSize
 	}
-	where, err := q.conditions(ctx, f)
+	refs, err := q.plan(ctx, f)
 	if err != nil {
 		return nil, "", err
 	}
-	// The inner query reads indexes only.
-	page, err = docs[Match](ctx, q, `SELECT doc FROM matches WHERE ref IN (SELECT m.ref FROM matches m WHERE `+where.sql+
-		` ORDER BY m.start_time DESC, m.key DESC LIMIT ?) ORDER BY start_time DESC, key DESC`, append(where.args, size+1)...)
+	page, err = docs[Match](ctx, q, `SELECT doc FROM matches WHERE ref IN (`+refs.sql+` LIMIT ?) ORDER BY start_time DESC, key DESC`,
+		append(refs.args, size+1)...)
 	if len(page) > size {
 		page = page[:size]
 		last := page[size-1]
 		next = base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", last.StartTime.UnixMicro(), last.Key))
 	}
 	return page, next, err
-}
-
-// condition is a piece of a WHERE clause. Users' text is only ever in args.
-type condition struct {
-	sql  string
-	args []any
-}
-
-func (c *condition) and(sql string, args ...any) {
-	c.sql += " AND " + sql
-	c.args = append(c.args, args...)
-}
-
-func (q Queries) conditions(ctx context.Context, f Filter) (condition, error) {
-	where := condition{sql: "1 = 1"}
-	if err := f.check(); err != nil {
-		return where, err
-	}
-	if f.ServerID != "" {
-		where.and(`m.server_id = ?`, f.ServerID)
-	}
-	if len(f.States) > 0 {
-		f.byState(&where)
-	}
-	if f.Player != "" && !f.AsOf.IsZero() {
-		where.and(`NOT `+endedAfter, f.AsOf.UnixMicro())
-	}
-	if !f.Since.IsZero() {
-		where.and(`m.start_time >= ?`, f.Since.UnixMicro())
-	}
-	if !f.Until.IsZero() {
-		where.and(`m.start_time < ?`, f.Until.UnixMicro())
-	}
-	if f.PageToken != "" {
-		token, err := base64.RawURLEncoding.DecodeString(f.PageToken)
-		number, key, _ := strings.Cut(string(token), " ")
-		start, notNumber := strconv.ParseInt(number, 10, 64)
-		if err != nil || notNumber != nil || !printable(key) {
-			return where, fmt.Errorf("%w page token", ErrInvalid)
-		}
-		where.and(`(m.start_time, m.key) < (?, ?)`, start, key)
-	}
-	for _, s := range f.searches() {
-		if err := q.search(ctx, &where, s); err != nil {
-			return where, err
-		}
-	}
-	return where, nil
-}
-
-const endedAfter = `m.ref IN (SELECT ref FROM matches WHERE end_time > ?)`
-
-func (f Filter) byState(where *condition) {
-	in := `m.state IN (NULL` + strings.Repeat(", ?", len(f.States)) + `)`
-	var args []any
-	for _, state := range f.States {
-		args = append(args, state)
-	}
-	switch {
-	case f.AsOf.IsZero():
-		where.and(in, args...)
-	case slices.Contains(f.States, StateRecording):
-		where.and(`(`+in+` OR `+endedAfter+`)`, append(args, f.AsOf.UnixMicro())...)
-	default:
-		where.and(in+` AND NOT `+endedAfter, append(args, f.AsOf.UnixMicro())...)
-	}
 }
 
 func (f Filter) check() error {
@@ -165,30 +95,6 @@ func (f Filter) searches() (terms []term) {
 		terms = append(terms, term{termLabel, label})
 	}
 	return terms
-}
-
-// rare is the number of hits below which collecting them all is quicker than
-// trying each match, newest first, until the page is full.
-const rare = 3000
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-// search adds the condition that a match has a term, in the form that suits
-// how common it is.
-func (q Queries) search(ctx context.Context, where *condition, t term) error {
-	collect, try := `t.term = ?`, `t.term = ?`
-	if t.kind == termPlayer {
-		t.text = "%" + likeEscaper.Replace(t.text) + "%"
-		collect, try = `t.term IN (SELECT name FROM names WHERE name LIKE ? ESCAPE '\')`, `t.term LIKE ? ESCAPE '\'`
-	}
-	hits := `SELECT t.ref FROM terms t WHERE t.kind = ? AND ` + collect
-	n, err := q.number(ctx, `SELECT count(*) FROM (`+hits+` LIMIT ?) hits`, t.kind, t.text, rare)
-	if n < cmp.Or(q.rare, rare) {
-		where.and(`m.ref IN (`+hits+`)`, t.kind, t.text)
-	} else {
-		where.and(`(SELECT 1 FROM terms t WHERE t.ref = m.ref AND t.kind = ? AND `+try+` LIMIT 1) = 1`, t.kind, t.text)
-	}
-	return err
 }
 
 func (m *Match) terms() map[term]bool {
@@ -234,7 +140,8 @@ func (tx *Tx) index(ctx context.Context, m *Match) error {
 		}
 	}
 	for t := range missing {
-		if _, err := tx.exec(ctx, `INSERT INTO terms (ref, kind, term) VALUES (`+ref+`, ?, ?)`, m.Key, t.kind, t.text); err != nil {
+		if _, err := tx.exec(ctx, `INSERT INTO terms (ref, start_time, kind, term) SELECT ref, start_time, ?, ? FROM matches WHERE key = ?`,
+			t.kind, t.text, m.Key); err != nil {
 			return err
 		}
 	}

@@ -38,11 +38,12 @@ func TestFilters(t *testing.T) {
 	onEach(t, func(t *testing.T, c, _ *Catalog) {
 		live := played("d", "s2", 3, "", nil)
 		live.State = StateRecording
+		recent := played("c", "s2", 2, "q3dm6", map[string]string{"league": "EU"}, "x_y", "'--?", "\xff\xd0\"%\x01")
+		recent.EndTime, recent.Recordings[0].SHA256 = epoch.Add(time.Hour), "0c"
 		insert(t, c,
 			played("a", "s1", 1, "Q3DM6", map[string]string{"league": "EU", "round": "1"}, "^1Ra^7pha", "100%", "ÉLAN"),
 			played("b", "s1", 2, "q3dm17", map[string]string{"league": "a=b"}, "rapha2", `a\b`, "1000"),
-			played("c", "s2", 2, "q3dm6", map[string]string{"league": "EU"}, "x_y", "'--?", "\xff\xd0\"%\x01"),
-			live)
+			recent, live)
 		for _, test := range []struct {
 			filter Filter
 			want   string
@@ -50,6 +51,11 @@ func TestFilters(t *testing.T) {
 			{Filter{}, "dcba"},
 			{Filter{ServerID: "s1"}, "ba"},
 			{Filter{States: []State{StateRecording, StateFailed}}, "d"},
+			{Filter{States: []State{StateRecording}, AsOf: epoch}, "dc"},
+			{Filter{States: []State{StateStored}, AsOf: epoch}, "ba"},
+			{Filter{States: []State{StateRecording, StateStored}, AsOf: epoch}, "dcba"},
+			{Filter{Player: "x_y", AsOf: epoch}, ""},
+			{Filter{SHA256: "0c"}, "c"},
 			{Filter{Map: "q3Dm6"}, "ca"},
 			{Filter{Map: "q3dm"}, ""},
 			{Filter{Player: "RAPHA"}, "ba"},
@@ -131,6 +137,7 @@ func BenchmarkList(b *testing.B) {
 				{"server", Filter{ServerID: "s7"}},
 				{"states", Filter{States: []State{StateStored, StateFailed}}},
 				{"no-such-state", Filter{States: []State{StateFailed}}},
+				{"live-for-readers", Filter{States: []State{StateRecording}, AsOf: epoch}},
 				{"map", Filter{Map: "dm3"}},
 				{"player", Filter{Player: "player1234"}},
 				{"part-of-every-name", Filter{Player: "play"}},

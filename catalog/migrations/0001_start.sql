@@ -20,12 +20,13 @@ CREATE INDEX matches_wanted ON matches (server_id, wanted_until);
 
 -- What a match can be found by: its maps, labels, players and files' hashes.
 CREATE TABLE terms (
-    ref  BIGINT NOT NULL,
-    kind {{text}} NOT NULL,
-    term {{text}} NOT NULL,
+    ref        BIGINT NOT NULL,
+    kind       {{text}} NOT NULL,
+    term       {{text}} NOT NULL,
+    start_time BIGINT NOT NULL,
     PRIMARY KEY (ref, kind, term)
 ) {{clustered}};
-CREATE INDEX terms_by_term ON terms (kind, term, ref);
+CREATE INDEX terms_by_term ON terms (kind, term, start_time, ref);
 
 -- Each player's name once, so that a search for a part of one reads little.
 CREATE TABLE names (

@@ -1,0 +1,165 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// rare is the number of hits below which collecting them all is quicker than
+	// trying each match, newest first, until the page is full.
+	rare = 3000
+	// plenty is where counting hits stops.
+	plenty = 30000
+)
+
+// clause is a piece of SQL. Users' text is only ever in args.
+type clause struct {
+	sql  string
+	args []any
+}
+
+func (c *clause) and(sql string, args ...any) {
+	c.sql += " AND " + sql
+	c.args = append(c.args, args...)
+}
+
+func (q Queries) count(ctx context.Context, rows clause, limit int64) (int64, error) {
+	return q.number(ctx, `SELECT count(*) FROM (`+rows.sql+` LIMIT ?) hits`, append(rows.args, limit)...)
+}
+
+// plan returns a query for the refs of the matches that pass f, newest first.
+// Neither database knows how common a term is, so it counts for itself.
+func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
+	if err := f.check(); err != nil {
+		return clause{}, err
+	}
+	terms, few := f.searches(), cmp.Or(q.rare, rare)
+	counts := make([]int64, len(terms))
+	for i, t := range terms {
+		limit := int64(plenty)
+		if t.kind == termPlayer {
+			limit = few
+		}
+		var err error
+		if counts[i], err = q.count(ctx, t.hits(), limit); err != nil {
+			return clause{}, err
+		}
+	}
+	lead, err := q.lead(ctx, f, terms, counts)
+	if err != nil {
+		return clause{}, err
+	}
+
+	query, walked := clause{sql: `SELECT m.ref FROM matches m WHERE 1 = 1`}, "m"
+	if lead >= 0 {
+		query = clause{`SELECT m.ref FROM terms d CROSS JOIN matches m WHERE m.ref = d.ref AND d.kind = ? AND d.term = ?`, []any{terms[lead].kind, terms[lead].text}}
+		walked = "d"
+	}
+	for i, t := range terms {
+		switch hits := t.hits(); {
+		case i == lead:
+		case counts[i] < few:
+			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
+		case t.kind == termPlayer:
+			query.and(`(SELECT 1 FROM terms t WHERE t.ref = `+walked+`.ref AND t.kind = ? AND t.term LIKE ? ESCAPE '\' LIMIT 1) = 1`, hits.args...)
+		default:
+			query.and(`(SELECT 1 FROM terms t WHERE t.ref = `+walked+`.ref AND t.kind = ? AND t.term = ?) = 1`, hits.args...)
+		}
+	}
+	f.columns(&query)
+	err = f.period(&query, walked)
+	query.sql += ` ORDER BY ` + walked + `.start_time DESC, m.key DESC`
+	return query, err
+}
+
+// lead returns the term whose index is the shortest walk through the candidates,
+// or -1 if one of the matches' own is, or if a player is rare enough to collect.
+func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int64) (int, error) {
+	lead := -1
+	for i, t := range terms {
+		if t.kind == termPlayer && counts[i] < cmp.Or(q.rare, rare) {
+			return -1, nil
+		} else if t.kind != termPlayer && (lead < 0 || counts[i] < counts[lead]) {
+			lead = i
+		}
+	}
+	if lead < 0 || f.ServerID == "" && len(f.States) == 0 {
+		return lead, nil
+	}
+	own := clause{sql: `SELECT 1 FROM matches m WHERE 1 = 1`}
+	f.columns(&own)
+	n, err := q.count(ctx, own, counts[lead])
+	if n < counts[lead] {
+		lead = -1
+	}
+	return lead, err
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// hits selects the refs of the matches that have the term.
+func (t term) hits() clause {
+	const refs = `SELECT t.ref FROM terms t WHERE t.kind = ? AND t.term `
+	if t.kind == termPlayer {
+		return clause{refs + `IN (SELECT name FROM names WHERE name LIKE ? ESCAPE '\')`, []any{t.kind, "%" + likeEscaper.Replace(t.text) + "%"}}
+	}
+	return clause{refs + `= ?`, []any{t.kind, t.text}}
+}
+
+const endedAfter = `m.ref IN (SELECT ref FROM matches WHERE end_time > ?)`
+
+// columns adds the conditions on server and state.
+func (f Filter) columns(query *clause) {
+	if f.ServerID != "" {
+		query.and(`m.server_id = ?`, f.ServerID)
+	}
+	if f.Player != "" && !f.AsOf.IsZero() {
+		query.and(`NOT `+endedAfter, f.AsOf.UnixMicro())
+	}
+	if len(f.States) == 0 {
+		return
+	}
+	in := `m.state IN (?` + strings.Repeat(", ?", len(f.States)-1) + `)`
+	var args []any
+	for _, state := range f.States {
+		args = append(args, state)
+	}
+	switch {
+	case f.AsOf.IsZero():
+		query.and(in, args...)
+	case slices.Contains(f.States, StateRecording) && slices.Contains(f.States, StateStored):
+		query.and(`(`+in+` OR `+endedAfter+`)`, append(args, f.AsOf.UnixMicro())...)
+	case slices.Contains(f.States, StateRecording):
+		// Few pass, and an OR would try every match in turn.
+		query.and(`m.ref IN (SELECT m.ref FROM matches m WHERE `+in+` UNION ALL SELECT ref FROM matches WHERE end_time > ?)`, append(args, f.AsOf.UnixMicro())...)
+	default:
+		query.and(in+` AND NOT `+endedAfter, append(args, f.AsOf.UnixMicro())...)
+	}
+}
+
+// period adds the conditions on time, to the table that is walked.
+func (f Filter) period(query *clause, walked string) error {
+	if !f.Since.IsZero() {
+		query.and(walked+`.start_time >= ?`, f.Since.UnixMicro())
+	}
+	if !f.Until.IsZero() {
+		query.and(walked+`.start_time < ?`, f.Until.UnixMicro())
+	}
+	if f.PageToken == "" {
+		return nil
+	}
+	token, err := base64.RawURLEncoding.DecodeString(f.PageToken)
+	number, key, _ := strings.Cut(string(token), " ")
+	start, notNumber := strconv.ParseInt(number, 10, 64)
+	if err != nil || notNumber != nil || !printable(key) {
+		return fmt.Errorf("%w page token", ErrInvalid)
+	}
+	query.and(walked+`.start_time <= ? AND (m.start_time, m.key) < (?, ?)`, start, start, key)
+	return nil
+}
