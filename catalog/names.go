@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
@@ -78,17 +79,19 @@ func MakeID(text, suffix string) string {
 	return id
 }
 
-// newKey makes a key that people can recognise, from letters that mean the same
-// on every file system and store.
-func newKey(id string) string {
-	words := strings.FieldsFunc(strings.ToLower(id), func(r rune) bool {
+// Slug returns up to 40 of the letters and digits in text that mean the same on
+// every file system and store, with a hyphen for whatever parts them.
+func Slug(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	})
 	slug := strings.Join(words, "-")
-	slug = strings.TrimSuffix(slug[:min(len(slug), 40)], "-")
-	if slug == "" {
-		slug = "match"
-	}
+	return strings.TrimSuffix(slug[:min(len(slug), 40)], "-")
+}
+
+// newKey makes a key that people can recognise.
+func newKey(id string) string {
+	slug := cmp.Or(Slug(id), "match")
 	var unique [8]byte
 	_, _ = rand.Read(unique[:]) // never fails
 	return slug + "-" + hex.EncodeToString(unique[:])

@@ -819,7 +819,8 @@ func (x *WatchMatchesRequest) GetServerId() string {
 	return ""
 }
 
-// WatchMatchesResponse is one event. The first of a stream has only a cursor.
+// WatchMatchesResponse is one event. The first of a stream has only a cursor,
+// as has one that follows every 20 s.
 type WatchMatchesResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Cursor string                 `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -896,11 +897,11 @@ type DownloadRecordingRequest struct {
 	MatchId string                 `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	// Zero means the match's first.
 	Number uint32 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
-	// Bytes of the original to skip, to resume a download.
+	// Bytes to skip, to resume a download.
 	Offset uint64 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
-	// "mvd" (the default), "tvd", "dm_68" or "dm_71".
+	// "mvd" (the default), "tvd", "dm_68", "dm_71" or "csv".
 	Format string `protobuf:"bytes,4,opt,name=format,proto3" json:"format,omitempty"`
-	// A slot or a name, for dm_68 and dm_71.
+	// A slot or a name, for dm_68, dm_71 and csv.
 	Player string `protobuf:"bytes,5,opt,name=player,proto3" json:"player,omitempty"`
 	// A clip, by elapsed time.
 	From *durationpb.Duration `protobuf:"bytes,6,opt,name=from,proto3" json:"from,omitempty"`
@@ -1003,7 +1004,7 @@ type DownloadRecordingResponse struct {
 	Data  []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
 	// In the first message: a name that is safe to save it under.
 	FileName string `protobuf:"bytes,2,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
-	// In the first message of an original: its whole size and its hash.
+	// In the first message: the file's whole size and its hash.
 	SizeBytes     uint64 `protobuf:"varint,3,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
 	Sha256        string `protobuf:"bytes,4,opt,name=sha256,proto3" json:"sha256,omitempty"`
 	unknownFields protoimpl.UnknownFields

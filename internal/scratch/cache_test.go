@@ -1,0 +1,100 @@
+package scratch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// maker writes "content" once its gate is open, and counts how often it has begun.
+type maker struct {
+	gate  chan struct{}
+	begun atomic.Int32
+}
+
+func (m *maker) write(ctx context.Context, w io.Writer) error {
+	m.begun.Add(1)
+	if m.gate != nil {
+		select {
+		case <-m.gate:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	_, err := io.WriteString(w, "content")
+	return err
+}
+
+func read(t *testing.T, c *Cache, key string, m *maker) {
+	t.Helper()
+	file, err := c.Get(t.Context(), key, m.write)
+	if err != nil {
+		t.Error(err)
+		return
+	}
+	defer file.Close()
+	const sum = "ed7002b439e9ac845f22357d822bac1444730fbdb6016d3ec9432297b9ec9f73"
+	if got, err := io.ReadAll(file); string(got) != "content" || err != nil || file.SHA256 != sum {
+		t.Errorf("read %q with hash %s, %v", got, file.SHA256, err)
+	}
+}
+
+func TestCrowdSharesOneFileUntilItIsIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		c, m := NewCache(Dir(dir), 2, 100), &maker{gate: make(chan struct{})}
+		var crowd sync.WaitGroup
+		for range 50 {
+			crowd.Go(func() { read(t, c, "a", m) })
+		}
+		synctest.Wait()
+		close(m.gate)
+		crowd.Wait()
+		read(t, c, "a", m)
+		if n := m.begun.Load(); n != 1 {
+			t.Errorf("made %d times", n)
+		}
+		time.Sleep(keepTime + time.Second)
+		synctest.Wait()
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if left, _ := os.ReadDir(dir); len(left) != 0 || c.used != 0 || len(c.entries) != 0 {
+			t.Errorf("left %d files, %d bytes and %d entries", len(left), c.used, len(c.entries))
+		}
+	})
+}
+
+func TestOnlySoManyAreMadeAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, slow := NewCache(Dir(t.TempDir()), 1, 100), &maker{gate: make(chan struct{})}
+		ctx, leave := context.WithCancel(t.Context())
+		go func() { _, _ = c.Get(ctx, "slow", slow.write) }()
+		synctest.Wait()
+		next := new(maker)
+		if _, err := c.Get(t.Context(), "next", next.write); !errors.Is(err, ErrBusy) || next.begun.Load() != 0 {
+			t.Errorf("got %v after %d beginnings, want ErrBusy and none", err, next.begun.Load())
+		}
+		leave() // which cancels the work that nobody wants, and a failure is not kept
+		read(t, c, "next", next)
+	})
+}
+
+func TestRoomIsTakenFromIdleFilesOnly(t *testing.T) {
+	c, m := NewCache(Dir(t.TempDir()), 1, 5), new(maker)
+	held, err := c.Get(t.Context(), "a", m.write)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c.Get(t.Context(), "b", m.write); !errors.Is(err, ErrBusy) {
+		t.Errorf("with no room: got %v", err)
+	}
+	read(t, c, "a", m)
+	held.Close()
+	read(t, c, "b", m)
+}
