@@ -1,0 +1,147 @@
+package spool
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Resume returns a writer that goes on after a recording's last durable frame.
+// With a mirror, no earlier writer can add to the recording after that. If the
+// recording has been closed, the writer's Ended says so.
+func (s *Spool) Resume(ctx context.Context, key Key) (*Writer, error) {
+	w, err := s.resume(ctx, key)
+	// An earlier writer can get one more segment in first.
+	for errors.Is(err, ErrFenced) && ctx.Err() == nil {
+		w, err = s.resume(ctx, key)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("spool %s: %w", key, err)
+	}
+	return w, nil
+}
+
+func (s *Spool) resume(ctx context.Context, key Key) (*Writer, error) {
+	if err := s.cutTail(ctx, key); err != nil {
+		return nil, err
+	}
+	if err := s.uploadLeftovers(ctx, key); err != nil {
+		return nil, err
+	}
+	numbers, err := s.truth.numbers(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	last, err := s.tail(ctx, key, numbers)
+	if err != nil {
+		return nil, err
+	}
+	ended, err := endOf(last)
+	if err != nil {
+		return nil, err
+	}
+	next := numbers[len(numbers)-1] + 1
+	if s.mirror != nil && ended == nil {
+		claim := appendRecord(nil, recordClaim, []byte(rand.Text()))
+		sealBlock(claim, last.at)
+		if err := s.mirror.put(ctx, key, next, claim); err != nil {
+			return nil, err
+		}
+		next++
+	}
+	w := s.newWriter(key, next, last.at)
+	w.ended = ended
+	return w, nil
+}
+
+// cutTail leaves the disk's last segment ending in a good block, and synced: a
+// killed process can have written what it did not live to sync.
+func (s *Spool) cutTail(ctx context.Context, key Key) error {
+	numbers, err := s.disk.numbers(ctx, key)
+	if err != nil {
+		return err
+	}
+	for _, number := range slices.Backward(numbers) {
+		data, err := s.disk.read(ctx, key, number, 0, nil)
+		if err != nil {
+			return err
+		}
+		name := s.disk.path(key, number)
+		if size, failed := s.disk.synced.Load(name); failed {
+			data = data[:min(int64(len(data)), size.(int64))]
+		}
+		last, found := lastBlock(data)
+		if found && last.version != version {
+			return ErrVersion
+		}
+		if !torn(data[last.end:]) {
+			if err := s.disk.keepDamaged(key, number, data); err != nil {
+				return err
+			}
+		}
+		if found {
+			err = s.disk.cut(name, int64(last.end))
+		} else {
+			err = s.disk.removeSegment(key, number, 0)
+		}
+		if err != nil {
+			return err
+		}
+		s.disk.synced.Delete(name)
+		s.disk.size.Add(int64(last.end - len(data)))
+		if found {
+			break
+		}
+	}
+	return nil
+}
+
+// uploadLeftovers completes the mirror with what this node had received,
+// unless the recording has gone on without it.
+func (s *Spool) uploadLeftovers(ctx context.Context, key Key) error {
+	if s.mirror == nil {
+		return nil
+	}
+	numbers, err := s.disk.numbers(ctx, key)
+	for _, number := range numbers {
+		if err := s.upload(ctx, key, number); errors.Is(err, ErrFenced) {
+			return s.Dismiss(key)
+		} else if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// tail returns the last good block of a recording.
+func (s *Spool) tail(ctx context.Context, key Key, numbers []int) (block, error) {
+	for _, number := range slices.Backward(numbers) {
+		data, err := s.truth.read(ctx, key, number, 0, nil)
+		if err != nil {
+			return block{}, err
+		}
+		if last, found := lastBlock(data); found {
+			return last, nil
+		}
+	}
+	return block{}, ErrGone
+}
+
+// endOf returns the closing record in a block, or nil.
+func endOf(b block) (end *End, err error) {
+	if b.version != version {
+		return nil, ErrVersion
+	}
+	for {
+		switch kind, data, ok := b.records.next(); {
+		case !ok:
+			return nil, nil
+		case kind == recordEnd:
+			err = json.Unmarshal(data, &end)
+			return end, err
+		}
+	}
+}

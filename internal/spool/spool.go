@@ -1,0 +1,152 @@
+package spool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/storage"
+)
+
+var (
+	// ErrLocked says that another process uses the folder.
+	ErrLocked = errors.New("another process is using it")
+	// ErrGone says that the spool has nothing, or nothing more, of a recording.
+	ErrGone = errors.New("the recording is not in the spool")
+	// ErrFenced says that another node has taken the recording over.
+	ErrFenced = errors.New("another node has taken the recording over")
+	// ErrVersion says that a later release wrote the recording.
+	ErrVersion = errors.New("the spool was written by a later release")
+)
+
+// Key names a recording.
+type Key struct {
+	Match  string // the match's key
+	Number int
+}
+
+// String returns the name of the recording's folder.
+func (k Key) String() string { return k.Match + "." + strconv.Itoa(k.Number) }
+
+func parseKey(name string) (Key, bool) {
+	match, number, _ := strings.Cut(name, ".")
+	n, err := strconv.Atoi(number)
+	return Key{match, n}, err == nil && n > 0 && match != ""
+}
+
+// Meta opens a recording. It says enough of the match to finish it without a catalog.
+type Meta struct {
+	MatchID  string            `json:"matchId"`
+	ServerID string            `json:"serverId"`
+	Origin   string            `json:"origin"`
+	Labels   map[string]string `json:"labels,omitempty"`
+
+	Map        []byte    `json:"map"`
+	FPS        int       `json:"svFps"`
+	MaxClients int       `json:"maxClients"`
+	Start      time.Time `json:"start"`
+}
+
+// Header returns the header of the recording's file, but for its configstrings,
+// which the first packet has.
+func (m Meta) Header() demo.Header {
+	return demo.Header{FPS: m.FPS, MaxClients: m.MaxClients, Map: string(m.Map), Timestamp: m.Start.UTC().Format(time.RFC3339)}
+}
+
+// End closes a recording.
+type End struct {
+	// Gap declares frames that are missing at the end.
+	Gap *demo.Gap `json:"gap,omitempty"`
+	// Left is the match's end reason, if the log left it here.
+	Left string `json:"left,omitempty"`
+}
+
+// Position is how far a recording has come.
+type Position struct {
+	Sequence uint64    // of the log entry that held the last frame
+	Run      int       // frames since the last keyframe, and that one
+	Wall     time.Time // when the last frame was captured
+}
+
+// shelf is a place that holds segments: the disk or the mirror.
+type shelf interface {
+	keys(ctx context.Context) ([]Key, error)
+	// numbers lists a recording's segments in order.
+	numbers(ctx context.Context, key Key) ([]int, error)
+	has(ctx context.Context, key Key, number int) (bool, error)
+	// read returns a segment from offset on, in buffer if it fits, or ErrGone.
+	read(ctx context.Context, key Key, number int, offset int64, buffer []byte) ([]byte, error)
+	remove(ctx context.Context, key Key) error
+}
+
+// Spool is a folder of unfinished recordings. It is safe for concurrent use,
+// with one [Writer] at a time for each recording.
+type Spool struct {
+	disk   *disk
+	mirror *mirror // nil on one node
+	truth  shelf   // where durable segments are
+}
+
+// Open locks the spool in dir, which it creates if need be. With a mirror,
+// frames are durable only once they are there.
+func Open(dir string, mirrorStore storage.Store) (*Spool, error) {
+	d, err := openDisk(dir)
+	if err != nil {
+		return nil, fmt.Errorf("spool folder %s: %w", dir, err)
+	}
+	s := &Spool{disk: d, truth: d}
+	if mirrorStore != nil {
+		s.mirror = &mirror{mirrorStore}
+		s.truth = s.mirror
+	}
+	return s, nil
+}
+
+// Close releases the lock.
+func (s *Spool) Close() error { return s.disk.lock.Close() }
+
+// Size returns the bytes that unfinished recordings take on this node's disk.
+func (s *Spool) Size() int64 { return s.disk.size.Load() }
+
+// Check tries the disk out.
+func (s *Spool) Check() error { return s.disk.probe() }
+
+// Keys lists the recordings on the disk and in the mirror. One can come twice.
+func (s *Spool) Keys(ctx context.Context) ([]Key, error) {
+	keys, err := s.disk.keys(ctx)
+	if err != nil || s.mirror == nil {
+		return keys, err
+	}
+	mirrored, err := s.mirror.keys(ctx)
+	return append(keys, mirrored...), err
+}
+
+// Remove deletes a recording that is stored or not wanted.
+func (s *Spool) Remove(ctx context.Context, key Key) error {
+	if err := s.truth.remove(ctx, key); err != nil {
+		return err
+	}
+	return s.Dismiss(key)
+}
+
+// Dismiss sets aside what this node wrote of a recording that went on elsewhere.
+func (s *Spool) Dismiss(key Key) error {
+	if s.mirror == nil {
+		return nil
+	}
+	return s.disk.dismiss(key)
+}
+
+const segmentSuffix = ".seg"
+
+func segmentName(number int) string { return fmt.Sprintf("%08d%s", number, segmentSuffix) }
+
+func parseSegmentName(name string) (int, bool) {
+	digits, ok := strings.CutSuffix(name, segmentSuffix)
+	number, err := strconv.Atoi(digits)
+	return number, ok && err == nil && number > 0
+}
