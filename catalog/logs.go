@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/q3mvd/mvd/demo"
 )
 
 // Log is how far the recorder has come in the log of one run of a game server.
@@ -28,6 +30,10 @@ type Log struct {
 	// sequence number of the entry that began that recording's map.
 	Recording int    `json:"recording,omitempty"`
 	GameState uint64 `json:"gameState,omitempty"`
+	// Gap is a loss that the next frame has to declare.
+	Gap *demo.Gap `json:"gap,omitempty"`
+	// Dormant says that this map's automatic match ended for being idle.
+	Dormant bool `json:"dormant,omitempty"`
 	// Finished says that nothing waits for more of this log. More may still come.
 	Finished bool `json:"finished,omitempty"`
 }

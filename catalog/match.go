@@ -103,6 +103,14 @@ func NewMatch(id, serverID string, origin Origin, labels map[string]string, star
 // Ended reports whether the match is past recording.
 func (m *Match) Ended() bool { return m.State != StatePending && m.State != StateRecording }
 
+// SetLabel adds or replaces a label.
+func (m *Match) SetLabel(key, value string) {
+	if m.Labels == nil {
+		m.Labels = map[string]string{}
+	}
+	m.Labels[key] = value
+}
+
 // Recording returns the recording with this number, or nil.
 func (m *Match) Recording(number int) *Recording {
 	i := slices.IndexFunc(m.Recordings, func(r Recording) bool { return r.Number == number })

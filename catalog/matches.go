@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"math"
@@ -38,6 +39,26 @@ func (q Queries) OpenMatches(ctx context.Context, serverID string) ([]*Match, er
 func (q Queries) CountRunning(ctx context.Context) (int, error) {
 	n, err := q.number(ctx, `SELECT count(*) FROM matches WHERE state IN (?, ?)`, StatePending, StateRecording)
 	return int(n), err
+}
+
+// Running is what the limits need to know of a match that has not ended.
+type Running struct {
+	Key, ServerID string
+	State         State
+	StartTime     time.Time
+}
+
+// Running returns the matches that have not ended. It reads only an index.
+func (q Queries) Running(ctx context.Context) (running []Running, err error) {
+	err = q.each(ctx, func(r *sql.Rows) error {
+		var m Running
+		var start int64
+		err := r.Scan(&m.Key, &m.ServerID, &m.State, &start)
+		m.StartTime = time.UnixMicro(start)
+		running = append(running, m)
+		return err
+	}, `SELECT key, server_id, state, start_time FROM matches WHERE state IN (?, ?)`, StatePending, StateRecording)
+	return running, err
 }
 
 // Wanted returns the bots' matches on a server that have a claim on frames

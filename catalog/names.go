@@ -19,6 +19,14 @@ const (
 	MaxLabelValue = 256
 )
 
+// The labels that the recorder sets. They do not count towards [MaxLabels].
+const (
+	// LabelContinues has the id of the match that this one's frames came too late for.
+	LabelContinues = "continues"
+	// LabelLostRecordings has the numbers of recordings of which nothing could be read back.
+	LabelLostRecordings = "lost-recordings"
+)
+
 // CheckID checks a match's or a server's id, which what names in the error.
 func CheckID(what, id string) error {
 	if id == "" || id == "." || id == ".." {
@@ -29,8 +37,14 @@ func CheckID(what, id string) error {
 
 // CheckLabels checks the number of labels, and each key and value.
 func CheckLabels(labels map[string]string) error {
-	if len(labels) > MaxLabels {
-		return fmt.Errorf("%w labels: there are %d, and the limit is %d", ErrInvalid, len(labels), MaxLabels)
+	count := len(labels)
+	for _, own := range []string{LabelContinues, LabelLostRecordings} {
+		if _, set := labels[own]; set {
+			count--
+		}
+	}
+	if count > MaxLabels {
+		return fmt.Errorf("%w labels: there are %d, and the limit is %d", ErrInvalid, count, MaxLabels)
 	}
 	for key, value := range labels {
 		if err := checkText("label key", key, MaxLabelKey); err != nil {

@@ -1,0 +1,146 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/wire"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const maxPendingRuns = 256
+
+var runIDPattern = regexp.MustCompile(`^[a-z0-9-]{8,64}$`)
+
+func checkHello(hello *mvdv1.Hello) error {
+	switch {
+	case hello == nil:
+		return fmt.Errorf("%w: the first message is out of order: it has no hello", wire.ErrInvalid)
+	case hello.GetFirstSequence() == 0 || hello.GetFirstSequence() >= 1<<62:
+		return fmt.Errorf("%w: the first sequence number is %d, and a log begins at 1", wire.ErrInvalid, hello.GetFirstSequence())
+	case len(hello.GetPendingRunIds()) > maxPendingRuns:
+		return fmt.Errorf("%w: the limit is %d pending runs", wire.ErrInvalid, maxPendingRuns)
+	}
+	for _, id := range append([]string{hello.GetRunId()}, hello.GetPendingRunIds()...) {
+		if !runIDPattern.MatchString(id) {
+			return fmt.Errorf(`%w: run id %.80q is not 8 to 64 characters from a-z, 0-9 and "-"`, wire.ErrInvalid, id)
+		}
+	}
+	return catalog.CheckID("server id", hello.GetServerId())
+}
+
+// admit gives a new stream its session, and ends the runs that it replaces.
+func (r *Recorder) admit(l *link) (admitted *session, err error) {
+	if err := checkHello(l.hello); err != nil {
+		return nil, err
+	}
+	if err := r.health.disk(); err != nil {
+		return nil, err
+	}
+	var replaced []*catalog.Log
+	claim := func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) (err error) {
+		if !l.hello.GetBackfill() {
+			replaced, err = goLive(ctx, tx, log, l.hello)
+		}
+		return err
+	}
+	err = r.withSession(logID{l.hello.GetServerId(), l.hello.GetRunId()}, claim, func(s *session) error {
+		admitted = s
+		return s.attach(l)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, log := range replaced {
+		if err := r.finishLog(log, endReplaced); err != nil {
+			_, err = admitted.detach(l, err)
+			return nil, err
+		}
+	}
+	return admitted, nil
+}
+
+// goLive makes a log its server's live one, and returns the logs that it replaces.
+func goLive(ctx context.Context, tx *catalog.Tx, log *catalog.Log, hello *mvdv1.Hello) (replaced []*catalog.Log, err error) {
+	open, err := tx.OpenLogs(ctx, log.ServerID)
+	if err != nil {
+		return nil, err
+	}
+	server, err := tx.Server(ctx, log.ServerID)
+	if err != nil && !errors.Is(err, catalog.ErrNotFound) {
+		return nil, err
+	}
+	for _, other := range open {
+		switch {
+		case other.RunID == log.RunID:
+		case server != nil && other.RunID == server.RunID && other.FirstSeen.After(log.FirstSeen):
+			// Or else two processes with one id would take turns for ever.
+			return nil, fmt.Errorf("%w: another process that calls itself %q has connected since this one first did", ErrReplaced, log.ServerID)
+		case !slices.Contains(hello.GetPendingRunIds(), other.RunID):
+			replaced = append(replaced, other)
+		}
+	}
+	for _, runID := range hello.GetPendingRunIds() {
+		pending, err := logOf(ctx, tx, logID{log.ServerID, runID})
+		if err != nil {
+			return nil, err
+		}
+		pending.Finished = false
+		if err := tx.PutLog(ctx, pending); err != nil {
+			return nil, err
+		}
+	}
+	return replaced, tx.PutServer(ctx, &catalog.Server{ID: log.ServerID, RunID: log.RunID, Client: clientName(hello), LastSeen: catalog.Now()})
+}
+
+func clientName(hello *mvdv1.Hello) string {
+	if hello.GetClient() == "" {
+		return ""
+	}
+	return catalog.MakeID(hello.GetClient(), "")
+}
+
+// attach makes l the session's stream, starting from the base in its hello.
+func (s *session) attach(l *link) error {
+	if s.link != nil {
+		s.link.end(ErrReplaced)
+		s.link = nil
+		s.status.disconnect()
+	}
+	if err := s.game.resume(l.hello.GetBase()); err != nil {
+		s.status.setBroken(true)
+		return fmt.Errorf("base: %w", err)
+	}
+	l.next, l.heard = l.hello.GetFirstSequence(), time.Now()
+	l.acked = l.next - 1
+	if l.acked > s.handled {
+		s.skipTo(l.acked)
+	}
+	s.link = l
+	s.stale.Store(true)
+	s.status.connect(l)
+	s.logger.Info("stream began", "client", clientName(l.hello), "backfill", l.hello.GetBackfill(), "firstSequence", l.next)
+	return nil
+}
+
+// skipTo steps over entries that the client no longer has. Those that no match
+// wanted were acknowledged with no promise, and are no loss.
+func (s *session) skipTo(sequence uint64) {
+	if s.match != nil {
+		// A client gives up what a lost node had received. One node's marks are
+		// equal, so there it is the spool that has lost them.
+		cause := demo.GapDamaged
+		if s.recorder.catalog.Shared() {
+			cause = demo.GapDropped
+		}
+		s.noteLoss(int(min(sequence-s.handled, 1<<31-1)), cause)
+	}
+	s.handled = sequence
+	s.game.startAfresh()
+}

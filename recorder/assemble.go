@@ -1,0 +1,156 @@
+package recorder
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/msg"
+	"github.com/q3mvd/mvd/storage"
+)
+
+const pipeBuffer = 256 << 10
+
+var errNoFrames = errors.New("none of its frames could be read back from the spool")
+
+// publishFile makes sure that the store holds a recording's file, and describes it.
+//
+// The file is assembled twice, once to learn its layout and once into the
+// store. So finalizing needs no room on the disk, and can free a full one.
+func (r *Recorder) publishFile(ctx context.Context, m *catalog.Match, recording *catalog.Recording) error {
+	key := m.FileKey(recording.Number)
+	build := func(w io.Writer, indexOffset int64) (*demo.Assembler, error) {
+		return r.assemble(ctx, spool.Key{Match: m.Key, Number: recording.Number}, recording, w, indexOffset)
+	}
+	layout, err := build(io.Discard, 0)
+	if errors.Is(err, errNoFrames) {
+		return r.describeStored(ctx, key, recording)
+	} else if err != nil {
+		return err
+	}
+
+	hash := sha256.New()
+	err = r.put(ctx, key, layout.Size(), func(w io.Writer) error {
+		_, err := build(io.MultiWriter(hash, w), layout.IndexOffset())
+		return err
+	})
+	if err == nil {
+		recording.Describe(layout.Summary(), layout.Size(), hex.EncodeToString(hash.Sum(nil)))
+	}
+	if !errors.Is(err, storage.ErrExists) {
+		return err
+	}
+
+	// An earlier try got this far, unless someone else has used the key.
+	hash.Reset()
+	if _, err := build(hash, layout.IndexOffset()); err != nil {
+		return err
+	}
+	stored, err := r.hashStored(ctx, key)
+	if err == nil && stored != hex.EncodeToString(hash.Sum(nil)) {
+		return fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
+	}
+	recording.Describe(layout.Summary(), layout.Size(), stored)
+	return err
+}
+
+// put stores what write writes, without holding it in memory.
+func (r *Recorder) put(ctx context.Context, key string, size int64, write func(io.Writer) error) error {
+	body, pipe := io.Pipe()
+	written := make(chan struct{})
+	go func() {
+		defer close(written)
+		buffered := bufio.NewWriterSize(pipe, pipeBuffer)
+		err := write(buffered)
+		if err == nil {
+			err = buffered.Flush()
+		}
+		_ = pipe.CloseWithError(err) // never fails
+	}()
+	err := r.store.Put(ctx, key, body, size)
+	_ = body.Close() // never fails
+	<-written
+	return err
+}
+
+// assemble writes the file that a recording's packets make.
+func (r *Recorder) assemble(ctx context.Context, key spool.Key, listed *catalog.Recording, w io.Writer, indexOffset int64) (*demo.Assembler, error) {
+	packets, err := r.spool.Read(ctx, key)
+	if errors.Is(err, spool.ErrGone) {
+		return nil, errNoFrames
+	} else if err != nil {
+		return nil, err
+	}
+	var file *demo.Assembler
+	for {
+		packet, gap, err := packets.Next()
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
+			return nil, err
+		case file == nil && err != nil:
+			return nil, errNoFrames
+		case file == nil:
+			file = demo.NewAssembler(w, headerOf(packets.Meta(), listed))
+			file.SetIndexOffset(indexOffset)
+		}
+		if gap != nil {
+			file.Gap(*gap)
+		}
+		if err != nil {
+			return file, file.Close()
+		}
+		if err := file.Add(packet); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// headerOf falls back on the catalog if damage has taken the spool's first record.
+func headerOf(meta *spool.Meta, listed *catalog.Recording) demo.Header {
+	if meta == nil {
+		name := []byte(listed.Map)
+		meta = &spool.Meta{Map: name[:min(len(name), demo.MaxHeaderText)], FPS: max(listed.FPS, 1), MaxClients: msg.MaxClients, Start: listed.StartTime}
+	}
+	return meta.Header()
+}
+
+// describeStored is for a recording that has left the spool without the
+// catalog's knowledge, as when that has been lost or restored.
+func (r *Recorder) describeStored(ctx context.Context, key string, recording *catalog.Recording) error {
+	object, err := storage.Open(ctx, r.store, key)
+	if errors.Is(err, storage.ErrNotFound) {
+		return errNoFrames
+	} else if err != nil {
+		return err
+	}
+	defer object.Close()
+	file, err := demo.NewReader(object, object.Size())
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	summary, err := file.Summary()
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	hash, err := r.hashStored(ctx, key)
+	recording.Describe(summary, object.Size(), hash)
+	return err
+}
+
+func (r *Recorder) hashStored(ctx context.Context, key string) (string, error) {
+	body, err := r.store.Get(ctx, key, 0, storage.ToEnd)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, body)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}

@@ -1,0 +1,162 @@
+package recorder
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo/text"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const (
+	// reportInterval is how often a node tells the others what it holds.
+	reportInterval = 2 * time.Second
+	// reportLife is how long they believe it.
+	reportLife = 3 * reportInterval
+)
+
+// status is what others may know of a session without waiting for its lock,
+// which it holds while the disk syncs.
+type status struct {
+	mu sync.Mutex
+	v  view
+}
+
+type view struct {
+	session     *session
+	holder      string
+	link        *link     // nil between streams
+	detached    time.Time // when the last one ended
+	broken      bool      // it ended with a refusal that would be repeated
+	betweenMaps bool      // no map is running, and no match of the log's own
+	server      catalog.Server
+}
+
+func (st *status) change(fn func(*view)) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	fn(&st.v)
+}
+
+func (st *status) view() (v view) {
+	st.change(func(current *view) { v = *current })
+	return v
+}
+
+func (st *status) load(holder string) { st.change(func(v *view) { v.holder = holder }) }
+
+func (st *status) connect(l *link) { st.change(func(v *view) { v.link, v.broken = l, false }) }
+
+func (st *status) disconnect() { st.change(func(v *view) { v.link, v.detached = nil, time.Now() }) }
+
+func (st *status) setBroken(broken bool) { st.change(func(v *view) { v.broken = broken }) }
+
+// publish updates the status and the metrics. unsent is the client's own backlog.
+func (s *session) publish(unsent uint64) {
+	s.recorder.metrics.frames.Add(float64(s.frames))
+	s.frames, s.unsent = 0, unsent
+	s.status.change(func(v *view) {
+		v.betweenMaps = s.game.sequence == 0 && unsent == 0 && s.writer == nil && (s.match == nil || s.match.Origin == catalog.OriginBot)
+		v.server = catalog.Server{
+			Map: s.game.header.Map, Players: s.game.players, LastFrame: s.game.lastFrame, LastSeen: s.link.heard,
+			Backlog: unsent + s.handled - s.durable, LostFrames: s.lost,
+		}
+		if s.match != nil && !s.match.Ended() {
+			v.server.MatchID = s.match.ID
+		}
+	})
+}
+
+// mayBePlaying reports whether frames of a server may be at hand, on any node.
+func (r *Recorder) mayBePlaying(serverID string) bool {
+	for _, s := range r.sessions.of(serverID) {
+		if v := s.status.view(); v.link != nil && !v.link.hello.GetBackfill() {
+			return v.server.Map != "" && !v.server.LastFrame.IsZero()
+		}
+	}
+	return r.catalog.Shared()
+}
+
+// Servers returns every server that has ever streamed, by id.
+func (r *Recorder) Servers(ctx context.Context) ([]*catalog.Server, error) {
+	servers, err := r.catalog.Servers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reports, err := r.reports(ctx)
+	if err != nil {
+		return nil, err
+	}
+	live := map[logID]*catalog.Server{}
+	for _, report := range append(reports, new(r.ownReport())) {
+		for _, server := range report.Servers {
+			// A server that has just moved is in two reports.
+			if id := (logID{server.ID, server.RunID}); live[id] == nil || server.LastSeen.After(live[id].LastSeen) {
+				live[id] = server
+			}
+		}
+	}
+	for i, server := range servers {
+		if connected := live[logID{server.ID, server.RunID}]; connected != nil {
+			servers[i] = connected
+		}
+	}
+	return servers, nil
+}
+
+func (r *Recorder) ownReport() (report catalog.Report) {
+	for _, s := range r.sessions.all() {
+		v := s.status.view()
+		if v.link == nil {
+			continue
+		}
+		report.Holders = append(report.Holders, v.holder)
+		if !v.link.hello.GetBackfill() {
+			server := v.server
+			server.ID, server.RunID, server.Client, server.Node = s.id.server, s.id.run, clientName(v.link.hello), r.config.Node
+			server.Map, server.Players = text.UTF8(server.Map), slices.Clone(server.Players)
+			report.Servers = append(report.Servers, &server)
+		}
+	}
+	return report
+}
+
+func (r *Recorder) reports(ctx context.Context) ([]*catalog.Report, error) {
+	if !r.catalog.Shared() {
+		return nil, nil
+	}
+	return r.catalog.Reports(ctx, time.Now().Add(-reportLife))
+}
+
+// report keeps the other nodes informed until ctx ends.
+func (r *Recorder) report(ctx context.Context) {
+	if !r.catalog.Shared() {
+		return
+	}
+	repeat(ctx, reportInterval, func() bool {
+		if err := r.catalog.PutReport(ctx, r.ownReport()); err != nil && ctx.Err() == nil {
+			r.logger.Warn("cannot report to the other nodes", "error", err)
+		}
+		return false
+	})
+}
+
+// noteLastSeen stores when a live stream ended, if the database is there to ask.
+func (r *Recorder) noteLastSeen(hello *mvdv1.Hello) {
+	if hello.GetBackfill() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = r.catalog.Update(ctx, hello.GetServerId(), func(tx *catalog.Tx) error { // it is only for the fleet view
+		server, err := tx.Server(ctx, hello.GetServerId())
+		if err != nil || server.RunID != hello.GetRunId() {
+			return err
+		}
+		server.LastSeen = catalog.Now()
+		return tx.PutServer(ctx, server)
+	})
+}

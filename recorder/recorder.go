@@ -1,0 +1,179 @@
+// Package recorder turns game servers' logs into stored matches. It promises
+// that an acknowledged frame is never lost, and that any other loss is declared.
+//
+// A frame's way is stream.go, entries.go, game.go and recording.go into the
+// spool, and from there finalize.go and assemble.go into the store.
+//
+// A session follows one log. It changes the catalog only after the spool is
+// durable, and only while the catalog still names it as the log's holder. It
+// mends nothing: after any failure it ends, and the client's next stream loads
+// a new one, as after a crash. So one path serves restarts, full disks and the
+// move to another node.
+package recorder
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/jobs"
+	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/storage"
+)
+
+// Besides these, errors wrap those of packages catalog and wire.
+var (
+	// ErrReplaced says that a newer stream has the server's id.
+	ErrReplaced = errors.New("a newer stream has this server id")
+	// ErrBusy says that the server is recording another match.
+	ErrBusy = errors.New("the server is busy")
+	// ErrEnded says that it is too late to discard a match.
+	ErrEnded = errors.New("the match is final")
+	// ErrFull says that a new match would put the running ones at risk.
+	ErrFull = errors.New("no room for another match")
+	// ErrUnavailable says that the node is stopping, or that its disk, store or database is failing.
+	ErrUnavailable = errors.New("the recorder is unavailable")
+)
+
+// Config holds a recorder's settings. Every duration must be above zero, but
+// for the two of pre-roll.
+type Config struct {
+	// Node names this process in the fleet view.
+	Node string
+	// PreRoll is the default, and MaxPreRoll the most that a start may ask for.
+	PreRoll, MaxPreRoll time.Duration
+	// Grace is how long a match waits for a game server that has gone away.
+	Grace time.Duration
+	// IdleLimit ends a match that everyone has left.
+	IdleLimit time.Duration
+	// WaitLimit cancels a match that has had no frame.
+	WaitLimit time.Duration
+	// LengthLimit ends a match that nobody stops.
+	LengthLimit time.Duration
+	// MinHumans is how many people must have played for an automatic match to be kept.
+	MinHumans int
+	// MaxMatches bounds the running matches of the whole service.
+	MaxMatches int
+	// Uploads bounds the matches that this node finalizes at once.
+	Uploads int
+}
+
+// DefaultConfig returns the settings that suit a league.
+func DefaultConfig() Config {
+	return Config{
+		Node:        "local",
+		PreRoll:     10 * time.Second,
+		MaxPreRoll:  20 * time.Second,
+		Grace:       90 * time.Second,
+		IdleLimit:   10 * time.Minute,
+		WaitLimit:   15 * time.Minute,
+		LengthLimit: 8 * time.Hour,
+		MaxMatches:  2000,
+		Uploads:     8,
+	}
+}
+
+const (
+	// drainLimit is how long streams get to sync and say goodbye.
+	drainLimit = 6 * time.Second
+	// maxUploadBackoff is the longest pause between tries of a failing store.
+	maxUploadBackoff = 15 * time.Second
+)
+
+// Recorder records matches on one node. It is safe for concurrent use.
+type Recorder struct {
+	config  Config
+	catalog *catalog.Catalog
+	store   storage.Store
+	spool   *spool.Spool
+	logger  *slog.Logger
+	metrics *metrics
+	health  health
+
+	sessions sessions
+	gate     sync.RWMutex // keeps streams from beginning while stopping is closed
+	stopping chan struct{}
+	streams  sync.WaitGroup
+}
+
+// New returns a recorder, which does its background work in [Recorder.Run].
+// The caller runs the catalog, and closes it and the spool afterwards.
+func New(config Config, c *catalog.Catalog, store storage.Store, s *spool.Spool, logger *slog.Logger, registry prometheus.Registerer) *Recorder {
+	r := &Recorder{config: config, catalog: c, store: store, spool: s, logger: logger, stopping: make(chan struct{})}
+	r.health.probe = s.Check
+	r.metrics = newMetrics(r, registry)
+	return r
+}
+
+// Run finalizes matches and enforces limits until ctx ends. It then syncs and
+// ends every stream, so that their matches go on after a restart or elsewhere.
+func (r *Recorder) Run(ctx context.Context) error {
+	defer r.catalog.Subscribe(r.sessions.notify)()
+	r.sessions.notify(catalog.Notice{Topic: catalog.TopicAll})
+
+	finalizer := &jobs.Runner{
+		Catalog: r.catalog, Log: r.logger, Kind: catalog.JobFinalize,
+		Workers: r.config.Uploads, MaxBackoff: maxUploadBackoff, Do: r.finalize,
+	}
+	var background sync.WaitGroup
+	background.Go(func() { r.adoptOrphans(ctx) })
+	background.Go(func() { newReaper(r).run(ctx) })
+	background.Go(func() { r.report(ctx) })
+	background.Go(func() {
+		<-ctx.Done()
+		r.drain()
+	})
+	defer background.Wait()
+	return finalizer.Run(ctx)
+}
+
+// Ready returns why the node cannot take a new match now, or nil.
+func (r *Recorder) Ready(ctx context.Context) error {
+	select {
+	case <-r.stopping:
+		return errStopping
+	default:
+	}
+	if err := r.health.disk(); err != nil {
+		return err
+	}
+	return r.catalog.Ping(ctx)
+}
+
+func (r *Recorder) drain() {
+	r.gate.Lock()
+	close(r.stopping)
+	r.gate.Unlock()
+
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		r.streams.Wait()
+		for _, s := range r.sessions.all() {
+			s.mu.Lock()
+			s.die(errStopping)
+			s.mu.Unlock()
+		}
+	}()
+	select {
+	case <-drained:
+	case <-time.After(drainLimit):
+		r.logger.Warn("some streams did not end in time; their clients will resend what is not acknowledged")
+	}
+}
+
+// repeat calls fn at once, and then after each pause until ctx ends.
+func repeat(ctx context.Context, pause time.Duration, fn func() (done bool)) {
+	for !fn() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}

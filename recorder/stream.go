@@ -1,0 +1,268 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/wire"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const (
+	// syncInterval keeps acknowledgements a little under a second apart.
+	syncInterval = 900 * time.Millisecond
+	// A stream that is catching up is synced and acknowledged sooner: after this
+	// many bytes of packets, or this many entries.
+	syncBytes, syncEntries = 256 << 10, 1024
+)
+
+var (
+	errStopping = fmt.Errorf("%w: the node is stopping", ErrUnavailable)
+	errSilent   = fmt.Errorf("%w: the stream was silent for the whole grace time after a stop", ErrUnavailable)
+)
+
+// Conn is the rest of a stream. Recv and Send are each called from one
+// goroutine, and Recv must return once Stream has.
+type Conn interface {
+	// Recv returns io.EOF when the client says that its run is over. The
+	// recorder keeps nothing of a message beyond the next call.
+	Recv() (*mvdv1.StreamFramesRequest, error)
+	Send(*mvdv1.StreamFramesResponse) error
+}
+
+// link is one stream's hold on a session.
+type link struct {
+	hello *mvdv1.Hello
+	wake  chan struct{} // there is cause to sync before it is due
+	ended chan error    // the first reason to end the stream
+
+	// The session's lock guards the rest.
+	next    uint64 // the sequence number that must come next
+	acked   uint64
+	heard   time.Time
+	notices []string
+}
+
+func (l *link) nudge() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (l *link) end(cause error) {
+	select {
+	case l.ended <- cause:
+	default:
+	}
+}
+
+// Stream records a game server's log, of which first is the first message. It
+// returns nil once the run is over and all of it is durable.
+func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest, conn Conn) error {
+	if err := r.beginStream(); err != nil {
+		return err
+	}
+	defer r.streams.Done()
+
+	l := &link{hello: first.GetHello(), wake: make(chan struct{}, 1), ended: make(chan error, 1)}
+	s, err := r.admit(l)
+	if err != nil {
+		return err
+	}
+	r.metrics.streams.Inc()
+	defer r.metrics.streams.Dec()
+
+	go func() {
+		err := s.receive(l, first)
+		for err == nil {
+			var request *mvdv1.StreamFramesRequest
+			if request, err = conn.Recv(); err == nil && request.GetHello() != nil {
+				err = fmt.Errorf("%w: a hello is out of order: only the first message has one", wire.ErrInvalid)
+			} else if err == nil {
+				err = s.receive(l, request)
+			}
+		}
+		l.end(err)
+	}()
+
+	last, err := s.detach(l, r.acknowledge(ctx, s, l, conn))
+	if last != nil {
+		_ = conn.Send(last) // a client that misses it resends
+	}
+	r.noteLastSeen(l.hello)
+	return err
+}
+
+func (r *Recorder) beginStream() error {
+	r.gate.RLock()
+	defer r.gate.RUnlock()
+	select {
+	case <-r.stopping:
+		return errStopping
+	default:
+		r.streams.Add(1)
+		return nil
+	}
+}
+
+// acknowledge syncs and acknowledges until there is a reason to end the stream.
+func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, conn Conn) error {
+	ticker := time.NewTicker(syncInterval)
+	defer ticker.Stop()
+	for due := time.Now(); ; {
+		ack, err := s.sync(l)
+		if err != nil {
+			return err
+		}
+		r.health.noteLateness(time.Since(due))
+		if err := conn.Send(ack); err != nil {
+			return err
+		}
+		select {
+		case due = <-ticker.C:
+		case <-l.wake:
+			due = time.Now()
+		case err := <-l.ended:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-r.stopping:
+			return errStopping
+		}
+	}
+}
+
+// serve runs fn under the session's lock, if l is still its stream.
+func (s *session) serve(l *link, fn func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.dead != nil:
+		return s.dead
+	case s.link != l:
+		return ErrReplaced
+	}
+	return s.judge(fn())
+}
+
+// receive handles one message.
+func (s *session) receive(l *link, request *mvdv1.StreamFramesRequest) error {
+	return s.serve(l, func() error {
+		l.heard = time.Now()
+		s.clock.observe(request, l.heard)
+		defer s.publish(request.GetBacklog())
+		for _, e := range request.GetEntries() {
+			if err := s.entry(e); err != nil {
+				return fmt.Errorf("entry %d: %w", e.GetSequence(), err)
+			}
+			if s.writer != nil && s.writer.Buffered() >= syncBytes {
+				if err := s.writer.Flush(); err != nil {
+					return err
+				}
+				l.nudge()
+			}
+		}
+		if l.next-l.acked > syncEntries {
+			l.nudge()
+		}
+		return nil
+	})
+}
+
+// sync takes in what has changed in the catalog, syncs the spool, and returns
+// the acknowledgement.
+func (s *session) sync(l *link) (ack *mvdv1.StreamFramesResponse, err error) {
+	err = s.serve(l, func() error {
+		if err := s.refresh(); err != nil {
+			return err
+		}
+		if err := s.enterEarly(); err != nil {
+			return err
+		}
+		if s.writer != nil {
+			if err := s.writer.Flush(); err != nil {
+				return err
+			}
+		}
+		ack = s.acknowledgement(l)
+		if s.keepsAStopWaiting(l.heard) {
+			return errSilent
+		}
+		return nil
+	})
+	return ack, err
+}
+
+func (s *session) acknowledgement(l *link) *mvdv1.StreamFramesResponse {
+	received, durable := s.handled, s.handled
+	if s.writer != nil {
+		received, durable = s.writer.Marks()
+		received, durable = max(received, s.log.Handled), max(durable, s.log.Handled)
+	}
+	carried := l.next - 1
+	ack := &mvdv1.StreamFramesResponse{Received: min(received, carried), Durable: min(durable, carried), Notices: l.notices}
+	if s.match != nil && !s.match.Ended() {
+		ack.MatchId = s.match.ID
+	}
+	if !s.oldestUnsynced.IsZero() {
+		s.recorder.metrics.ackDelay.Observe(time.Since(s.oldestUnsynced).Seconds())
+	}
+	l.acked, l.notices, s.oldestUnsynced, s.durable = ack.GetReceived(), nil, time.Time{}, durable
+	s.publish(s.unsent)
+	return ack
+}
+
+// detach ends a stream for a cause. It returns the last acknowledgement, if
+// there is one, and what to tell the client.
+func (s *session) detach(l *link, cause error) (ack *mvdv1.StreamFramesResponse, result error) {
+	err := s.serve(l, func() (err error) {
+		switch {
+		case errors.Is(cause, io.EOF):
+			cause, err = nil, s.finish(endQuit)
+		case errors.Is(cause, errSilent):
+			err = s.finish(endGone)
+		default:
+			err = s.suspend(cause)
+		}
+		if err != nil {
+			return err
+		}
+		ack, s.link = s.acknowledgement(l), nil
+		s.status.disconnect()
+		if s.log.Finished {
+			s.die(errSuperseded)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.logger.Info("stream ended", "cause", cause)
+	return ack, cause
+}
+
+// suspend keeps the session for the client's return, and makes it possible to
+// go on from any node.
+func (s *session) suspend(cause error) error {
+	s.status.setBroken(isFatal(cause))
+	if s.writer == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), storePatience/3)
+	defer cancel()
+	if err := s.writer.Secure(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return nil // the upload goes on
+}
+
+// isFatal reports whether a client that resends will be refused again.
+func isFatal(err error) bool {
+	return errors.Is(err, wire.ErrInvalid) || errors.Is(err, catalog.ErrInvalid) ||
+		errors.Is(err, catalog.ErrExists) || errors.Is(err, ErrBusy)
+}
