@@ -14,8 +14,8 @@ const (
 	// rare is the number of hits below which collecting them all is quicker than
 	// trying each match, newest first, until the page is full.
 	rare = 3000
-	// plenty is where counting hits stops.
-	plenty = 30000
+	// Counting stops at plenty times rare hits.
+	plenty = 10
 )
 
 // clause is a piece of SQL. Users' text is only ever in args.
@@ -42,7 +42,7 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 	terms, few := f.searches(), cmp.Or(q.rare, rare)
 	counts := make([]int64, len(terms))
 	for i, t := range terms {
-		limit := int64(plenty)
+		limit := few * plenty
 		if t.kind == termPlayer {
 			limit = few
 		}
@@ -66,6 +66,10 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 		case i == lead:
 		case counts[i] < few:
 			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
+		case t.kind != termPlayer && counts[i] < few*plenty:
+			// Two terms may never meet, and then this is the cheaper way to learn it.
+			// The plus keeps the database on the walk.
+			query.and(`+`+walked+`.ref IN (`+hits.sql+`)`, hits.args...)
 		case t.kind == termPlayer:
 			query.and(`(SELECT 1 FROM terms t WHERE t.ref = `+walked+`.ref AND t.kind = ? AND t.term LIKE ? ESCAPE '\' LIMIT 1) = 1`, hits.args...)
 		default:
@@ -89,16 +93,17 @@ func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int6
 			lead = i
 		}
 	}
-	if lead < 0 || f.ServerID == "" && len(f.States) == 0 {
-		return lead, nil
+	for _, own := range []Filter{{ServerID: f.ServerID}, {States: f.States}} {
+		if lead < 0 || own.ServerID == "" && len(own.States) == 0 {
+			continue
+		}
+		rows := clause{sql: `SELECT 1 FROM matches m WHERE 1 = 1`}
+		own.columns(&rows)
+		if n, err := q.count(ctx, rows, counts[lead]); err != nil || n < counts[lead] {
+			return -1, err
+		}
 	}
-	own := clause{sql: `SELECT 1 FROM matches m WHERE 1 = 1`}
-	f.columns(&own)
-	n, err := q.count(ctx, own, counts[lead])
-	if n < counts[lead] {
-		lead = -1
-	}
-	return lead, err
+	return lead, nil
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
