@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/version"
 )
 
 // Exit statuses.
@@ -44,10 +45,12 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "mvd",
 		Short:         "Read, check and convert Quake 3 multi-view demos, and control their recorder",
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	addGroup(root, "Files:", fileCommands())
+	addGroup(root, "The service:", remoteCommands())
 	return root
 }
 

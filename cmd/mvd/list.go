@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const statePrefix = "MATCH_STATE_"
+
+func stateWord(m *mvdv1.Match) string { return enumWord(m.GetState(), statePrefix) }
+
+func listCommand() *cobra.Command {
+	var filter mvdv1.ListMatchesRequest
+	var states []string
+	var limit uint
+	cmd := &cobra.Command{Use: "list", Short: "List matches, newest first", Args: cobra.NoArgs}
+	flags, words := cmd.Flags(), enumWords(statePrefix, mvdv1.MatchState_value)
+	flags.StringVar(&filter.ServerId, "server", "", "only on the server with this `id`")
+	flags.StringSliceVar(&states, "state", nil, "only in these `states`: "+strings.Join(words, ", "))
+	flags.StringVar(&filter.Map, "map", "", "only on this `map`")
+	flags.StringVar(&filter.Player, "player", "", "only with a player whose name holds this `text`")
+	flags.StringArrayVar(&filter.Label, "label", nil, "only with this `label`, as KEY or KEY=VALUE; may be repeated")
+	flags.Func("since", "only from this `time` on: a date, a date and time, or an age such as 36h", setMoment(&filter.Since))
+	flags.Func("until", "only before this `time`", setMoment(&filter.Until))
+	flags.UintVar(&limit, "limit", 50, "the most to list; 0 is all")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+
+	return remote(cmd, func(ctx context.Context, c *call, _ []string) error {
+		for _, word := range states {
+			state, err := enumValue("state", word, statePrefix, mvdv1.MatchState_value)
+			if err != nil {
+				return err
+			}
+			filter.State = append(filter.State, mvdv1.MatchState(state))
+		}
+		return c.list(ctx, &filter, limit)
+	})
+}
+
+func (c *call) list(ctx context.Context, filter *mvdv1.ListMatchesRequest, limit uint) error {
+	const largestPage = 500
+	if filter.PageSize = largestPage; 0 < limit && limit < largestPage {
+		filter.PageSize = int32(limit + 1) // one more tells whether that was all
+	}
+	var found mvdv1.ListMatchesResponse
+	rows := [][]string{{"MATCH", "STATE", "SERVER", "STARTED", "LENGTH", "MAPS", "LABELS"}}
+	for m, err := range c.Matches(ctx, filter) {
+		if err != nil {
+			return err
+		}
+		if limit > 0 && uint(len(found.GetMatches())) == limit {
+			defer c.notef("there are more than %d: narrow the search, or raise --limit", limit)
+			break
+		}
+		var length time.Duration
+		var maps []string
+		for _, r := range m.GetRecordings() {
+			length, maps = length+r.GetDuration().AsDuration(), append(maps, r.GetMap())
+		}
+		found.Matches = append(found.Matches, m)
+		rows = append(rows, []string{
+			m.GetMatchId(), stateWord(m), m.GetServerId(), localTime(m.GetStartTime()),
+			length.Round(time.Second).String(), strings.Join(maps, ","), labelText(m.GetLabels()),
+		})
+	}
+	return c.result(&found, rows...)
+}
+
+func setMoment(into **timestamppb.Timestamp) func(string) error {
+	return func(value string) error {
+		if age, err := time.ParseDuration(value); err == nil {
+			*into = timestamppb.New(time.Now().Add(-age))
+			return nil
+		}
+		for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05"} {
+			if t, err := time.ParseInLocation(layout, value, time.Local); err == nil {
+				*into = timestamppb.New(t)
+				return nil
+			}
+		}
+		return errors.New(`a time is like 2030-01-31, "2030-01-31 20:00", 2030-01-31T20:00:00Z or 36h`)
+	}
+}
