@@ -68,7 +68,7 @@ FILE the service names the files, and - is standard output.`,
 
 func setElapsed(into **durationpb.Duration) func(string) error {
 	return func(value string) error {
-		elapsed, err := parseElapsed(value)
+		elapsed, err := parseClip(value)
 		*into = durationpb.New(elapsed)
 		return err
 	}
