@@ -7,16 +7,6 @@ import (
 	"github.com/q3mvd/mvd/msg"
 )
 
-// Source gives the frames of one recording in order.
-type Source interface {
-	// Header describes the recording, with the configstrings as they were
-	// before its first frame. The caller must not change that table.
-	Header() Header
-	// Next overwrites into with the next frame, or returns io.EOF. The caller
-	// may change the frame. Its text holds until the next call.
-	Next(into *Frame) error
-}
-
 // Frame is the state of a game after one server frame: raw as the server had
 // it, or decoded and so cut to the field widths. The zero value is an empty
 // frame. Its memory grows with the highest slot in use, and is reused.

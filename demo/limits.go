@@ -33,6 +33,11 @@ var (
 	ErrInvalid   = errors.New("invalid value")
 )
 
+// isDamage tells bad content from a failure to read it, and from a later version.
+func isDamage(err error) bool {
+	return errors.Is(err, ErrTruncated) || errors.Is(err, ErrCorrupt) || errors.Is(err, ErrChecksum) || errors.Is(err, ErrLimit)
+}
+
 func errorf(kind error, format string, args ...any) error {
 	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
 }

@@ -2,8 +2,6 @@ package demo
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"math/bits"
 	"slices"
 
@@ -14,21 +12,43 @@ import (
 // Summarize reads a source to its end and describes it. [Reader.Summary] gives
 // the same for an MVD1 file, and needs no decoding if that has a trailer.
 func Summarize(src Source) (Summary, error) {
-	s := newSummarizer(src.Header())
-	var f Frame
-	var r record
-	for {
-		if err := src.Next(&f); errors.Is(err, io.EOF) {
-			return s.result(), nil
-		} else if err != nil {
-			return Summary{}, err
-		}
-		if f.Gap != nil {
-			s.gap(*f.Gap)
-		}
-		r.describe(&f)
-		s.add(&r, f.Configstrings, f.Keyframe)
+	s := NewSummarizer(src.Header())
+	if err := Each(src, func(f *Frame) error { s.Add(f); return nil }); err != nil {
+		return Summary{}, err
 	}
+	return s.Summary(), nil
+}
+
+// Summarizer describes a recording as its frames go by.
+type Summarizer struct {
+	state  *summarizer
+	record record
+}
+
+// NewSummarizer begins with the state before the first frame.
+func NewSummarizer(h Header) *Summarizer { return &Summarizer{state: newSummarizer(h)} }
+
+// Add takes the next frame.
+func (s *Summarizer) Add(f *Frame) {
+	if f.Gap != nil {
+		s.state.gap(*f.Gap)
+	}
+	s.record.describe(f)
+	s.state.add(&s.record, f.Configstrings, f.Keyframe)
+}
+
+// Summary describes the frames so far.
+func (s *Summarizer) Summary() Summary { return s.state.result() }
+
+// Configstrings returns the table after the last frame. The caller must not change it.
+func (s *Summarizer) Configstrings() *Configstrings { return s.state.table }
+
+// Occupant returns the index in [Summary.Players] of who is now in a slot, or -1.
+func (s *Summarizer) Occupant(slot int) int {
+	if slot < 0 || slot >= msg.MaxClients {
+		return -1
+	}
+	return s.state.seats[slot] - 1
 }
 
 // describe sets the parts of a record that a summary is made from.
@@ -36,15 +56,12 @@ func (r *record) describe(f *Frame) {
 	r.serverTime, r.wall, r.box, r.scores = f.ServerTime, f.Wall, boxAround(f), appendScores(r.scores[:0], f)
 }
 
-const (
-	scoreSize = 3    // a slot and a 16-bit score
-	following = 4096 // PMF_FOLLOW: the state is a copy of another player's
-)
+const scoreSize = 3 // a slot and a 16-bit score
 
 func appendScores(dst []byte, f *Frame) []byte {
 	for mask := f.PlayerMask(); mask != 0; mask &= mask - 1 {
 		slot := bits.TrailingZeros64(mask)
-		if p := &f.players.items[slot]; p[msg.PlayerMoveFlags]&following == 0 {
+		if p := &f.players.items[slot]; !p.Following() {
 			dst = append(dst, byte(slot), byte(p.Score()), byte(p.Score()>>8))
 		}
 	}

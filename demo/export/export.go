@@ -1,0 +1,191 @@
+// Package export makes other files of a recording: a clip, a public copy, TVD1,
+// any player's view as a stock demo, and tables of the frames.
+//
+// It streams: memory does not grow with the frames of a match.
+package export
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"sync"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/public"
+)
+
+// Write converts a file in any format that [demo.NewSource] reads. An error that
+// wraps [ErrOptions] comes before anything is written. After any other, what was
+// written is of no use.
+func Write(ctx context.Context, w io.Writer, file io.ReaderAt, size int64, o Options) error {
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	j := &job{file: &cancellable{ctx, file}, size: size, Options: o}
+	if o.Format == MVD {
+		return j.writeMVD(w)
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	var err error
+	switch o.Format {
+	case TVD:
+		err = j.writeTVD(out)
+	case CSV:
+		err = j.writeAim(out)
+	default:
+		err = j.writeView(out)
+	}
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// cancellable ends every pass over a file once a context is done.
+type cancellable struct {
+	ctx  context.Context
+	file io.ReaderAt
+}
+
+func (c *cancellable) ReadAt(p []byte, offset int64) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.file.ReadAt(p, offset)
+}
+
+type job struct {
+	Options
+	file io.ReaderAt
+	size int64
+}
+
+// open begins a pass over the frames that the options ask for. It also returns
+// the source of all of them.
+func (j *job) open() (chosen, whole demo.Source, err error) {
+	if whole, err = demo.NewSource(j.file, j.size); err != nil {
+		return nil, nil, err
+	}
+	if chosen, err = demo.Clip(whole, j.From, j.To); err != nil {
+		return nil, nil, err
+	}
+	if j.Public {
+		chosen = public.Source(chosen)
+	}
+	return chosen, whole, nil
+}
+
+// each is [demo.Each], for which a clip with no frame is an error.
+func (j *job) each(src demo.Source, visit func(*demo.Frame) error) error {
+	empty := true
+	err := demo.Each(src, func(f *demo.Frame) error {
+		empty = false
+		return visit(f)
+	})
+	if err != nil || !empty || j.From == 0 {
+		return err
+	}
+	s, err := j.summary()
+	if err != nil {
+		return err
+	}
+	return badOptions("no frame lies in that range; the recording lasts %v", s.Duration)
+}
+
+// summary describes the whole recording.
+func (j *job) summary() (demo.Summary, error) {
+	src, err := demo.NewSource(j.file, j.size)
+	if err != nil {
+		return demo.Summary{}, err
+	}
+	if r, ok := src.(*demo.Reader); ok {
+		return r.Summary()
+	}
+	return demo.Summarize(src)
+}
+
+func (j *job) writeMVD(w io.Writer) error {
+	if j.Options == (Options{Format: MVD}) && j.isSoundMVD() {
+		// Decoding cuts values to their widths, so only a copy keeps the bits.
+		_, err := demo.Repair(w, j.file, j.size)
+		return err
+	}
+	var indexOffset int64
+	if !canSeek(w) {
+		var err error
+		if indexOffset, err = j.encode(io.Discard, 0); err != nil {
+			return err
+		}
+	}
+	_, err := j.encode(w, indexOffset)
+	return err
+}
+
+func (j *job) isSoundMVD() bool {
+	if _, err := demo.NewReader(j.file, j.size); err != nil {
+		return false
+	}
+	_, err := demo.Verify(j.file, j.size)
+	return err == nil
+}
+
+// canSeek is false for a pipe too, although that is an *os.File.
+func canSeek(w io.Writer) bool {
+	s, ok := w.(io.Seeker)
+	if !ok {
+		return false
+	}
+	_, err := s.Seek(0, io.SeekCurrent)
+	return err == nil
+}
+
+// encode returns the offset of the index. One that is given must be that.
+func (j *job) encode(w io.Writer, indexOffset int64) (int64, error) {
+	src, whole, err := j.open()
+	if err != nil {
+		return 0, err
+	}
+	out, err := demo.NewWriter(w, src.Header())
+	if err != nil {
+		return 0, err
+	}
+	out.SetIndexOffset(indexOffset)
+	if err := j.each(src, out.Write); err != nil {
+		return 0, err
+	}
+	if r, ok := whole.(*demo.Reader); ok && r.HasTrailer() {
+		s, err := r.Summary()
+		if err != nil {
+			return 0, err
+		}
+		if n := len(s.Gaps); n > 0 && s.Gaps[n-1].Frame == s.Frames && (j.To == 0 || j.To > s.Duration) {
+			out.Gap(s.Gaps[n-1])
+		}
+	}
+	err = out.Close()
+	return out.IndexOffset(), err
+}
+
+func (j *job) writeTVD(w io.Writer) error {
+	src, _, err := j.open()
+	if err != nil {
+		return err
+	}
+	// The header waits for a frame, so that an empty range writes nothing.
+	begin := sync.OnceValues(func() (*demo.TVDWriter, error) { return demo.NewTVDWriter(w, src.Header()) })
+	err = j.each(src, func(f *demo.Frame) error {
+		out, err := begin()
+		if err != nil {
+			return err
+		}
+		return out.Write(f)
+	})
+	if err != nil {
+		return err
+	}
+	out, err := begin()
+	if err != nil {
+		return err
+	}
+	return out.Close()
+}

@@ -1,0 +1,172 @@
+package export
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/internal/clientdemo"
+	"github.com/q3mvd/mvd/demo/public"
+	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/msg"
+)
+
+// stays says where a player is at each time. Someone who reconnects has several.
+type stays []demo.Player
+
+// slotAt returns -1 while the player is away.
+func (s stays) slotAt(elapsed time.Duration) int {
+	for _, p := range slices.Backward(s) {
+		if p.Joined <= elapsed && elapsed <= p.Left {
+			return p.Slot
+		}
+	}
+	return -1
+}
+
+// findPlayer takes a number for a slot without reading the recording.
+func (j *job) findPlayer() (stays, error) {
+	if slot, err := strconv.ParseUint(j.Player, 10, 8); err == nil && slot < msg.MaxClients {
+		return stays{{Slot: int(slot), Left: math.MaxInt64}}, nil
+	}
+	all, err := j.players()
+	if err != nil {
+		return nil, err
+	}
+	if j.Player == "" {
+		return nil, playerError(all, "format %s needs a player", j.Format)
+	}
+	for _, same := range []func(name string) bool{
+		func(name string) bool { return name == j.Player && name != text.StripColors(name) },
+		func(name string) bool { return text.Plain(name) == text.UTF8(j.Player) },
+		func(name string) bool { return strings.EqualFold(text.Plain(name), text.Plain(j.Player)) },
+	} {
+		found := slices.DeleteFunc(slices.Clone(all), func(p demo.Player) bool {
+			return !same(p.Name) || p.Left < j.From || j.To != 0 && p.Joined > j.To
+		})
+		for i := 1; i < len(found); i++ {
+			if found[i].Joined < found[i-1].Left || found[i].Joined == found[i-1].Joined {
+				return nil, playerError(all, "several players are called %q, so give a slot", j.Player)
+			}
+		}
+		if len(found) > 0 {
+			return found, nil
+		}
+	}
+	return nil, j.absent()
+}
+
+func (j *job) players() ([]demo.Player, error) {
+	s, err := j.summary()
+	if j.Public {
+		for i, p := range s.Players {
+			s.Players[i].Name = public.Text(p.Name)
+		}
+	}
+	return s.Players, err
+}
+
+func (j *job) absent() error {
+	all, err := j.players()
+	if err != nil {
+		return err
+	}
+	if j.From != 0 || j.To != 0 {
+		return playerError(all, "there is no player %q in that range", j.Player)
+	}
+	return playerError(all, "there is no player %q", j.Player)
+}
+
+func playerError(all []demo.Player, format string, args ...any) error {
+	const maxListed, maxName = 128, 64
+	var list strings.Builder
+	for _, p := range all[:min(len(all), maxListed)] {
+		name := text.Printable(text.StripColors(p.Name[:min(len(p.Name), maxName)]))
+		fmt.Fprintf(&list, "\n  slot %d: %s (%v to %v)", p.Slot, name, p.Joined.Round(time.Second), p.Left.Round(time.Second))
+	}
+	if len(all) == 0 {
+		list.WriteString(" none")
+	} else if len(all) > maxListed {
+		fmt.Fprintf(&list, "\n  and %d more", len(all)-maxListed)
+	}
+	return badOptions("%s. The players are:%s", fmt.Sprintf(format, args...), list.String())
+}
+
+func (j *job) writeView(w io.Writer) error {
+	player, err := j.findPlayer()
+	if err != nil {
+		return err
+	}
+	src, _, err := j.open()
+	if err != nil {
+		return err
+	}
+	out := clientdemo.NewWriter(w, src.Header().Configstrings)
+	if err := j.each(src, func(f *demo.Frame) error { return out.Write(f, player.slotAt(f.Elapsed)) }); err != nil {
+		return err
+	}
+	if out.Empty() {
+		return j.absent()
+	}
+	return out.Close()
+}
+
+// aimColumns are the player's fields in a line of CSV, after its frame, times and slot.
+var aimColumns = []struct {
+	title string
+	field msg.Field
+}{
+	{"commandTime", msg.Field{Word: msg.PlayerCommandTime, Bits: 32}},
+	{"pitch", msg.Field{Word: msg.PlayerViewAngles}},
+	{"yaw", msg.Field{Word: msg.PlayerViewAngles + 1}},
+	{"roll", msg.Field{Word: msg.PlayerViewAngles + 2}},
+	{"x", msg.Field{Word: msg.PlayerOrigin}},
+	{"y", msg.Field{Word: msg.PlayerOrigin + 1}},
+	{"z", msg.Field{Word: msg.PlayerOrigin + 2}},
+	{"velocityX", msg.Field{Word: msg.PlayerVelocity}},
+	{"velocityY", msg.Field{Word: msg.PlayerVelocity + 1}},
+	{"velocityZ", msg.Field{Word: msg.PlayerVelocity + 2}},
+	{"weapon", msg.Field{Word: msg.PlayerWeapon, Bits: 5}},
+	{"weaponState", msg.Field{Word: msg.PlayerWeaponState, Bits: 4}},
+	{"health", msg.Field{Word: msg.PlayerStats, Bits: -16}},
+	{"clientNum", msg.Field{Word: msg.PlayerClientNum, Bits: 8}},
+}
+
+func (j *job) writeAim(w io.Writer) error {
+	player, err := j.findPlayer()
+	if err != nil {
+		return err
+	}
+	src, _, err := j.open()
+	if err != nil {
+		return err
+	}
+	line, empty := []byte("frame,elapsedMs,serverTime,slot"), true
+	for _, c := range aimColumns {
+		line = append(append(line, ','), c.title...)
+	}
+	line = append(line, '\n')
+	err = j.each(src, func(f *demo.Frame) error {
+		slot := player.slotAt(f.Elapsed)
+		p := f.Player(slot)
+		if p == nil {
+			return nil
+		}
+		line = fmt.Appendf(line, "%d,%d,%d,%d", f.Number, f.Elapsed.Milliseconds(), f.ServerTime, slot)
+		for _, c := range aimColumns {
+			line, _ = appendNumber(append(line, ','), c.field, p[c.field.Word])
+		}
+		_, err := w.Write(append(line, '\n'))
+		line, empty = line[:0], false
+		return err
+	})
+	if err == nil && empty {
+		return j.absent()
+	}
+	return err
+}

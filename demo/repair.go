@@ -1,0 +1,306 @@
+package demo
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// Repaired is what [Repair] made of a file.
+type Repaired struct {
+	Summary  Summary  // of the new file
+	Losses   []Loss   // in file order
+	Warnings []string // what else could not be kept or checked
+
+	// HeaderDamaged says that the header's checksum was wrong. It is kept as it
+	// was read, so the map name or a configstring may not be the recorded one.
+	HeaderDamaged bool
+}
+
+// Loss is a stretch of a file from which no frame could be kept.
+type Loss struct {
+	Gap          // as the new file declares it
+	Offset int64 // in the old file
+	Size   int64 // 0 for an end that is cut off between two frames
+}
+
+// Repair writes what is sound in a cut-off or damaged MVD1 file to w, with a new
+// index and trailer. Frames are copied bit for bit. After damage it resumes at
+// the next good keyframe, and declares a gap.
+//
+// With a trailer, a run whose checksum is wrong goes as a whole. Without one,
+// only damage that keeps a frame from decoding can be seen. A file whose header
+// cannot be read is beyond repair.
+func Repair(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
+	// The first pass finds the index offset, so that w need not seek.
+	first := repairer{file: file, size: size}
+	if err := first.run(io.Discard, 0); err != nil {
+		return Repaired{}, err
+	}
+	second := repairer{file: file, size: size}
+	if err := second.run(w, first.out.IndexOffset()); err != nil {
+		return Repaired{}, err
+	}
+	second.result.Summary = second.out.Summary()
+	return second.result, nil
+}
+
+type repairer struct {
+	file   io.ReaderAt
+	size   int64
+	header Header
+	result Repaired
+
+	in     input
+	frames frameReader
+	frame  Frame
+	record record
+	out    *Assembler
+}
+
+func (r *repairer) run(w io.Writer, newIndexOffset int64) error {
+	r.moveTo(0)
+	header, indexOffset, err := readHeader(&r.in, magicMVD)
+	if err != nil {
+		return err
+	}
+	r.header, r.out = header, NewAssembler(w, header)
+	r.out.SetIndexOffset(newIndexOffset)
+	t, c, err := r.usableTrailer()
+	if err == nil && t != nil {
+		err = r.copyRuns(t, c)
+	} else if err == nil {
+		err = r.copyFrames(indexOffset)
+	}
+	if err != nil {
+		return err
+	}
+	return r.out.Close()
+}
+
+func (r *repairer) moveTo(offset int64) {
+	r.in.restart(io.NewSectionReader(r.file, offset, r.size-offset), offset)
+}
+
+// tolerate turns damage into a warning, and returns any other error.
+func (r *repairer) tolerate(err error, consequence string) error {
+	if !isDamage(err) {
+		return err
+	}
+	warning := fmt.Sprintf("%v; %s", err, consequence)
+	if !slices.Contains(r.result.Warnings, warning) {
+		r.result.Warnings = append(r.result.Warnings, warning)
+	}
+	return nil
+}
+
+// usableTrailer returns nil unless a trailer says where the runs are.
+func (r *repairer) usableTrailer() (*trailer, *contents, error) {
+	c := new(contents)
+	t, err := findTrailer(r.file, r.size)
+	if t == nil && err == nil {
+		return nil, nil, nil
+	}
+	if err == nil {
+		err = t.parse(tagRuns, func(in *input) { readRuns(in, c) })
+	}
+	if err == nil && c.indexOffset+4+indexEntrySize*int64(len(c.runs)) != t.offset {
+		err = atByte("trailer", t.offset, errorf(ErrCorrupt, "bytes were added or removed before it"))
+	}
+	if err != nil {
+		return nil, nil, r.tolerate(err, "checksums, visibility flags, gaps and wall-clock times are not kept")
+	}
+	err = t.parse(tagSummary, func(in *input) { c.summary = readSummary(in) })
+	if err != nil {
+		c.summary = Summary{}
+	}
+	if err := r.tolerate(err, "gaps and wall-clock times are not kept"); err != nil {
+		return nil, nil, err
+	}
+	err = t.parse(tagConfigstrings, func(in *input) { c.configLog = in.data })
+	if err := r.tolerate(err, "configstrings that changed in lost frames are not restored"); err != nil {
+		return nil, nil, err
+	}
+	head := appendHeader(nil, magicMVD, r.header)
+	if le.PutUint64(head[indexOffsetAt:], uint64(c.indexOffset)); checksum(head) != c.headerSum {
+		r.result.HeaderDamaged = true
+	}
+	return t, c, nil
+}
+
+// copyRuns keeps each run that has the right checksum.
+func (r *repairer) copyRuns(t *trailer, c *contents) error {
+	var table *Configstrings // before the next keyframe, if that follows a loss
+	for i := range c.runs {
+		run := &c.runs[i]
+		if g := c.summary.gapBefore(run.Frame); g != nil {
+			r.out.Gap(*g)
+		}
+		r.moveTo(run.Offset)
+		err := checkRun(r.file, &r.in, run)
+		if err == nil {
+			err = r.copyRun(t, c, run, table)
+		}
+		if table = nil; isDamage(err) && r.out.err == nil {
+			end := max(c.summary.Duration, run.Elapsed)
+			if i+1 < len(c.runs) {
+				end = c.runs[i+1].Elapsed
+				table, _ = c.configstringsAt(r.header, i+1) // without it, the last known ones stay
+			}
+			r.lose(Gap{Lost: run.Frames, Duration: end - run.Elapsed}, run.Offset, run.Size)
+		} else if err != nil {
+			return err
+		}
+	}
+	if g := c.summary.gapBefore(c.summary.Frames); g != nil {
+		r.out.Gap(*g)
+	}
+	return nil
+}
+
+func (r *repairer) copyRun(t *trailer, c *contents, run *Run, table *Configstrings) error {
+	changes, err := t.visibility(run)
+	if err := r.tolerate(err, "they are not kept"); err != nil {
+		return err
+	}
+	visibility, times := input{data: changes}, clock{run.Frame, run.Elapsed, run.ServerTime}
+	for position := range run.Frames {
+		if !r.decodeNext() || r.frame.Keyframe != (position == 0) {
+			r.in.fail(ErrCorrupt)
+			return r.in.err
+		}
+		times.stamp(&r.frame)
+		r.frame.Wall = c.summary.wallAt(&r.frame)
+		r.record.visibility = takeVisibility(&visibility, position)
+		if r.frames.applyVisibility(r.record.visibility) != nil {
+			r.record.visibility = nil
+		}
+		if err := r.keep(position, table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyFrames keeps each frame that decodes, and searches for a keyframe after one that does not.
+func (r *repairer) copyFrames(indexOffset int64) error {
+	var runs []Run // as the old index has them, if nothing is lost
+	for position := 0; ; position++ {
+		at := r.in.offset
+		if !r.decodeNext() || !r.frame.Keyframe && position == KeyframeInterval {
+			if r.in.err != nil || r.endsHere(indexOffset, runs) {
+				return r.in.err
+			}
+			if !r.findKeyframe(indexOffset) {
+				r.lose(Gap{}, at, r.in.offset-at)
+				return r.in.err
+			}
+			var g Gap
+			if last := r.out.ledger.clock; last.frames > 0 {
+				g.Duration = last.at(r.frame.ServerTime) - last.elapsed
+			}
+			r.lose(g, at, r.in.offset-at)
+		}
+		if r.frame.Keyframe {
+			position, runs = 0, append(runs, Run{ServerTime: r.frame.ServerTime, Offset: r.in.offset})
+		}
+		if err := r.keep(position, nil); err != nil {
+			return err
+		}
+	}
+}
+
+// endsHere reports whether the frames end as they should: at the index, or
+// with the file if that was never finished.
+func (r *repairer) endsHere(indexOffset int64, runs []Run) bool {
+	at, index := r.in.offset, appendIndex(nil, runs)
+	if r.size-at > int64(len(index)) && at == indexOffset && len(r.result.Warnings)+len(r.result.Losses) == 0 {
+		r.result.Warnings = append(r.result.Warnings, "the trailer is cut off or damaged; visibility flags, gaps and wall-clock times are not kept")
+	}
+	if at == indexOffset || at == r.size && indexOffset == 0 {
+		return true
+	}
+	// Where the header does not say so, the count and the first time give the index away.
+	const enough = 8
+	return r.size-at >= enough && bytes.HasPrefix(index, r.in.peek(enough))
+}
+
+// decodeNext decodes the frame that comes next, if one does, and takes nothing.
+func (r *repairer) decodeNext() bool {
+	data := r.peekFrame()
+	r.record.frame = data
+	return data != nil && r.frames.read(data, &r.frame) == nil
+}
+
+func (r *repairer) peekFrame() []byte {
+	size, ok := r.peekSize()
+	if !ok {
+		return nil
+	}
+	if data := r.in.peek(4 + size); data != nil {
+		return data[4:]
+	}
+	return nil
+}
+
+// peekSize returns the size of the next frame, if the file can hold it.
+func (r *repairer) peekSize() (int, bool) {
+	if r.in.fill(signatureSize); len(r.in.data) < 4 {
+		return 0, false
+	}
+	size := int64(le.Uint32(r.in.data))
+	return int(size), size <= min(MaxFrameSize, r.size-r.in.offset-4)
+}
+
+// findKeyframe moves on a byte at a time until a keyframe decodes, or the frames end.
+func (r *repairer) findKeyframe(indexOffset int64) bool {
+	for r.in.more() {
+		if r.in.take(1); r.in.offset == indexOffset && r.indexFits() {
+			return false
+		}
+		if _, ok := r.peekSize(); ok {
+			if _, keyframe := frameStart(&r.frames.bits, r.in.data[4:]); keyframe && r.decodeNext() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// indexFits reports whether the next bytes could be an index that the file holds whole.
+func (r *repairer) indexFits() bool {
+	count, ok := r.peekSize()
+	return ok && 4+indexEntrySize*int64(count) <= r.size-r.in.offset
+}
+
+// keep copies the frame just decoded. A keyframe follows table, or else the last known one.
+func (r *repairer) keep(position int, table *Configstrings) error {
+	rec := &r.record
+	rec.describe(&r.frame)
+	rec.position, rec.textAt, rec.flags = position, r.frames.textAt, packetHasChanges
+	if position == 0 {
+		rec.table = appendTable(rec.table[:0], cmp.Or(table, r.out.ledger.table))
+	}
+	if position == KeyframeInterval-1 {
+		rec.flags, rec.hash = rec.flags|packetHasHash, r.frames.hash()
+	}
+	size := 4 + len(rec.frame)
+	err := r.out.add(rec)
+	r.in.take(size)
+	return err
+}
+
+// lose declares a gap. One that directly follows another extends it.
+func (r *repairer) lose(g Gap, offset, size int64) {
+	g.Cause = GapDamaged
+	r.out.Gap(g)
+	g = r.out.ledger.clock.place(g)
+	if n := len(r.result.Losses); n > 0 && r.result.Losses[n-1].Frame == g.Frame {
+		last := &r.result.Losses[n-1]
+		last.Lost, last.Duration, last.Size = last.Lost+g.Lost, last.Duration+g.Duration, last.Size+size
+		return
+	}
+	r.result.Losses = append(r.result.Losses, Loss{g, offset, size})
+}

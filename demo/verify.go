@@ -1,0 +1,223 @@
+package demo
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// Report is what [Verify] finds in a valid file.
+type Report struct {
+	Summary    Summary
+	HasTrailer bool   // so checksums and state hashes were checked too
+	Notes      []Note // the first thousand
+}
+
+// Note is a place where the frame count and the duration part ways, which is no fault.
+type Note struct {
+	Kind     NoteKind
+	Frame    int
+	Elapsed  time.Duration
+	Frames   int           // of a pause, or lost in a gap
+	Duration time.Duration // by which the server time moves; for a gap, as declared
+}
+
+// NoteKind says what a note is about.
+type NoteKind string
+
+// The kinds of note.
+const (
+	NotePause   NoteKind = "pause"   // the server time stands still
+	NoteRestart NoteKind = "restart" // a map_restart
+	NoteGap     NoteKind = "gap"     // a declared gap
+	NoteJump    NoteKind = "jump"    // any other step that is not one frame long
+)
+
+// String describes the note in a line.
+func (n Note) String() string {
+	where := fmt.Sprintf("frame %d at %v: ", n.Frame, n.Elapsed)
+	switch {
+	case n.Kind == NotePause:
+		return where + fmt.Sprintf("time stands still for %d frames", n.Frames)
+	case n.Kind == NoteRestart:
+		return where + "the map restarts"
+	case n.Kind == NoteGap && n.Frames > 0:
+		return where + fmt.Sprintf("a declared gap of %d frames", n.Frames)
+	case n.Kind == NoteGap:
+		return where + "a declared gap"
+	}
+	return where + fmt.Sprintf("time jumps by %v", n.Duration)
+}
+
+// Verify checks all of a file in any format that [NewSource] reads: that every
+// frame decodes, and that the frame count fits the duration. Of MVD1 it also
+// checks the keyframe spacing, the index against the real offsets and, if there
+// is a trailer, every checksum and state hash. The error says what is wrong and where.
+func Verify(file io.ReaderAt, size int64) (Report, error) {
+	src, err := NewSource(file, size)
+	if err != nil {
+		return Report{}, err
+	}
+	pace := paceCheck{fps: src.Header().FPS, table: src.Header().Configstrings.Clone()}
+	var report Report
+	if r, ok := src.(*Reader); ok {
+		report.HasTrailer = r.HasTrailer()
+		report.Summary, err = r.verify(&pace)
+	} else {
+		s := NewSummarizer(src.Header())
+		err = Each(src, func(f *Frame) error { s.Add(f); pace.add(f); return nil })
+		report.Summary = s.Summary()
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	if g := report.Summary.gapBefore(report.Summary.Frames); g != nil {
+		pace.note(Note{NoteGap, g.Frame, g.Elapsed, g.Lost, g.Duration})
+	}
+	report.Notes = pace.notes
+	return report, pace.verdict(&report.Summary)
+}
+
+func (r *Reader) verify(pace *paceCheck) (Summary, error) {
+	inRun := 0
+	found, err := r.survey(func(f *Frame, offset int64) error {
+		pace.add(f)
+		if due := inRun%KeyframeInterval == 0 || f.Gap != nil; due && !f.Keyframe {
+			return errorf(ErrCorrupt, "a keyframe is due here")
+		} else if f.Keyframe && !due {
+			return errorf(ErrCorrupt, "a keyframe comes %d frames after the last, with no declared gap", inRun)
+		}
+		inRun = r.position
+		return r.verifyHash(offset)
+	})
+	if err != nil {
+		return Summary{}, err
+	}
+	if !r.finished {
+		return Summary{}, errorf(ErrTruncated, "the recording was never finished: no index follows its %d frames at byte %d", found.summary.Frames, r.end)
+	}
+	if err := r.verifyIndex(found.runs); err != nil {
+		return Summary{}, err
+	}
+	if r.trailer == nil {
+		return found.summary, nil
+	}
+	return r.contents.summary, r.verifyTrailer(found)
+}
+
+// verifyHash checks the state if the frame just read from offset ends its run.
+func (r *Reader) verifyHash(offset int64) error {
+	if r.trailer == nil {
+		return nil
+	}
+	run := &r.contents.runs[r.run-1]
+	if end := offset + 4 + int64(len(r.raw)); end == run.Offset+run.Size && r.frames.hash() != run.hash {
+		return errorf(ErrChecksum, "the decoded state is not the one that was recorded")
+	}
+	return nil
+}
+
+func (r *Reader) verifyIndex(runs []Run) error {
+	in := input{data: r.index, offset: r.end}
+	if count := int(in.u32()); count != len(runs) {
+		return atByte("index", r.end, errorf(ErrCorrupt, "it lists %d keyframes, and there are %d", count, len(runs)))
+	}
+	for i, run := range runs {
+		at := in.offset
+		if serverTime, offset := in.i32(), in.i64(); serverTime != run.ServerTime || offset != run.Offset {
+			return atByte(fmt.Sprintf("index entry %d", i), at, errorf(ErrCorrupt,
+				"it has time %d and offset %d, and the keyframe has time %d and offset %d", serverTime, offset, run.ServerTime, run.Offset))
+		}
+	}
+	return nil
+}
+
+// verifyTrailer compares what the trailer says with what decoding found.
+func (r *Reader) verifyTrailer(found *contents) error {
+	for _, s := range r.trailer.sections {
+		if _, err := r.trailer.payload(s); err != nil {
+			return err
+		}
+	}
+	if err := r.loadConfigLog(); err != nil {
+		return err
+	}
+	said, is := &r.contents.summary, &found.summary
+	var err error
+	switch {
+	case said.Frames != is.Frames || said.Keyframes != is.Keyframes || said.Duration != is.Duration:
+		err = errorf(ErrCorrupt, "it counts %d frames and %d keyframes in %v, and there are %d and %d in %v",
+			said.Frames, said.Keyframes, said.Duration, is.Frames, is.Keyframes, is.Duration)
+	case !sameRuns(r.contents.runs, found.runs):
+		err = errorf(ErrCorrupt, "its runs are not those of the frames")
+	case !bytes.HasPrefix(r.contents.configLog, found.configLog):
+		err = errorf(ErrCorrupt, "its configstrings are not those of the frames")
+	default:
+		return nil
+	}
+	return atByte("trailer", r.trailer.offset, err)
+}
+
+func sameRuns(a, b []Run) bool {
+	return slices.EqualFunc(a, b, func(a, b Run) bool {
+		return a.Frames == b.Frames && a.Elapsed == b.Elapsed && a.ServerTime == b.ServerTime && a.Offset == b.Offset
+	})
+}
+
+// paceCheck holds the steps between frames against sv_fps.
+type paceCheck struct {
+	fps       int
+	table     *Configstrings
+	lastTime  int32
+	even, odd int // forward steps of one frame's length, and unexplained others
+	notes     []Note
+}
+
+func (p *paceCheck) add(f *Frame) {
+	ms := int64(f.ServerTime - p.lastTime)
+	n := Note{Frame: f.Number, Elapsed: f.Elapsed, Duration: time.Duration(ms) * time.Millisecond}
+	switch frame := int64(1000 / p.fps); {
+	case f.Gap != nil:
+		p.note(Note{NoteGap, f.Number, f.Gap.Elapsed, f.Gap.Lost, f.Gap.Duration})
+	case f.Number == 0:
+	case f.Restarts(p.lastTime, p.table):
+		n.Kind = NoteRestart
+		p.note(n)
+	case ms == frame || ms == frame+1: // a client of its own may carry the remainder
+		p.even++
+	case ms == 0:
+		n.Kind, n.Frames = NotePause, 1
+		p.note(n)
+	default:
+		p.odd++
+		n.Kind = NoteJump
+		p.note(n)
+	}
+	p.lastTime = f.ServerTime
+	p.table.apply(f.Configstrings)
+}
+
+func (p *paceCheck) note(n Note) {
+	const maxNotes = 1000
+	if len(p.notes) > 0 && n.Kind == NotePause {
+		if last := &p.notes[len(p.notes)-1]; last.Kind == NotePause && last.Frame+last.Frames == n.Frame {
+			last.Frames++
+			return
+		}
+	}
+	if len(p.notes) < maxNotes {
+		p.notes = append(p.notes, n)
+	}
+}
+
+// verdict fails a recording in which odd steps are the rule.
+func (p *paceCheck) verdict(s *Summary) error {
+	const tolerated = 20
+	if p.odd > tolerated && p.odd > p.even {
+		return errorf(ErrCorrupt, "%d frames in %v do not fit sv_fps %d: only %d of %d steps last %d ms",
+			s.Frames, s.Duration, p.fps, p.even, p.even+p.odd, 1000/p.fps)
+	}
+	return nil
+}
