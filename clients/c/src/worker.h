@@ -1,0 +1,45 @@
+/* The background thread. It alone touches the network and the disk. */
+#ifndef MVD_WORKER_H
+#define MVD_WORKER_H
+
+#include "backfill.h"
+
+typedef struct worker {
+    /* Set by the game thread, which then rings the bell. */
+    bool closing;            /* deliver the rest, and end */
+    bool quitting;           /* spill the rest, and end */
+    bool retry_now;          /* skip the pause before the next attempt */
+    unsigned spills_ordered; /* times that everything was to be spilled */
+
+    /* Set by the background thread, for the game thread. */
+    bool failed;
+    bool ended;
+    size_t forgotten; /* entries; wraps as the ring's count does */
+    unsigned failed_rounds;
+    unsigned spills_done;
+
+    /* Fixed while the thread runs. */
+    const settings *config;
+    ring *ring;
+    board *board;
+    int bell;
+    os_thread *thread;
+
+    /* The background thread's. */
+    journal *log;
+    uplink link;
+    backfill backfill;
+    int64_t next_batch;
+    int64_t next_outage_spill;
+    int64_t next_spill_attempt;
+    int spill_error; /* the one that the console has seen */
+} worker;
+
+/* Starts the thread in a zeroed worker, which keeps the pointers. The run's clock counts from
+ * epoch. After false there is nothing to stop. */
+bool worker_start(worker *self, const settings *config, ring *queue, board *shared, int64_t epoch);
+void worker_wake(worker *self);
+/* Waits while the thread spills what is left and ends, and frees what it had. */
+void worker_stop(worker *self);
+
+#endif

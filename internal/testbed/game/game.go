@@ -1,0 +1,143 @@
+// Package game runs Debian's OpenArena server, on an unmodified engine, with the tap.
+package game
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/cclient"
+	"github.com/q3mvd/mvd/internal/testbed/proc"
+)
+
+// Where Debian's openarena-server puts things.
+const (
+	engine      = "/usr/lib/ioquake3/ioq3ded"
+	baseFolder  = "/usr/lib/openarena-server"
+	libraryName = "qagamex86_64.so"
+	// Library is the real game library.
+	Library = baseFolder + "/baseoa/" + libraryName
+)
+
+// FPS is the server's sv_fps, unless Options.Cvars has another.
+const FPS = 30
+
+// Bots are the names that AddBots uses.
+var Bots = []string{"Sarge", "Grunt", "Major", "Kyonshi", "Penguin", "Gargoyle", "Merman", "Skelebot"}
+
+// Options are a game server's settings. Only Addr is required.
+type Options struct {
+	Addr     string            // sv_mvdaddr
+	ServerID string            // sv_mvdserver; by default "arena"
+	Map      string            // by default oa_dm5
+	Cvars    map[string]string // set before the map loads
+	// Install puts a game library at the path where the engine looks first. By default, the tap.
+	Install func(path string)
+}
+
+// Server is a running game server. It opens no socket, unless Cvars set net_enabled.
+type Server struct {
+	*proc.Process
+
+	t        testing.TB
+	console  io.Writer
+	commands int
+}
+
+// Start starts a server, and waits until its map is running.
+func Start(t testing.TB, o Options) *Server {
+	t.Helper()
+	if _, err := os.Stat(Library); err != nil {
+		testbed.Missing(t, "openarena-server (make test installs it)")
+	}
+	home := t.TempDir()
+	folder := filepath.Join(home, "baseoa")
+	must(t, os.Mkdir(folder, 0o750))
+	if library := filepath.Join(folder, libraryName); o.Install != nil {
+		o.Install(library)
+	} else {
+		must(t, os.Symlink(cclient.Build(t, cclient.Plain, "mvd-tap.so"), library))
+	}
+
+	cvars := map[string]string{
+		"sv_mvdaddr": o.Addr, "sv_mvdserver": cmp.Or(o.ServerID, "arena"),
+		"sv_fps": strconv.Itoa(FPS), "sv_maxclients": "12", "sv_pure": "0",
+		"fraglimit": "0", "timelimit": "0", "g_forcerespawn": "2", "bot_fastchat": "1",
+	}
+	maps.Copy(cvars, o.Cvars)
+	var config strings.Builder
+	for name, value := range cvars {
+		fmt.Fprintf(&config, "set %s \"%s\"\n", name, value)
+	}
+	must(t, os.WriteFile(filepath.Join(folder, "test.cfg"), []byte(config.String()), 0o600))
+
+	// "dedicated 1" reports to no master server.
+	cmd := exec.Command(engine, "+set", "dedicated", "1", "+set", "ttycon", "0", "+set", "vm_game", "0",
+		"+set", "net_enabled", cmp.Or(cvars["net_enabled"], "0"), "+set", "net_ip", "127.0.0.1",
+		"+set", "net_port", cmp.Or(cvars["net_port"], "27960"), "+set", "com_basegame", "baseoa",
+		"+set", "com_protocol", "71", "+set", "com_legacyprotocol", "71",
+		"+set", "fs_basepath", baseFolder, "+set", "fs_homepath", home,
+		"+exec", "test.cfg", "+map", cmp.Or(o.Map, "oa_dm5"))
+	console, err := cmd.StdinPipe()
+	must(t, err)
+	s := &Server{Process: proc.Start(t, cmd), t: t, console: console}
+	s.Command("echo")
+	return s
+}
+
+// Command types a line at the console, waits until it has run, and returns what was printed meanwhile.
+func (s *Server) Command(line string) string {
+	s.t.Helper()
+	s.commands++
+	before, marker := len(s.Log()), fmt.Sprintf("command-%d-done", s.commands)
+	_, err := fmt.Fprintf(s.console, "%s\necho %s\n", line, marker)
+	must(s.t, err)
+	s.AwaitLine(marker)
+	output, _, _ := strings.Cut(s.Log()[before:], marker)
+	return output
+}
+
+// AwaitLine waits until the console has shown some text.
+func (s *Server) AwaitLine(text string) {
+	s.t.Helper()
+	s.Await(fmt.Sprintf("the console showed %q", text), func() bool { return strings.Contains(s.Log(), text) })
+}
+
+// AddBots adds the first n of Bots.
+func (s *Server) AddBots(n int) {
+	s.t.Helper()
+	for _, name := range Bots[:n] {
+		s.Command("addbot " + name + " 5")
+	}
+}
+
+// RunFrames waits while the game runs for about n frames.
+func (s *Server) RunFrames(n int) {
+	s.t.Helper()
+	s.Command(fmt.Sprintf("wait %d", 2*n)) // the engine counts a wait down twice a frame
+}
+
+// Quit ends the server as its admin would, and fails the test unless it exits 0.
+func (s *Server) Quit() {
+	s.t.Helper()
+	_, err := fmt.Fprintln(s.console, "quit")
+	must(s.t, err)
+	if status := s.Wait(); status != 0 {
+		s.t.Fatalf("the game server exited %d", status)
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
