@@ -1,0 +1,42 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/stores"
+	"github.com/q3mvd/mvd/storage"
+)
+
+// inData returns a path in the data folder.
+func (o *options) inData(name string) string { return filepath.Join(o.data, name) }
+
+// catalogName says which catalog is meant, with no password.
+func (o *options) catalogName() string {
+	if o.database != "" {
+		return "PostgreSQL"
+	}
+	path, err := filepath.Abs(o.inData("catalog.db"))
+	if err != nil {
+		return o.inData("catalog.db")
+	}
+	return path
+}
+
+func (o *options) openCatalog(ctx context.Context) (*catalog.Catalog, error) {
+	if o.database != "" {
+		return catalog.Open(ctx, o.database)
+	}
+	if err := os.MkdirAll(o.data, 0o750); err != nil {
+		return nil, fmt.Errorf("data: %w", err)
+	}
+	return catalog.Open(ctx, o.catalogName())
+}
+
+func (o *options) openStore(ctx context.Context) (storage.Store, error) {
+	return stores.Open(ctx, cmp.Or(o.storage, o.inData("store")))
+}

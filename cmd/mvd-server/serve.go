@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/scratch"
+	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/internal/version"
+	"github.com/q3mvd/mvd/internal/webhook"
+	"github.com/q3mvd/mvd/recorder"
+	"github.com/q3mvd/mvd/service"
+	"github.com/q3mvd/mvd/storage"
+)
+
+// stopTime is the longest from a signal to the exit. Whatever hangs by then is
+// left as a crash would leave it, which loses nothing that was acknowledged.
+const stopTime = 9 * time.Second
+
+func serve(command *cobra.Command, o *options) error {
+	ctx, log := command.Context(), o.logger()
+	log.Info("starting", "version", version.String(), "catalog", o.catalogName())
+	stopped := make(chan error, 1)
+	go func() { stopped <- run(ctx, o, log) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+	}
+	log.Info("stopping")
+	select {
+	case err := <-stopped:
+		if !errors.Is(err, context.Canceled) { // as a signal during the start gives
+			return err
+		}
+	case <-time.After(stopTime):
+		log.Warn("leaving before all work has ended: the next start takes it up")
+	}
+	return nil
+}
+
+func run(ctx context.Context, o *options, log *slog.Logger) (err error) {
+	p := service.Parts{Log: log, Metrics: newRegistry(), Scratch: scratch.Dir(o.inData("scratch"))}
+	if p.Catalog, err = o.openCatalog(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.Catalog.Close()) }()
+	if p.Store, err = o.openStore(ctx); err != nil {
+		return err
+	}
+	var mirror storage.Store
+	if p.Catalog.Shared() {
+		mirror = p.Store
+	}
+	if p.Spool, err = spool.Open(o.inData("spool"), mirror); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.Spool.Close()) }()
+	// The spool's lock has shown that no other process uses this folder.
+	if err := p.Scratch.Reset(); err != nil {
+		return err
+	}
+	if err := p.Store.Check(ctx); errors.Is(err, storage.ErrUnavailable) {
+		log.Warn("the store does not answer: matches will wait in the spool until it does", "error", err)
+	} else if err != nil {
+		return fmt.Errorf("storage: %w", err)
+	}
+
+	p.Recorder = recorder.New(o.recorder, p.Catalog, p.Store, p.Spool, log, p.Metrics)
+	p.Archive = &archive.Archive{Catalog: p.Catalog, Store: p.Store, Scratch: p.Scratch, Log: log, Rules: o.retain, DryRun: o.dryRun}
+	api, err := service.New(ctx, o.service, p)
+	if err != nil {
+		return err
+	}
+	hooks, err := webhook.New(ctx, o.webhook, p.Catalog, api.MatchJSON, log, p.Metrics)
+	if err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	for _, part := range []func(context.Context) error{p.Catalog.Run, p.Recorder.Run, p.Archive.Run, hooks.Run, api.Run} {
+		group.Go(func() error { return part(ctx) })
+	}
+	return group.Wait()
+}
+
+func newRegistry() *prometheus.Registry {
+	build := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "mvd_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version.String()},
+	})
+	build.Set(1)
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry
+}

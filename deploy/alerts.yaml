@@ -1,0 +1,54 @@
+# Prometheus rules for a scrape job named "mvd". docs/operations.md says what to do about each.
+groups:
+  - name: mvd
+    rules:
+      - alert: MvdDown
+        expr: up{job="mvd"} == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. Game servers buffer about ten minutes."
+
+      - alert: MvdFramesLost
+        expr: increase(mvd_gaps_total[10m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: A recording has a gap.
+
+      - alert: MvdAcknowledgementsSlow
+        expr: histogram_quantile(0.99, sum by (instance, le) (rate(mvd_ack_delay_seconds_bucket[5m]))) > 5
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "Frames wait over 5 s for the disk on {{ $labels.instance }}."
+
+      - alert: MvdUploadsStuck
+        expr: mvd_oldest_upload_age_seconds > 600
+        labels: { severity: page }
+        annotations:
+          summary: A finished match has waited ten minutes for the store.
+
+      - alert: MvdSpoolLarge
+        expr: mvd_spool_bytes > 10 * 1024 * 1024 * 1024
+        labels: { severity: warning }
+        annotations:
+          summary: "The spool on {{ $labels.instance }} holds over 10 GiB."
+
+      - alert: MvdCallsFailing
+        expr: sum by (instance) (rate(mvd_calls_total{code=~"Internal|Unavailable|DataLoss"}[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "Calls keep failing on {{ $labels.instance }}."
+
+      - alert: MvdWebhookStuck
+        expr: mvd_oldest_webhook_age_seconds > 1800
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.receiver }} has not taken an event for half an hour."
+
+      - alert: MvdCertificateExpiring
+        expr: mvd_tls_expiry_timestamp_seconds - time() < 7 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: "The TLS certificate of {{ $labels.instance }} runs out within a week."

@@ -1,0 +1,54 @@
+// Package archive looks after finished matches: it takes in existing files,
+// deletes what has expired, and rebuilds the catalog from the store.
+package archive
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/jobs"
+	"github.com/q3mvd/mvd/internal/scratch"
+	"github.com/q3mvd/mvd/storage"
+)
+
+const (
+	jobUpkeep    = "upkeep"
+	upkeepPeriod = time.Hour
+	// history is how long events are kept, and so how long a watch can be away.
+	history = 7 * 24 * time.Hour
+)
+
+// Archive is the finished matches of a catalog and its store.
+type Archive struct {
+	Catalog *catalog.Catalog
+	Store   storage.Store
+	Scratch scratch.Dir
+	Log     *slog.Logger
+
+	Rules Rules
+	// DryRun makes the hourly pass log what it would delete, and no call delete anything.
+	DryRun bool
+}
+
+// Run applies the retention rules and forgets old events, at once and then every
+// hour, until ctx ends. One node at a time does that.
+func (a *Archive) Run(ctx context.Context) error {
+	err := a.Catalog.Update(ctx, "", func(tx *catalog.Tx) error { return tx.Enqueue(ctx, jobUpkeep, "", catalog.Now()) })
+	if err != nil && ctx.Err() == nil {
+		return err
+	}
+	runner := jobs.Runner{Catalog: a.Catalog, Log: a.Log, Kind: jobUpkeep, Workers: 1, MaxBackoff: upkeepPeriod, Do: a.upkeep}
+	return runner.Run(ctx)
+}
+
+func (a *Archive) upkeep(ctx context.Context, _ catalog.Job) (again time.Time, err error) {
+	if _, _, err := a.Expire(ctx, false); err != nil {
+		return time.Time{}, err
+	}
+	if err := a.Catalog.Prune(ctx, time.Now().Add(-history)); err != nil {
+		return time.Time{}, err
+	}
+	return time.Now().Add(upkeepPeriod), nil
+}

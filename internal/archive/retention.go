@@ -1,0 +1,133 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/settings"
+)
+
+const forever = time.Duration(math.MaxInt64)
+
+// Rule says how long the matches with a label are kept after their end.
+type Rule struct {
+	label string // "key=value", "key" for any value, or "" for the matches that no other rule names
+	age   time.Duration
+}
+
+// ParseRule reads "AGE" or "LABEL:AGE", where an age is a duration or "forever".
+func ParseRule(text string) (r Rule, err error) {
+	colon := strings.LastIndexByte(text, ':')
+	if colon >= 0 {
+		r.label = strings.TrimSpace(text[:colon])
+		key, value, _ := strings.Cut(r.label, "=")
+		if err := catalog.CheckLabels(map[string]string{key: value}); err != nil {
+			return r, err
+		}
+		if key != strings.TrimSpace(key) {
+			return r, fmt.Errorf(`%q has a space before "="`, text)
+		}
+	}
+	age := strings.TrimSpace(text[colon+1:])
+	if age == "forever" {
+		r.age = forever
+	} else if r.age, err = settings.ParseDuration(age); err != nil || r.age == 0 {
+		return r, fmt.Errorf("%q is not a rule such as 365d, kind=scrim:14d or final:forever", text)
+	}
+	return r, nil
+}
+
+func (r Rule) names(m *catalog.Match) bool {
+	key, want, exact := strings.Cut(r.label, "=")
+	value, has := m.Labels[key]
+	return has && (!exact || value == want)
+}
+
+// Rules are a retention policy. With none, everything is kept.
+type Rules []Rule
+
+// keep returns how long a match is kept. Where rules disagree the longest wins,
+// so their order cannot cost a match.
+func (rules Rules) keep(m *catalog.Match) time.Duration {
+	var labelled, general time.Duration
+	for _, r := range rules {
+		if r.label == "" {
+			general = max(general, r.age)
+		} else if r.names(m) {
+			labelled = max(labelled, r.age)
+		}
+	}
+	switch {
+	case labelled > 0:
+		return labelled
+	case general > 0:
+		return general
+	}
+	return forever
+}
+
+func (rules Rules) expired(m *catalog.Match, now time.Time) bool {
+	return m.State.Final() && !m.Hold && now.Sub(m.EndTime) > rules.keep(m)
+}
+
+var errKept = errors.New("the match is no longer expired")
+
+// Expire deletes the matches that have outlived the rules, and returns their
+// ids and their size. A dry run only lists them.
+func (a *Archive) Expire(ctx context.Context, dryRun bool) (ids []string, size int64, err error) {
+	shortest := forever
+	for _, r := range a.Rules {
+		shortest = min(shortest, r.age)
+	}
+	if shortest == forever {
+		return nil, 0, nil
+	}
+	now := time.Now()
+	filter := catalog.Filter{Until: now.Add(-shortest), PageSize: catalog.MaxPageSize}
+	for {
+		page, next, err := a.Catalog.List(ctx, filter)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, m := range page {
+			if !a.Rules.expired(m, now) {
+				continue
+			}
+			if err := a.expire(ctx, m, now, dryRun || a.DryRun); errors.Is(err, errKept) || errors.Is(err, catalog.ErrNotFound) {
+				continue
+			} else if err != nil {
+				return nil, 0, err
+			}
+			ids, size = append(ids, m.ID), size+m.Size()
+		}
+		if filter.PageToken = next; next == "" {
+			return ids, size, nil
+		}
+	}
+}
+
+func (a *Archive) expire(ctx context.Context, seen *catalog.Match, now time.Time, dryRun bool) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	log := a.Log.With("match", seen.ID, "server", seen.ServerID, "ended", seen.EndTime)
+	if dryRun {
+		log.InfoContext(ctx, "retention would delete a match")
+		return nil
+	}
+	_, err := a.Catalog.Change(ctx, seen, func(tx *catalog.Tx, m *catalog.Match) error {
+		if !a.Rules.expired(m, now) { // a hold or a label has come since it was listed
+			return errKept
+		}
+		return tx.Delete(ctx, m)
+	})
+	if err == nil {
+		log.InfoContext(ctx, "retention deleted a match")
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/token"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+func (a api) ListServers(ctx context.Context, _ *mvdv1.ListServersRequest) (*mvdv1.ListServersResponse, error) {
+	fleet, err := a.parts.Recorder.Servers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	response := new(mvdv1.ListServersResponse)
+	for _, s := range fleet {
+		view := &mvdv1.Server{
+			ServerId: s.ID, Connected: s.Connected(), Node: text.UTF8(s.Node), Client: s.Client, Map: text.UTF8(s.Map),
+			Players: viewPlayers(s.Players), MatchId: s.MatchID,
+			Backlog: count(s.Backlog), LostFrames: count(s.LostFrames), LastSeenTime: timestamp(s.LastSeen),
+		}
+		if !s.LastFrame.IsZero() {
+			view.LastFrameAge = durationpb.New(max(time.Since(s.LastFrame), 0).Round(time.Millisecond))
+		}
+		response.Servers = append(response.Servers, view)
+	}
+	return response, nil
+}
+
+func (a api) CreateToken(ctx context.Context, r *mvdv1.CreateTokenRequest) (*mvdv1.CreateTokenResponse, error) {
+	if c := callerOf(ctx); c.tokenID() == "" && !c.addr.IsLoopback() {
+		return nil, refuse(errDenied, `the first token is made on the service's own machine: run "mvd-server token" there`)
+	}
+	t, secret, err := token.Create(ctx, a.parts.Catalog, r.GetName(), catalog.Role(nameOf(r.GetRole())), r.GetServerId())
+	if err != nil {
+		return nil, err
+	}
+	a.keyring.Note(t)
+	a.parts.Log.InfoContext(ctx, "made a token", "id", t.ID, "name", t.Name, "role", t.Role)
+	return &mvdv1.CreateTokenResponse{Token: viewToken(t), Secret: secret}, nil
+}
+
+func (a api) ListTokens(ctx context.Context, _ *mvdv1.ListTokensRequest) (*mvdv1.ListTokensResponse, error) {
+	tokens, err := a.parts.Catalog.Tokens(ctx)
+	response := new(mvdv1.ListTokensResponse)
+	for _, t := range tokens {
+		response.Tokens = append(response.Tokens, viewToken(t))
+	}
+	return response, err
+}
+
+func (a api) RevokeToken(ctx context.Context, r *mvdv1.RevokeTokenRequest) (*mvdv1.RevokeTokenResponse, error) {
+	t, err := token.Revoke(ctx, a.parts.Catalog, r.GetTokenId())
+	if err != nil {
+		return nil, err
+	}
+	a.keyring.Note(t)
+	a.parts.Log.InfoContext(ctx, "revoked a token", "id", t.ID, "name", t.Name, "role", t.Role)
+	return &mvdv1.RevokeTokenResponse{Token: viewToken(t)}, nil
+}
+
+func viewToken(t *catalog.Token) *mvdv1.Token {
+	return &mvdv1.Token{
+		TokenId: t.ID, Name: t.Name, Role: enumOf[mvdv1.Role](t.Role), ServerId: t.ServerID,
+		CreateTime: timestamp(t.CreateTime), RevokeTime: timestamp(t.RevokeTime),
+	}
+}
+
+func (a api) ApplyRetention(ctx context.Context, r *mvdv1.ApplyRetentionRequest) (*mvdv1.ApplyRetentionResponse, error) {
+	ids, bytes, err := a.parts.Archive.Expire(ctx, r.GetDryRun())
+	return &mvdv1.ApplyRetentionResponse{MatchIds: ids, SizeBytes: size(bytes)}, err
+}
+
+func (a api) ImportMatch(stream mvdv1.RecorderService_ImportMatchServer) error {
+	ctx := stream.Context()
+	first, err := receiveWithin(greetingTime, stream.Recv)
+	if errors.Is(err, io.EOF) {
+		return refuse(errInvalid, "no file was sent")
+	} else if err != nil {
+		return err
+	}
+	file, err := a.parts.Scratch.Create()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	var total int64
+	for piece := first; ; {
+		if total += int64(len(piece.GetData())); total > maxImport {
+			return refuse(errInvalid, "the file is over the limit of %d bytes", int64(maxImport))
+		}
+		if _, err := file.Write(piece.GetData()); err != nil {
+			return err
+		}
+		if piece, err = receiveWithin(stallTime, stream.Recv); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	m, created, err := a.parts.Archive.Import(ctx, first.GetFileName(), first.GetLabels(), io.NewSectionReader(file, 0, total))
+	if err != nil {
+		return err
+	}
+	return stream.SendAndClose(&mvdv1.ImportMatchResponse{Match: a.view(ctx, m), Created: created})
+}

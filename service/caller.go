@@ -1,0 +1,89 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"time"
+
+	"github.com/q3mvd/mvd/internal/token"
+)
+
+// caller is who makes a call.
+type caller struct {
+	is audience // one kind
+	// grant is nil for visitors and strangers, and refusal says why.
+	grant   *token.Grant
+	refusal error
+	addr    netip.Addr
+	baseURL string // how this caller reaches the HTTP port
+}
+
+type callerKey struct{}
+
+// callerOf returns the caller that [Service.identify] found.
+func callerOf(ctx context.Context) *caller {
+	if c, ok := ctx.Value(callerKey{}).(*caller); ok {
+		return c
+	}
+	return &caller{is: strangers, refusal: token.ErrMissing}
+}
+
+// identify notes the caller in ctx. host is its name for the HTTP port, if known.
+func (s *Service) identify(ctx context.Context, secret, remote, host string) context.Context {
+	from, _ := netip.ParseAddrPort(remote) // all callers with no address count as one
+	c := &caller{is: strangers, addr: from.Addr().Unmap(), baseURL: s.baseURL(host)}
+	switch c.grant, c.refusal = s.keyring.Check(ctx, secret); {
+	case c.grant != nil:
+		c.is = audiences[c.grant.Role]
+	case s.config.Public && errors.Is(c.refusal, token.ErrMissing):
+		c.is = visitors
+	}
+	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// among reports whether the caller is in an audience.
+func (c *caller) among(who audience) bool { return c.is&who != 0 }
+
+// tokenID is empty if the caller has no token.
+func (c *caller) tokenID() string {
+	if c.grant == nil {
+		return ""
+	}
+	return c.grant.ID
+}
+
+// account names what the caller's calls are counted against.
+func (c *caller) account() string {
+	if id := c.tokenID(); id != "" {
+		return id
+	}
+	if c.addr.Is6() { // one subscriber has a whole network
+		return netip.PrefixFrom(c.addr, 64).Masked().String()
+	}
+	return c.addr.String()
+}
+
+// actsFor refuses a game server's token that is another server's.
+func (c *caller) actsFor(serverID string) error {
+	if c.among(servers) && c.grant.ServerID != serverID {
+		return refuse(errDenied, "this token is for server %q only", c.grant.ServerID)
+	}
+	return nil
+}
+
+// delay is how far behind the play the caller is kept.
+func (s *Service) delay(c *caller) time.Duration {
+	if c.among(staff | servers) {
+		return 0
+	}
+	return s.config.LiveDelay
+}
+
+// horizon is the latest moment of play that the caller may know of, or zero for no limit.
+func (s *Service) horizon(c *caller) time.Time {
+	if delay := s.delay(c); delay > 0 {
+		return time.Now().Add(-delay)
+	}
+	return time.Time{}
+}

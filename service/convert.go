@@ -1,0 +1,102 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo/export"
+	"github.com/q3mvd/mvd/demo/text"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const formatMVD = "mvd"
+
+// parseConversion reads a download's query.
+func parseConversion(u *url.URL) (*mvdv1.DownloadRecordingRequest, error) {
+	r := new(mvdv1.DownloadRecordingRequest)
+	elapsed := func(value string) (*durationpb.Duration, error) {
+		d, err := export.ParseTime(value)
+		return durationpb.New(d), err
+	}
+	return r, eachParameter(u, func(name, value string) (err error) {
+		switch {
+		case name == "public":
+			r.Public, err = strconv.ParseBool(cmp.Or(value, "true"))
+		case value == "": // a form's empty field
+		case name == "format":
+			r.Format = value
+		case name == "player":
+			r.Player = value
+		case name == "from":
+			r.From, err = elapsed(value)
+		case name == "to":
+			r.To, err = elapsed(value)
+		case strings.HasPrefix(name, "utm_") || strings.HasSuffix(name, "clid"): // what sites add to a shared link
+		default:
+			return refuse(errInvalid, "unknown parameter %q: a download takes format, player, from, to and public", name)
+		}
+		if err != nil {
+			return refuse(errInvalid, "parameter %q: %v", name, err)
+		}
+		return nil
+	})
+}
+
+func conversionOf(r *mvdv1.DownloadRecordingRequest) (o export.Options, err error) {
+	o.Player, o.Public = r.GetPlayer(), r.GetPublic()
+	if o.Format, err = export.ParseFormat(cmp.Or(r.GetFormat(), formatMVD)); err != nil {
+		return o, refuse(errInvalid, "%v", err)
+	}
+	if o.From, err = durationOf("from", r.GetFrom()); err != nil {
+		return o, err
+	}
+	if o.To, err = durationOf("to", r.GetTo()); err == nil && r.GetTo() != nil && o.To <= o.From {
+		err = refuse(errInvalid, "to (%v) must be after from (%v)", o.To, o.From)
+	}
+	return o, err
+}
+
+// convert makes the whole file before any of it is sent. So a failure is a clear
+// refusal, ranges work, and a slow reader keeps nobody else's conversion waiting.
+func (s *Service) convert(ctx context.Context, m *catalog.Match, r *catalog.Recording, o export.Options) (*download, error) {
+	key := fmt.Sprintf("%s %#v", m.FileKey(r.Number), o)
+	file, err := s.conversions.Get(ctx, key, func(ctx context.Context, w io.Writer) error {
+		stored, err := s.openStored(ctx, m, r)
+		if err != nil {
+			return err
+		}
+		defer stored.Close()
+		return recovered(func() error { return export.Write(ctx, w, stored, stored.Size(), o) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &download{file, fileName(m, r.Number, suffixOf(o)), file.Size(), file.SHA256}, nil
+}
+
+// suffixOf tells a recording's conversions apart, as in "-sarge-90s-120s-public.dm_68".
+func suffixOf(o export.Options) string {
+	var suffix string
+	if player := catalog.Slug(text.StripColors(o.Player)); player != "" {
+		suffix += "-" + player
+	}
+	if o.From != 0 || o.To != 0 {
+		suffix += fmt.Sprintf("-%ds", o.From/time.Second)
+	}
+	if o.To != 0 {
+		suffix += fmt.Sprintf("-%ds", o.To/time.Second)
+	}
+	if o.Public {
+		suffix += "-public"
+	}
+	return suffix + "." + string(o.Format)
+}

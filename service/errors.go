@@ -1,0 +1,136 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/export"
+	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/scratch"
+	"github.com/q3mvd/mvd/internal/token"
+	"github.com/q3mvd/mvd/internal/wire"
+	"github.com/q3mvd/mvd/recorder"
+	"github.com/q3mvd/mvd/storage"
+)
+
+// The service's own kinds of refusal.
+var (
+	errInvalid  = errors.New("invalid request")
+	errNotFound = errors.New("not found")
+	errDenied   = errors.New("not allowed")
+	errNotYet   = errors.New("not yet")
+	errLimit    = errors.New("over a limit")
+	errTimeout  = errors.New("timed out")
+	errDamaged  = errors.New("damaged")
+	errStopping = errors.New("this node is stopping")
+)
+
+// refusal is an error of some kind, in words that need no more than themselves.
+type refusal struct {
+	kind    error
+	message string
+}
+
+func (r refusal) Error() string { return r.message }
+func (r refusal) Unwrap() error { return r.kind }
+
+func refuse(kind error, format string, args ...any) error {
+	return refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+// statuses is searched in order. Where it has a message, that stands in for the
+// error's own, which may name hosts and paths and goes to the log alone.
+var statuses = []struct {
+	err     error
+	code    codes.Code
+	message string
+}{
+	{err: catalog.ErrUnavailable, code: codes.Unavailable, message: "the database is unavailable"},
+	{err: storage.ErrUnavailable, code: codes.Unavailable, message: "the store is unavailable"},
+	{err: recorder.ErrUnavailable, code: codes.Unavailable},
+	{err: storage.ErrNotFound, code: codes.DataLoss, message: "the file is missing from the store"},
+	{err: errStopping, code: codes.Unavailable},
+
+	{err: token.ErrMissing, code: codes.Unauthenticated},
+	{err: token.ErrUnknown, code: codes.Unauthenticated},
+	{err: token.ErrRevoked, code: codes.Unauthenticated},
+	{err: errDenied, code: codes.PermissionDenied},
+
+	{err: errInvalid, code: codes.InvalidArgument},
+	{err: wire.ErrInvalid, code: codes.InvalidArgument},
+	{err: catalog.ErrInvalid, code: codes.InvalidArgument},
+	{err: archive.ErrBadFile, code: codes.InvalidArgument},
+	{err: export.ErrOptions, code: codes.InvalidArgument},
+	{err: catalog.ErrCursor, code: codes.OutOfRange},
+	{err: errNotFound, code: codes.NotFound},
+	{err: catalog.ErrNotFound, code: codes.NotFound},
+	{err: catalog.ErrExists, code: codes.AlreadyExists},
+	{err: recorder.ErrReplaced, code: codes.Aborted},
+	{err: recorder.ErrBusy, code: codes.FailedPrecondition},
+	{err: recorder.ErrEnded, code: codes.FailedPrecondition},
+	{err: catalog.ErrHeld, code: codes.FailedPrecondition},
+	{err: errNotYet, code: codes.FailedPrecondition},
+	{err: recorder.ErrFull, code: codes.ResourceExhausted},
+	{err: scratch.ErrBusy, code: codes.ResourceExhausted, message: "too many downloads are being converted: try again shortly"},
+	{err: errLimit, code: codes.ResourceExhausted},
+
+	{err: demo.ErrChecksum, code: codes.DataLoss},
+	{err: demo.ErrCorrupt, code: codes.DataLoss},
+	{err: demo.ErrTruncated, code: codes.DataLoss},
+	{err: errDamaged, code: codes.DataLoss},
+	{err: errTimeout, code: codes.DeadlineExceeded},
+	{err: context.DeadlineExceeded, code: codes.DeadlineExceeded},
+	{err: context.Canceled, code: codes.Canceled},
+}
+
+// statusOf is the one place where an error becomes a status.
+func statusOf(err error) *status.Status {
+	if err == nil {
+		return status.New(codes.OK, "")
+	}
+	for _, s := range statuses {
+		switch {
+		case !errors.Is(err, s.err):
+		case s.message != "":
+			return status.New(s.code, s.message)
+		default:
+			return status.New(s.code, strings.ToValidUTF8(err.Error(), "\uFFFD"))
+		}
+	}
+	if s, ok := status.FromError(err); ok { // gRPC's or the gateway's own
+		return s
+	}
+	return status.New(codes.Internal, "internal error: the service's log has the details")
+}
+
+// writeError answers an HTTP request with a status, as JSON.
+func writeError(w http.ResponseWriter, err error) {
+	s := statusOf(err)
+	code := runtime.HTTPStatusFromCode(s.Code())
+	if custom, ok := errors.AsType[*runtime.HTTPStatusError](err); ok {
+		s, code = statusOf(custom.Err), custom.HTTPStatus
+	} else if s.Code() == codes.FailedPrecondition {
+		code = http.StatusConflict // the request is sound, and clashes with the state of a match
+	}
+	switch code {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	message := s.Proto()
+	message.Message = strings.ToValidUTF8(message.GetMessage(), "\uFFFD")
+	body, _ := jsonOutput.Marshal(message) // a number and valid text cannot fail
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_, _ = w.Write(append(body, '\n')) // the caller has gone
+}

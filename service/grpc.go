@@ -1,0 +1,118 @@
+package service
+
+import (
+	"context"
+	"net"
+	"time"
+
+	middleware "github.com/grpc-ecosystem/go-grpc-middleware/v2"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/reflection"
+
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const (
+	// window bounds what a stream can have waiting in memory. A fixed one also
+	// spares the ping with which gRPC would size it after every batch of frames.
+	window = 512 << 10
+	// readBuffer holds a usual batch. Each TLS connection has its own.
+	readBuffer = 8 << 10
+	// stuckTime is how long a cancelled handler has to return by itself.
+	stuckTime = time.Second
+)
+
+func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
+	options := []grpc.ServerOption{
+		grpc.ChainUnaryInterceptor(auth.UnaryServerInterceptor(s.identifyRPC), s.interceptUnary),
+		grpc.ChainStreamInterceptor(auth.StreamServerInterceptor(s.identifyRPC), s.interceptStream),
+		grpc.MaxRecvMsgSize(maxMessage),
+		grpc.MaxHeaderListSize(maxHeader),
+		grpc.MaxConcurrentStreams(maxCallsPerConnection),
+		grpc.ConnectionTimeout(greetingTime),
+		grpc.StaticStreamWindowSize(window),
+		grpc.StaticConnWindowSize(2 * window),
+		grpc.ReadBufferSize(readBuffer),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 15 * time.Second, Timeout: 15 * time.Second, MaxConnectionIdle: idleTime}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second / 2, PermitWithoutStream: true}),
+	}
+	if s.certs != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(s.certs.Config())))
+	}
+	server := grpc.NewServer(options...)
+	mvdv1.RegisterRecorderServiceServer(server, api{Service: s})
+	checks.SetServingStatus(mvdv1.RecorderService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
+	grpc_health_v1.RegisterHealthServer(server, checks)
+	reflection.Register(server)
+	return server
+}
+
+// identifyRPC never fails: whether a call needs a token is for its rule to say.
+func (s *Service) identifyRPC(ctx context.Context) (context.Context, error) {
+	secret, _ := auth.AuthFromMD(ctx, "bearer") // empty if there is none
+	var remote, host string
+	if p, ok := peer.FromContext(ctx); ok {
+		remote = p.Addr.String()
+	}
+	if authority := metadata.ValueFromIncomingContext(ctx, ":authority"); len(authority) > 0 && validHost(authority[0]) {
+		_, port, _ := net.SplitHostPort(s.ports.http.Addr().String())
+		host = net.JoinHostPort(hostName(authority[0]), port)
+	}
+	return s.identify(ctx, secret, remote, host), nil
+}
+
+func (s *Service) interceptUnary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
+	err = s.call(ctx, info.FullMethod, request, func(ctx context.Context) (err error) {
+		response, err = handler(ctx, request)
+		return err
+	})
+	return response, err
+}
+
+// interceptStream does all its work when a stream opens or ends, and none for a message.
+func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return s.call(stream.Context(), info.FullMethod, nil, func(ctx context.Context) error {
+		wrapped := middleware.WrapServerStream(stream)
+		wrapped.WrappedContext = ctx
+		// Nothing but returning frees a handler that waits for its peer in Send or Recv.
+		done := make(chan error, 1)
+		go func() { done <- recovered(func() error { return handler(server, wrapped) }) }()
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+		}
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(stuckTime):
+			return ctx.Err()
+		}
+	})
+}
+
+// receiveWithin is a stream's Recv with a time limit.
+func receiveWithin[T any](limit time.Duration, recv func() (*T, error)) (*T, error) {
+	type result struct {
+		message *T
+		err     error
+	}
+	received := make(chan result, 1)
+	go func() {
+		message, err := recv()
+		received <- result{message, err}
+	}()
+	select {
+	case r := <-received:
+		return r.message, r.err
+	case <-time.After(limit):
+		return nil, refuse(errTimeout, "no message came within %v", limit)
+	}
+}

@@ -1,0 +1,194 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/pprof"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+// The routes that the gateway does not serve. Each pattern names its rule.
+const (
+	routeDownload = "GET /v1/matches/{match}/recordings/{number}"
+	routeLink     = "GET /v1/links/{link}/{name}"
+	routeOpenAPI  = "GET /v1/openapi.json"
+	routeHealth   = "GET /healthz"
+	routeReady    = "GET /readyz"
+	routeMetrics  = "GET /metrics"
+	routePprof    = "GET /debug/pprof/"
+)
+
+// handler serves a route. Its error is sent as JSON, unless it has begun to answer.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (s *Service) routes() map[string]handler {
+	routes := map[string]handler{
+		routeDownload: s.serveDownload,
+		routeLink:     s.serveLink,
+		routeOpenAPI:  serveOpenAPI,
+		routeHealth:   serveHealth,
+		routeReady:    s.serveReady,
+		routeMetrics:  plain(promhttp.HandlerFor(s.parts.Metrics, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})),
+	}
+	if s.config.Pprof {
+		routes[routePprof] = plain(http.HandlerFunc(servePprof))
+	}
+	return routes
+}
+
+func (s *Service) httpServer(ctx context.Context) (*http.Server, error) {
+	gateway, err := s.gateway(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/v1/", gateway)
+	for pattern, handle := range s.routes() {
+		mux.Handle(pattern, s.route(pattern, handle))
+	}
+	server := &http.Server{
+		Handler:           s.front(mux),
+		ReadHeaderTimeout: greetingTime,
+		ReadTimeout:       stallTime,
+		IdleTimeout:       idleTime,
+		MaxHeaderBytes:    maxHeader,
+		ErrorLog:          slog.NewLogLogger(s.parts.Log.Handler(), slog.LevelDebug),
+	}
+	if s.certs != nil {
+		server.TLSConfig = s.certs.Config()
+	}
+	return server, nil
+}
+
+// front is what every HTTP request passes first.
+func (s *Service) front(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		if err := s.checkSite(r); err != nil {
+			writeError(w, err)
+			return
+		}
+		if r.ContentLength > maxBody {
+			err := refuse(errLimit, "the request has %d bytes, and the limit is %d", r.ContentLength, maxBody)
+			writeError(w, &runtime.HTTPStatusError{HTTPStatus: http.StatusRequestEntityTooLarge, Err: err})
+			return
+		}
+		r = r.WithContext(s.identify(r.Context(), secretOf(r), r.RemoteAddr, r.Host))
+		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+		next.ServeHTTP(&response{ResponseWriter: w, control: http.NewResponseController(w)}, r)
+	})
+}
+
+// secretOf returns the request's token, or "".
+func secretOf(r *http.Request) string {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "bearer") {
+		return ""
+	}
+	return strings.TrimSpace(secret)
+}
+
+// route puts a handler behind the rule for its pattern.
+func (s *Service) route(pattern string, handle handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		about := &mvdv1.GetMatchRequest{MatchId: r.PathValue("match")}
+		err := s.call(r.Context(), pattern, about, func(ctx context.Context) error { return handle(w, r.WithContext(ctx)) })
+		if err == nil {
+			return
+		}
+		if sent, ok := w.(*response); ok && sent.begun {
+			panic(http.ErrAbortHandler) // so that half an answer cannot pass for a whole one
+		}
+		writeError(w, err)
+	})
+}
+
+// response gives up on a peer that stops reading, however long the answer is.
+type response struct {
+	http.ResponseWriter
+	control *http.ResponseController
+	begun   bool
+}
+
+func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w *response) WriteHeader(code int) {
+	w.begun = true
+	w.ResponseWriter.WriteHeader(code)
+}
+
+func (w *response) Write(p []byte) (n int, err error) {
+	err = w.send(func() (err error) {
+		n, err = w.ResponseWriter.Write(p)
+		return err
+	})
+	return n, err
+}
+
+func (w *response) FlushError() error { return w.send(w.control.Flush) }
+
+func (w *response) send(write func() error) error {
+	w.begun = true
+	err := w.control.SetWriteDeadline(time.Now().Add(stallTime))
+	if err == nil {
+		err = write()
+	}
+	if err == nil {
+		err = w.control.SetWriteDeadline(time.Time{})
+	}
+	if err != nil {
+		return fmt.Errorf("%w by the peer: %w", context.Canceled, err)
+	}
+	return nil
+}
+
+func plain(h http.Handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		h.ServeHTTP(w, r)
+		return nil
+	}
+}
+
+func serveHealth(w http.ResponseWriter, _ *http.Request) error {
+	_, err := io.WriteString(w, "ok\n")
+	return err
+}
+
+func (s *Service) serveReady(w http.ResponseWriter, r *http.Request) error {
+	if s.stopping.Err() != nil {
+		return errStopping
+	}
+	if err := s.parts.Recorder.Ready(r.Context()); err != nil {
+		return err
+	}
+	return serveHealth(w, r)
+}
+
+func serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", "application/json")
+	_, err := io.WriteString(w, mvdv1.OpenAPI)
+	return err
+}
+
+// servePprof leaves out the command line, which may hold secrets.
+func servePprof(w http.ResponseWriter, r *http.Request) {
+	switch path.Base(r.URL.Path) {
+	case "profile":
+		pprof.Profile(w, r)
+	case "trace":
+		pprof.Trace(w, r)
+	default:
+		pprof.Index(w, r)
+	}
+}

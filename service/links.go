@@ -1,0 +1,104 @@
+package service
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/storage"
+)
+
+// link lets whoever has it download one recording, with no token. It lasts until
+// it expires, or the token that it was made for is revoked.
+type link struct {
+	matchKey string
+	number   int
+	public   bool
+	expiry   int64 // in Unix seconds
+	issuer   string
+}
+
+// A link's text is its version, its fields and their signature, joined by "~".
+const (
+	linkFormat = "1 %s %d %t %d %s"
+	noIssuer   = "-"
+)
+
+func (s *Service) downloadURL(ctx context.Context, c *caller, m *catalog.Match, number int) string {
+	name := fileName(m, number, ".mvd")
+	if store, ok := s.parts.Store.(storage.Presigner); ok && s.config.Presign {
+		presigned, err := store.Presign(ctx, m.FileKey(number), s.config.LinkExpiry, name)
+		if err == nil {
+			return presigned
+		}
+		s.parts.Log.WarnContext(ctx, "cannot presign, so the link leads to the service", "match", m.ID, "error", err)
+	}
+	return s.linkURL(c, link{matchKey: m.Key, number: number}, name)
+}
+
+func (s *Service) publicURL(c *caller, m *catalog.Match, number int) string {
+	if s.config.Public {
+		return fmt.Sprintf("%s/v1/matches/%s/recordings/%d?public=true", c.baseURL, url.PathEscape(m.ID), number)
+	}
+	return s.linkURL(c, link{matchKey: m.Key, number: number, public: true}, fileName(m, number, "-public.mvd"))
+}
+
+// linkURL ends in the file's name, for programs that save a download under that.
+func (s *Service) linkURL(c *caller, l link, name string) string {
+	l.expiry = time.Now().Add(s.config.LinkExpiry).Unix() + 1
+	if l.issuer = c.tokenID(); l.issuer == "" {
+		l.issuer = noIssuer
+	}
+	fields := strings.ReplaceAll(fmt.Sprintf(linkFormat, l.matchKey, l.number, l.public, l.expiry, l.issuer), " ", "~")
+	return c.baseURL + "/v1/links/" + fields + "~" + s.sign(fields) + "/" + name
+}
+
+func (s *Service) sign(fields string) string {
+	mac := hmac.New(sha256.New, s.linkKey)
+	mac.Write([]byte(fields))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
+func (s *Service) checkLink(ctx context.Context, text string) (l link, err error) {
+	end := max(strings.LastIndexByte(text, '~'), 0)
+	fields := text[:end]
+	if !hmac.Equal([]byte(text[end:]), []byte("~"+s.sign(fields))) {
+		return l, refuse(errDenied, "the link is not one that this service made")
+	}
+	_, err = fmt.Sscanf(strings.ReplaceAll(fields, "~", " "), linkFormat, &l.matchKey, &l.number, &l.public, &l.expiry, &l.issuer)
+	if err != nil || time.Now().Unix() >= l.expiry {
+		return l, refuse(errDenied, "the link has expired: get the match again for a new one")
+	}
+	if l.issuer == noIssuer {
+		return l, nil
+	}
+	grant, err := s.keyring.Find(ctx, l.issuer)
+	if err == nil && grant.Err() != nil {
+		err = refuse(errDenied, "the link was made for a token that has been revoked")
+	}
+	return l, err
+}
+
+// serveLink treats the holder of a link as a bot, or of a public one as a reader.
+func (s *Service) serveLink(w http.ResponseWriter, r *http.Request) error {
+	l, err := s.checkLink(r.Context(), r.PathValue("link"))
+	if err != nil {
+		return err
+	}
+	m, err := s.parts.Catalog.MatchByKey(r.Context(), l.matchKey)
+	if err != nil {
+		return err
+	}
+	holder := &caller{is: bots}
+	if l.public {
+		holder.is = readers
+	}
+	return s.serveRecording(w, r, holder, m, l.number)
+}

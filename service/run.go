@@ -1,0 +1,108 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+)
+
+// drainTime is how long calls in progress have to finish when the service stops.
+const drainTime = 5 * time.Second
+
+type ports struct{ grpc, http net.Listener }
+
+// GRPCAddr returns the address that the gRPC port got.
+func (s *Service) GRPCAddr() net.Addr { return s.ports.grpc.Addr() }
+
+func (s *Service) listen(ctx context.Context) (err error) {
+	if s.ports.grpc, err = s.listenOn(ctx, "grpc", s.config.GRPC); err != nil {
+		return err
+	}
+	if s.ports.http, err = s.listenOn(ctx, "http", s.config.HTTP); err != nil {
+		return errors.Join(err, s.ports.grpc.Close())
+	}
+	return nil
+}
+
+func (s *Service) listenOn(ctx context.Context, name, address string) (net.Listener, error) {
+	addr, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if !addr.IP.IsLoopback() {
+		if err := s.checkExposure(name, address); err != nil {
+			return nil, err
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr.String())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return listener, nil
+}
+
+// checkExposure decides on an address that other machines can reach.
+func (s *Service) checkExposure(name, address string) error {
+	switch {
+	case s.keyring.Open() && !s.config.Insecure:
+		return fmt.Errorf("%s: %s is not a loopback address, and with no tokens whoever reaches it is an admin: "+
+			"make the first token with \"mvd-server token\", or pass --insecure", name, address)
+	case s.keyring.Open():
+		s.parts.Log.Warn("there are no tokens, so whoever reaches this port is an admin", name, address)
+	case s.certs == nil:
+		s.parts.Log.Warn("TLS is off, so tokens reach this port as plain text", name, address)
+	}
+	return nil
+}
+
+// Run serves until ctx ends, and then drains: it refuses new calls, ends those
+// that would go on for ever, and gives the others a few seconds.
+func (s *Service) Run(ctx context.Context) error {
+	checks := health.NewServer()
+	rpc := s.grpcServer(checks)
+	web, err := s.httpServer(ctx)
+	if err != nil {
+		return errors.Join(err, s.ports.grpc.Close(), s.ports.http.Close())
+	}
+	s.parts.Log.Info("listening", "grpc", s.GRPCAddr().String(), "http", s.URL(), "tokens", !s.keyring.Open())
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.keyring.Run(ctx) })
+	group.Go(func() error { return unless(rpc.Serve(s.ports.grpc), grpc.ErrServerStopped) })
+	group.Go(func() error {
+		if s.certs != nil {
+			return unless(web.ServeTLS(s.ports.http, "", ""), http.ErrServerClosed)
+		}
+		return unless(web.Serve(s.ports.http), http.ErrServerClosed)
+	})
+
+	<-ctx.Done()
+	checks.Shutdown()
+	s.stop()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	context.AfterFunc(grace, rpc.Stop)
+	group.Go(func() error {
+		if web.Shutdown(grace) != nil {
+			return web.Close()
+		}
+		return nil
+	})
+	rpc.GracefulStop()
+	return group.Wait()
+}
+
+// unless returns err, or nil if it is the expected one.
+func unless(err, expected error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+// Package service is the recorder's face to the network: gRPC on one port, and
+// the same calls as JSON, with downloads and health checks, on another.
+//
+// Every call on either port passes through call.go, where the table in rules.go
+// and the limits decide on it, and its error becomes a status in errors.go.
+package service
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/certs"
+	"github.com/q3mvd/mvd/internal/scratch"
+	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/internal/token"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+	"github.com/q3mvd/mvd/recorder"
+	"github.com/q3mvd/mvd/storage"
+)
+
+// Config is what an operator chooses. docs/configuration.md describes each setting.
+type Config struct {
+	GRPC, HTTP      string   // the addresses to listen on
+	URL             *url.URL // where users reach the HTTP port; nil goes by each request
+	TLSCert, TLSKey string
+	Insecure        bool // listen beyond loopback with no tokens
+	Public          bool // let anyone read what a reader can
+	Pprof           bool
+
+	LiveDelay  time.Duration
+	LinkExpiry time.Duration
+	Presign    bool // link to the store itself, if it can do that
+
+	Rate        int // calls a second, for each token or address; 0 is no limit
+	MaxStreams  int
+	Conversions int
+}
+
+// DefaultConfig returns the settings of a service on loopback.
+func DefaultConfig() Config {
+	return Config{
+		GRPC: "127.0.0.1:7960", HTTP: "127.0.0.1:7961",
+		LiveDelay: 90 * time.Second, LinkExpiry: time.Hour, Presign: true,
+		Rate: 500, MaxStreams: 4096, Conversions: 2,
+	}
+}
+
+// Parts are what the service stands in front of.
+type Parts struct {
+	Recorder *recorder.Recorder
+	Archive  *archive.Archive
+	Catalog  *catalog.Catalog
+	Store    storage.Store
+	Spool    *spool.Spool
+	Scratch  scratch.Dir
+	Log      *slog.Logger
+	Metrics  *prometheus.Registry
+}
+
+// Service serves the API.
+type Service struct {
+	config Config
+	parts  Parts
+
+	keyring     *token.Keyring
+	certs       *certs.Pair // nil without TLS
+	linkKey     []byte
+	ports       ports
+	rates       *rateLimit
+	streams     *streamLimit
+	conversions *scratch.Cache
+	metrics     *metrics
+
+	// stopping ends when the service begins to drain.
+	stopping context.Context
+	stop     context.CancelFunc
+}
+
+// api has the handlers of the gRPC calls.
+type api struct {
+	mvdv1.UnimplementedRecorderServiceServer
+	*Service
+}
+
+// New loads the tokens and the certificate, and takes both ports. Nothing is
+// answered before [Service.Run], which also gives the ports back.
+func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
+	s := &Service{
+		config: config, parts: parts,
+		rates:       newRateLimit(config.Rate),
+		streams:     newStreamLimit(config.MaxStreams),
+		conversions: scratch.NewCache(parts.Scratch, config.Conversions, maxConverted),
+	}
+	var err error
+	if s.keyring, err = token.Load(ctx, parts.Catalog); err != nil {
+		return nil, err
+	}
+	key, err := parts.Catalog.Secret(ctx, "links")
+	if err != nil {
+		return nil, err
+	}
+	s.linkKey = []byte(key)
+	if config.TLSCert != "" {
+		if s.certs, err = certs.Load(config.TLSCert, config.TLSKey, parts.Log); err != nil {
+			return nil, fmt.Errorf("tls-cert and tls-key: %w", err)
+		}
+	}
+	if err := s.listen(ctx); err != nil {
+		return nil, err
+	}
+	s.metrics = newMetrics(parts.Metrics, s.certs)
+	s.stopping, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	return s, nil
+}

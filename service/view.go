@@ -1,0 +1,140 @@
+package service
+
+import (
+	"context"
+	"math"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo/text"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+// MatchJSON returns a match as a bot gets it from the JSON API, with fresh links.
+func (s *Service) MatchJSON(ctx context.Context, m *catalog.Match) ([]byte, error) {
+	return jsonOutput.Marshal(s.viewAsOf(ctx, &caller{is: bots, baseURL: s.URL()}, m, time.Time{}))
+}
+
+// view returns what the caller may know of a match.
+func (s *Service) view(ctx context.Context, m *catalog.Match) *mvdv1.Match {
+	c := callerOf(ctx)
+	return s.viewAsOf(ctx, c, m, s.horizon(c))
+}
+
+// asOf is [catalog.Match.AsOf], where a zero horizon is none.
+func asOf(m *catalog.Match, horizon time.Time) *catalog.Match {
+	if horizon.IsZero() {
+		return m
+	}
+	return m.AsOf(horizon)
+}
+
+func (s *Service) viewAsOf(ctx context.Context, c *caller, m *catalog.Match, horizon time.Time) *mvdv1.Match {
+	m = asOf(m, horizon)
+	view := &mvdv1.Match{
+		MatchId: m.ID, ServerId: m.ServerID, Labels: m.Labels, Hold: m.Hold,
+		State:     enumOf[mvdv1.MatchState](m.State),
+		Origin:    enumOf[mvdv1.MatchOrigin](m.Origin),
+		EndReason: enumOf[mvdv1.EndReason](m.EndReason),
+		StartTime: timestamp(m.StartTime), EndTime: timestamp(m.EndTime),
+	}
+	if c.among(staff | servers) { // it may name hosts and paths
+		view.LastError = text.UTF8(m.LastError)
+	}
+	released := asOf(m, s.horizon(&caller{is: readers}))
+	for _, r := range m.Recordings {
+		recording := viewRecording(r)
+		if r.Stored && c.among(staff) {
+			recording.DownloadUrl = s.downloadURL(ctx, c, m, r.Number)
+		}
+		if public := released.Recording(r.Number); public != nil && public.Stored && c.among(viewers) {
+			recording.PublicUrl = s.publicURL(c, m, r.Number)
+		}
+		view.Recordings = append(view.Recordings, recording)
+	}
+	return view
+}
+
+func viewRecording(r catalog.Recording) *mvdv1.Recording {
+	view := &mvdv1.Recording{Number: count(r.Number), Map: text.UTF8(r.Map), SvFps: count(r.FPS), StartTime: timestamp(r.StartTime)}
+	if !r.Stored {
+		return view
+	}
+	view.Stored, view.Mod, view.EndTime, view.Duration = true, r.Mod, timestamp(r.EndTime), milliseconds(r.DurationMS)
+	view.Frames, view.SizeBytes, view.Sha256 = count(r.Frames), size(r.Size), r.SHA256
+	view.Players = viewPlayers(r.Players)
+	for _, t := range r.Teams {
+		view.Teams = append(view.Teams, &mvdv1.Team{Team: count(t.Team), Score: score(t.Score)})
+	}
+	for _, g := range r.Gaps {
+		gap := &mvdv1.Gap{
+			Frame: count(g.Frame), Elapsed: milliseconds(g.ElapsedMS), LostFrames: count(g.LostFrames),
+			Cause: enumOf[mvdv1.GapCause](g.Cause),
+		}
+		if g.DurationMS != 0 {
+			gap.Duration = milliseconds(g.DurationMS)
+		}
+		view.Gaps = append(view.Gaps, gap)
+	}
+	return view
+}
+
+func viewPlayers(players []catalog.Player) (view []*mvdv1.Player) {
+	for _, p := range players {
+		view = append(view, &mvdv1.Player{
+			Slot: count(p.Slot), Name: p.Name, RawName: p.RawName, Team: count(p.Team), Bot: p.Bot, Score: score(p.Score),
+		})
+	}
+	return view
+}
+
+// The catalog calls each of an enum's values by its name in the API, in lower
+// case and without the prefix: MATCH_STATE_STORED is "stored".
+
+type enum interface {
+	~int32
+	protoreflect.Enum
+}
+
+func enumPrefix(e protoreflect.Enum) string {
+	return strings.TrimSuffix(string(e.Descriptor().Values().ByNumber(0).Name()), "UNSPECIFIED")
+}
+
+// enumOf returns the value with this name, or the unspecified one.
+func enumOf[E enum, S ~string](name S) (e E) {
+	if value := e.Descriptor().Values().ByName(protoreflect.Name(enumPrefix(e) + strings.ToUpper(string(name)))); value != nil {
+		return E(value.Number())
+	}
+	return e
+}
+
+// nameOf returns "" for a value that is unspecified or unknown.
+func nameOf[E enum](e E) string {
+	value := e.Descriptor().Values().ByNumber(e.Number())
+	if e == 0 || value == nil {
+		return ""
+	}
+	return strings.ToLower(strings.TrimPrefix(string(value.Name()), enumPrefix(e)))
+}
+
+func timestamp(t time.Time) *timestamppb.Timestamp {
+	if t.IsZero() {
+		return nil
+	}
+	return timestamppb.New(t)
+}
+
+func milliseconds(n int64) *durationpb.Duration {
+	return durationpb.New(time.Duration(n) * time.Millisecond)
+}
+
+// These hold a number within the type of its field.
+
+func count[N int | uint64](n N) uint32 { return uint32(min(uint64(max(n, 0)), math.MaxUint32)) }
+func score(n int) int32                { return int32(min(max(n, math.MinInt32), math.MaxInt32)) }
+func size(n int64) uint64              { return uint64(max(n, 0)) }

@@ -1,0 +1,93 @@
+package service
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const (
+	watchBatch = 100
+	// watchPulse is how often a quiet watch repeats its cursor, which keeps
+	// proxies from closing it and lets the caller tell it from a dead one.
+	watchPulse = 20 * time.Second
+)
+
+// WatchMatches reads events from the catalog at the caller's own pace, so a slow
+// caller holds up nobody and misses nothing.
+func (a api) WatchMatches(r *mvdv1.WatchMatchesRequest, stream mvdv1.RecorderService_WatchMatchesServer) error {
+	ctx := stream.Context()
+	more, cancel := a.parts.Catalog.Signal(catalog.TopicEvent, "")
+	defer cancel()
+	cursor, err := a.firstCursor(ctx, r.GetCursor())
+	if err != nil {
+		return err
+	}
+	pulse := time.NewTicker(watchPulse)
+	defer pulse.Stop()
+	sendCursor := func() error { return stream.Send(&mvdv1.WatchMatchesResponse{Cursor: strconv.FormatInt(cursor, 10)}) }
+
+	for err = sendCursor(); err == nil; {
+		var wait <-chan time.Time
+		if wait, err = a.sendEvents(stream, r.GetServerId(), &cursor); err != nil {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-pulse.C:
+			err = sendCursor()
+		case <-more:
+		case <-wait:
+		}
+	}
+	return err
+}
+
+// sendEvents sends a batch and moves the cursor. If it leaves events unsent, wait says when to go on.
+func (a api) sendEvents(stream mvdv1.RecorderService_WatchMatchesServer, serverID string, cursor *int64) (wait <-chan time.Time, err error) {
+	ctx := stream.Context()
+	events, err := a.parts.Catalog.Events(ctx, *cursor, watchBatch)
+	if err != nil {
+		return nil, err
+	}
+	delay := a.delay(callerOf(ctx))
+	for _, e := range events {
+		if early := time.Until(e.Time.Add(delay)); delay > 0 && early > 0 {
+			return time.After(early), nil
+		}
+		*cursor = e.Cursor
+		if serverID != "" && e.Match.ServerID != serverID {
+			continue
+		}
+		err := stream.Send(&mvdv1.WatchMatchesResponse{
+			Cursor: strconv.FormatInt(e.Cursor, 10), Event: enumOf[mvdv1.MatchEvent](e.Type),
+			Time: timestamp(e.Time), Match: a.view(ctx, &e.Match),
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(events) == watchBatch {
+		return time.After(0), nil
+	}
+	return nil, nil
+}
+
+func (a api) firstCursor(ctx context.Context, given string) (int64, error) {
+	if given != "" {
+		cursor, err := strconv.ParseInt(given, 10, 64)
+		if err != nil {
+			return 0, refuse(errInvalid, "cursor %.40q is not one that a watch gave", given)
+		}
+		return cursor, a.parts.Catalog.CheckCursor(ctx, cursor)
+	}
+	// A reader's "now" is as late as its lists are, or it would miss what lies between.
+	if horizon := a.horizon(callerOf(ctx)); !horizon.IsZero() {
+		return a.parts.Catalog.CursorAt(ctx, horizon)
+	}
+	return a.parts.Catalog.LastCursor(ctx)
+}
