@@ -9,9 +9,12 @@ import (
 	"github.com/q3mvd/mvd/msg"
 )
 
-// Summarize reads a source to its end and describes it. [Reader.Summary] gives
-// the same for an MVD1 file, and needs no decoding if that has a trailer.
+// Summarize describes an unread source. It reads that to its end, unless it is a
+// [*Reader], which has a summary of its own.
 func Summarize(src Source) (Summary, error) {
+	if r, ok := src.(*Reader); ok {
+		return r.Summary()
+	}
 	s := NewSummarizer(src.Header())
 	if err := Each(src, func(f *Frame) error { s.Add(f); return nil }); err != nil {
 		return Summary{}, err

@@ -98,9 +98,6 @@ func (j *job) summary() (demo.Summary, error) {
 	if err != nil {
 		return demo.Summary{}, err
 	}
-	if r, ok := src.(*demo.Reader); ok {
-		return r.Summary()
-	}
 	return demo.Summarize(src)
 }
 

@@ -11,10 +11,11 @@ import (
 // mask stands for what was removed. Nothing that it replaces is shorter.
 const mask = "***"
 
+// Each pattern also matches a colour code, so that its digit is never taken for more.
 var (
-	guid = regexp.MustCompile(`[0-9A-Fa-f]{32,}`)
-	ipv4 = regexp.MustCompile(`\d{1,3}(\.\d{1,3}){3,}(:\d+)?`)
-	ipv6 = regexp.MustCompile(`[0-9A-Za-z]*:[0-9A-Fa-f]*:[0-9A-Za-z:]*`)
+	guid = regexp.MustCompile(`\^\d|[0-9A-Fa-f]{32,}`)
+	ipv4 = regexp.MustCompile(`\^\d|\d{1,3}(\.\d{1,3}){3,}(:\d+)?`)
+	ipv6 = regexp.MustCompile(`\^\d|[0-9A-Za-z]*:[0-9A-Fa-f]*:[0-9A-Za-z:]*`)
 )
 
 // Text replaces GUIDs and IP addresses in any game text, such as a name, with "***".
@@ -23,15 +24,17 @@ func Text[T text.Text](t T) T {
 	if !isSuspect(s) {
 		return t
 	}
-	s = ipv4.ReplaceAllString(s, mask)
+	s = ipv4.ReplaceAllStringFunc(s, maskMatch)
 	s = ipv6.ReplaceAllStringFunc(s, maskIPv6)
-	s = guid.ReplaceAllStringFunc(s, func(run string) string {
-		if strings.Trim(run, "01") == "" {
-			return run // a row of switches, as in the list of a map's items
-		}
-		return mask
-	})
-	return T(s)
+	return T(guid.ReplaceAllStringFunc(s, maskMatch))
+}
+
+// maskMatch spares a colour code, and a row of switches such as the list of a map's items.
+func maskMatch(s string) string {
+	if s[0] == '^' || strings.Trim(s, "01") == "" {
+		return s
+	}
+	return mask
 }
 
 // isSuspect spares most text the patterns.
@@ -51,11 +54,11 @@ func isSuspect(s string) bool {
 }
 
 // maskIPv6 takes words joined by colons. An address among them may have a label
-// or the digit of a colour code before it, and a port or a colon after it.
+// before it, and a port or a colon after it.
 func maskIPv6(s string) string {
 	const shortest = 7 // so that smileys stay
 	label, port := strings.IndexByte(s, ':')+1, strings.LastIndexByte(s, ':')
-	for _, start := range []int{0, 1, label} {
+	for _, start := range []int{0, label} {
 		for _, end := range []int{len(s), port} {
 			if end-start < shortest {
 				continue

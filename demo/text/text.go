@@ -3,9 +3,11 @@
 package text
 
 import (
+	"fmt"
 	"iter"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -105,6 +107,15 @@ func Printable[T Text](text T) string {
 
 // Plain returns text without colour codes, as valid UTF-8.
 func Plain[T Text](text T) string { return UTF8(StripColors(text)) }
+
+// Clock writes an elapsed time in whole seconds as a game shows it: "1:30" or "1:02:03".
+func Clock(d time.Duration) string {
+	s := int64(d / time.Second)
+	if s >= 3600 {
+		return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
+	}
+	return fmt.Sprintf("%d:%02d", s/60, s%60)
+}
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

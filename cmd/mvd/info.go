@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/text"
+)
+
+func infoCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "info FILE",
+		Short: "Describe a recording",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withFile(cmd.Context(), args[0], func(file io.ReaderAt, size int64) error {
+				info, err := readInfo(file, size)
+				if err != nil {
+					return err
+				}
+				if asJSON {
+					return printJSON(cmd.OutOrStdout(), info)
+				}
+				return info.print(consoleOf(cmd))
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+type fileInfo struct {
+	Format     string       `json:"format"`
+	Size       int64        `json:"sizeBytes"`
+	Trailer    bool         `json:"trailer"`
+	Finished   bool         `json:"finished"`
+	Map        string       `json:"map"`
+	Mod        string       `json:"mod"`
+	GameType   int          `json:"gameType"`
+	FPS        int          `json:"svFps"`
+	MaxClients int          `json:"maxClients"`
+	Timestamp  string       `json:"timestamp"`
+	StartTime  time.Time    `json:"startTime,omitzero"`
+	EndTime    time.Time    `json:"endTime,omitzero"`
+	Frames     int          `json:"frames"`
+	Keyframes  int          `json:"keyframes"`
+	DurationMS int64        `json:"durationMs"`
+	Ended      bool         `json:"ended"`
+	RedScore   int          `json:"redScore"`
+	BlueScore  int          `json:"blueScore"`
+	Bounds     boundsInfo   `json:"bounds"`
+	Players    []playerInfo `json:"players"`
+	Gaps       []gapInfo    `json:"gaps"`
+
+	summary demo.Summary
+}
+
+type boundsInfo struct {
+	Min [3]float32 `json:"min"`
+	Max [3]float32 `json:"max"`
+}
+
+type playerInfo struct {
+	Slot     int    `json:"slot"`
+	Name     string `json:"name"`
+	RawName  []byte `json:"rawName"`
+	Team     string `json:"team"`
+	Bot      bool   `json:"bot"`
+	Score    int    `json:"score"`
+	JoinedMS int64  `json:"joinedMs"`
+	LeftMS   int64  `json:"leftMs"`
+}
+
+type gapInfo struct {
+	Frame      int    `json:"frame"`
+	ElapsedMS  int64  `json:"elapsedMs"`
+	LostFrames int    `json:"lostFrames"`
+	DurationMS int64  `json:"durationMs"`
+	Cause      string `json:"cause"`
+}
+
+func readInfo(file io.ReaderAt, size int64) (*fileInfo, error) {
+	src, err := demo.NewSource(file, size)
+	if err != nil {
+		return nil, err
+	}
+	info := &fileInfo{Format: "q3raw", Size: size, Finished: true, Players: []playerInfo{}, Gaps: []gapInfo{}}
+	switch src := src.(type) {
+	case *demo.Reader:
+		info.Format, info.Trailer, info.Finished = "mvd", src.HasTrailer(), src.Finished()
+	case *demo.TVDReader:
+		info.Format = "tvd"
+	}
+	if info.summary, err = demo.Summarize(src); err != nil {
+		return nil, err
+	}
+	info.fill(src.Header(), &info.summary)
+	return info, nil
+}
+
+func (i *fileInfo) fill(h demo.Header, s *demo.Summary) {
+	i.Map, i.Mod, i.GameType = text.UTF8(h.Map), text.UTF8(s.Mod), s.GameType
+	i.FPS, i.MaxClients, i.Timestamp = h.FPS, h.MaxClients, text.UTF8(h.Timestamp)
+	i.StartTime, i.EndTime = s.StartTime(), s.EndTime()
+	i.Frames, i.Keyframes, i.DurationMS = s.Frames, s.Keyframes, s.Duration.Milliseconds()
+	i.Ended, i.RedScore, i.BlueScore, i.Bounds = s.Ended, s.RedScore, s.BlueScore, boundsInfo(s.Bounds)
+	for _, p := range s.Players {
+		i.Players = append(i.Players, playerInfo{
+			p.Slot, text.Plain(p.Name), []byte(p.Name), p.Team.String(), p.Bot, p.Score, p.Joined.Milliseconds(), p.Left.Milliseconds(),
+		})
+	}
+	for _, g := range s.Gaps {
+		i.Gaps = append(i.Gaps, gapInfo{g.Frame, g.Elapsed.Milliseconds(), g.Lost, g.Duration.Milliseconds(), g.Cause.String()})
+	}
+}
+
+func (i *fileInfo) print(c console) error {
+	format := fmt.Sprintf("%s, %d bytes", i.Format, i.Size)
+	if !i.Finished {
+		format += ", never finished (mvd repair adds the index)"
+	} else if i.Format == "mvd" && !i.Trailer {
+		format += ", no trailer"
+	}
+	rows := [][]string{
+		{"format", format},
+		{"map", i.Map},
+		{"game", fmt.Sprintf("%s, game type %d", cmp.Or(i.Mod, "unknown mod"), i.GameType)},
+		{"recorded", i.Timestamp},
+		{"duration", text.Clock(i.summary.Duration)},
+		{"frames", fmt.Sprintf("%d at sv_fps %d, %d keyframes", i.Frames, i.FPS, i.Keyframes)},
+	}
+	if slices.ContainsFunc(i.summary.Players, func(p demo.Player) bool { return p.Team == demo.TeamRed || p.Team == demo.TeamBlue }) {
+		rows = append(rows, []string{"score", fmt.Sprintf("red %d, blue %d", i.RedScore, i.BlueScore)})
+	}
+	for _, g := range i.summary.Gaps {
+		rows = append(rows, []string{"gap", describeGap(g)})
+	}
+	if len(i.Players) > 0 {
+		rows = append(rows, nil, []string{"slot", "name", "team", "score", "joined", "left"})
+	}
+	for _, p := range i.summary.Players {
+		rows = append(rows, []string{
+			strconv.Itoa(p.Slot), text.Plain(p.Name), p.Team.String(), strconv.Itoa(p.Score), text.Clock(p.Joined), text.Clock(p.Left),
+		})
+	}
+	return c.table(rows...)
+}
+
+func describeGap(g demo.Gap) string {
+	s := fmt.Sprintf("after %s, at frame %d", text.Clock(g.Elapsed), g.Frame)
+	if g.Lost > 0 {
+		s += fmt.Sprintf(", %d frames", g.Lost)
+	}
+	if g.Duration > 0 {
+		s += fmt.Sprintf(", %v", g.Duration)
+	}
+	return fmt.Sprintf("%s (%v)", s, g.Cause)
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/public"
+	"github.com/q3mvd/mvd/demo/stats"
+)
+
+type statsFlags struct {
+	json, csv, public bool
+	table             string
+	from, to          time.Duration
+}
+
+func statsCommand() *cobra.Command {
+	var o statsFlags
+	tables := strings.Join(stats.TableNames(), ", ")
+	cmd := &cobra.Command{
+		Use:     "stats FILE",
+		Short:   "Show scores, kills, pickups, flag events and chat",
+		Example: "  mvd stats final.mvd\n  mvd stats final.mvd --table kills --csv > kills.csv",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.table != "" && !slices.Contains(stats.TableNames(), o.table) {
+				return usagef("table %q is none of %s", o.table, tables)
+			}
+			return withFile(cmd.Context(), args[0], func(file io.ReaderAt, size int64) error {
+				s, err := o.collect(file, size)
+				if err != nil {
+					return err
+				}
+				return o.print(consoleOf(cmd), s)
+			})
+		},
+	}
+	addRange(cmd, &o.from, &o.to)
+	flags := cmd.Flags()
+	flags.BoolVar(&o.json, "json", false, "print everything as JSON")
+	flags.BoolVar(&o.csv, "csv", false, "print a table as CSV (players, unless --table names another)")
+	flags.StringVar(&o.table, "table", "", "print one `table`: "+tables)
+	flags.BoolVar(&o.public, "public", false, "leave out team chat, tells, GUIDs and addresses")
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	cmd.MarkFlagsMutuallyExclusive("json", "table")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("table", cobra.FixedCompletions(stats.TableNames(), cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (o *statsFlags) collect(file io.ReaderAt, size int64) (*stats.Stats, error) {
+	src, err := demo.NewSource(file, size)
+	if err != nil {
+		return nil, err
+	}
+	if src, err = demo.Clip(src, o.from, o.to); err != nil {
+		return nil, err
+	}
+	if o.public {
+		src = public.Source(src)
+	}
+	s, err := stats.Collect(src)
+	if err == nil && s.Frames == 0 && o.from > 0 {
+		return nil, errors.New("no frame lies in that range")
+	}
+	return s, err
+}
+
+func (o *statsFlags) print(c console, s *stats.Stats) error {
+	if o.json {
+		return printJSON(c.out, s)
+	}
+	if o.table == "" && !o.csv {
+		return s.WriteText(c.out)
+	}
+	if len(s.Omitted) > 0 {
+		c.notef("Left out, since this mod is unknown: %s", strings.Join(s.Omitted, ", "))
+	}
+	table, _ := s.Table(cmp.Or(o.table, "players"))
+	if o.csv {
+		return table.WriteCSV(c.out)
+	}
+	return table.WriteText(c.out)
+}

@@ -1,0 +1,135 @@
+// Package stats says what happened in a recording: who played, the scores, kills,
+// pickups, flag events and chat.
+//
+// Kills, pickups, flags, team scores and the winner need the game's own numbers,
+// which are known for baseq3, Team Arena and OpenArena. For any other mod they
+// are left out, and [Stats.Omitted] says so.
+//
+// All text is valid UTF-8. A player is named by an index in [Stats.Players], since
+// a slot can change hands. Times are elapsed milliseconds.
+package stats
+
+// Nobody stands for no player: the world as an attacker, or the console as a speaker.
+const Nobody = -1
+
+// Stats covers every frame given, across restarts. Scores and teams are those of
+// the last intermission if there was one, and otherwise of the last frame.
+type Stats struct {
+	Map        string   `json:"map"`
+	Mod        string   `json:"mod"`
+	GameType   int      `json:"gameType"`
+	Frames     int      `json:"frames"`
+	DurationMS int64    `json:"durationMs"`
+	Ended      bool     `json:"ended"` // the game reached its intermission
+	RestartsMS []int64  `json:"restartsMs"`
+	Omitted    []string `json:"omitted"` // the keys that an unknown mod leaves empty
+
+	Players []Player `json:"players"`
+	Teams   []Team   `json:"teams"`  // empty in a game without teams
+	Winner  *Winner  `json:"winner"` // who leads, if the game has not ended; nil if unknown
+	Scores  []Score  `json:"scores"`
+	Kills   []Kill   `json:"kills"`
+	Matrix  []Tally  `json:"killMatrix"`
+	Pickups []Pickup `json:"pickups"`
+	Flags   []Flag   `json:"flags"`
+	Chat    []Chat   `json:"chat"`
+}
+
+// Player is one stay of one client in a slot.
+type Player struct {
+	Slot        int      `json:"slot"`
+	Name        string   `json:"name"`        // the last one, without colour codes
+	ColoredName string   `json:"coloredName"` // the same with them
+	Team        string   `json:"team"`
+	Bot         bool     `json:"bot"`
+	JoinedMS    int64    `json:"joinedMs"`
+	LeftMS      int64    `json:"leftMs"`  // the end, for one who stayed
+	History     []Change `json:"history"` // the first name and team, and each change
+
+	Score     int `json:"score"`
+	Kills     int `json:"kills"`     // of opponents
+	Deaths    int `json:"deaths"`    // of any cause
+	Suicides  int `json:"suicides"`  // by their own hand, or the world's
+	TeamKills int `json:"teamKills"` // of teammates
+	Captures  int `json:"captures"`
+	Pickups   int `json:"pickups"`
+}
+
+// Change is a player's name and team from a time on.
+type Change struct {
+	ElapsedMS int64  `json:"elapsedMs"`
+	Name      string `json:"name"`
+	Team      string `json:"team"`
+}
+
+// Team is a side's result.
+type Team struct {
+	Team  string `json:"team"`
+	Score int    `json:"score"`
+}
+
+// Winner is a team, a player, or a draw.
+type Winner struct {
+	Draw   bool   `json:"draw"`
+	Team   string `json:"team,omitempty"`
+	Player int    `json:"player"`
+	Name   string `json:"name,omitempty"`
+}
+
+// Score is the score of a player, or else of a team, from a time on. Each begins at 0.
+type Score struct {
+	ElapsedMS int64  `json:"elapsedMs"`
+	Player    int    `json:"player"`
+	Team      string `json:"team,omitempty"`
+	Score     int    `json:"score"`
+}
+
+// Position is a place in the map, in whole units.
+type Position [3]int
+
+// Kill is one death. Its first three numbers are those of the game's own log.
+type Kill struct {
+	Attacker     int `json:"attacker"` // a slot, or 1022 for the world
+	Victim       int `json:"victim"`   // a slot
+	MeansOfDeath int `json:"meansOfDeath"`
+
+	ElapsedMS        int64     `json:"elapsedMs"`
+	AttackerPlayer   int       `json:"attackerPlayer"`
+	VictimPlayer     int       `json:"victimPlayer"`
+	Weapon           string    `json:"weapon"` // or another cause, such as "lava"
+	Position         Position  `json:"position"`
+	AttackerPosition *Position `json:"attackerPosition,omitempty"`
+}
+
+// Tally counts how often one player killed another. Pairs with no kill are not listed.
+type Tally struct {
+	AttackerPlayer int `json:"attackerPlayer"`
+	VictimPlayer   int `json:"victimPlayer"`
+	Kills          int `json:"kills"`
+}
+
+// Pickup is a player taking an item other than a flag.
+type Pickup struct {
+	ElapsedMS int64    `json:"elapsedMs"`
+	Player    int      `json:"player"`
+	Item      string   `json:"item"` // its class name, such as "item_quad"
+	Position  Position `json:"position"`
+}
+
+// Flag is something that happened to a flag.
+type Flag struct {
+	ElapsedMS int64  `json:"elapsedMs"`
+	Player    int    `json:"player"`
+	Flag      string `json:"flag"`  // "red", "blue" or "neutral"
+	Event     string `json:"event"` // "taken", "dropped", "captured" or "returned"
+}
+
+// Chat is one thing said, however many clients got a copy.
+type Chat struct {
+	ElapsedMS int64  `json:"elapsedMs"`
+	Kind      string `json:"kind"` // "public", "team", "tell", "server" or "private"
+	Player    int    `json:"player"`
+	Name      string `json:"name"`
+	Text      string `json:"text"` // without colour codes
+	To        []int  `json:"to"`   // slots, or 255 for everyone
+}
