@@ -116,23 +116,24 @@ func receiver(ctx context.Context, tx *catalog.Tx, key string, began time.Time) 
 		return m, nil
 	}
 
-	next := catalog.NewMatch(m.ID, m.ServerID, m.Origin, m.Labels, began)
+	first := m.ID
+	if id := m.Labels[catalog.LabelContinues]; m.Progress.Late && catalog.CheckID("match id", id) == nil {
+		first = id
+	}
+	next := catalog.NewMatch(first, m.ServerID, m.Origin, m.Labels, began)
 	next.Progress.Late = true
-	if !m.Progress.Late {
-		next.SetLabel(catalog.LabelContinues, m.ID)
-	} else {
-		next.ID = m.Labels[catalog.LabelContinues]
-	}
-	if next.ID == "" {
-		next.ID = m.ID // the label has been removed
-	}
+	next.SetLabel(catalog.LabelContinues, first)
 	delete(next.Labels, catalog.LabelLostRecordings)
 	if err := tx.InsertFree(ctx, next); err != nil {
 		return nil, err
 	}
 	tx.Emit(catalog.EventCreated, next)
 	if !m.Progress.Until.IsZero() {
-		if err := end(ctx, tx, next, m.EndReason, m.Progress.Until); err != nil {
+		reason := m.EndReason
+		if reason == catalog.EndServerLost {
+			reason = catalog.EndStopped // while the server was away
+		}
+		if err := end(ctx, tx, next, reason, m.Progress.Until); err != nil {
 			return nil, err
 		}
 	}
