@@ -278,6 +278,7 @@ func (r *repairer) indexFits() bool {
 // keep copies the frame just decoded. A keyframe follows table, or else the last known one.
 func (r *repairer) keep(position int, table *Configstrings) error {
 	rec := &r.record
+	r.frames.show(&r.frame)
 	rec.describe(&r.frame)
 	rec.position, rec.textAt, rec.flags = position, r.frames.textAt, packetHasChanges
 	if position == 0 {

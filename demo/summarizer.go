@@ -116,10 +116,14 @@ func (s *summarizer) add(r *record, changes []Configstring, keyframe bool) {
 		s.anchors.add(Anchor{s.clock.frames - 1, s.clock.elapsed, r.wall})
 	}
 	s.table.apply(changes)
+	var seats uint64
 	for _, c := range changes {
 		if slot := c.Index - ConfigPlayers; slot >= 0 && slot < msg.MaxClients {
-			s.seat(slot)
+			seats |= 1 << slot
 		}
+	}
+	for ; seats != 0; seats &= seats - 1 { // in the order of a file, whatever that of the changes
+		s.seat(bits.TrailingZeros64(seats))
 	}
 	for score := r.scores; len(score) >= scoreSize; score = score[scoreSize:] {
 		if seat := s.seats[score[0]%msg.MaxClients]; seat != 0 {

@@ -42,10 +42,10 @@ func (r *Reader) Err() error {
 	switch {
 	case r.err != nil:
 		return r.err
+	case r.pos > r.end: // first, since the zeros after the end can complete the unused code
+		return ErrTruncated
 	case r.met&noByte != 0:
 		return ErrBadCode
-	case r.pos > r.end:
-		return ErrTruncated
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func (r *Reader) stopped() bool {
 	if r.pos < r.end && r.met&noByte == 0 {
 		return false
 	}
-	r.pos = r.end + 1
+	r.err, r.pos = r.Err(), r.end+1
 	return true
 }
 
