@@ -61,6 +61,9 @@ func (s *session) finish(why ending) error {
 	}
 	s.log.Finished = true
 	return s.commit(func(ctx context.Context, tx *catalog.Tx) error {
+		if err := s.noteLastSeen(ctx, tx); err != nil {
+			return err
+		}
 		if err := s.endOwnMatch(ctx, tx, why); err != nil || why != endGone {
 			return err
 		}

@@ -2,13 +2,12 @@ package recorder
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/text"
-	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 const (
@@ -26,7 +25,6 @@ type status struct {
 }
 
 type view struct {
-	session     *session
 	holder      string
 	link        *link     // nil between streams
 	detached    time.Time // when the last one ended
@@ -100,8 +98,9 @@ func (r *Recorder) Servers(ctx context.Context) ([]*catalog.Server, error) {
 		}
 	}
 	for i, server := range servers {
-		if connected := live[logID{server.ID, server.RunID}]; connected != nil {
-			servers[i] = connected
+		if known := live[logID{server.ID, server.RunID}]; known != nil {
+			known.Client, known.LastSeen = server.Client, later(known.LastSeen, server.LastSeen)
+			servers[i] = known
 		}
 	}
 	return servers, nil
@@ -110,16 +109,16 @@ func (r *Recorder) Servers(ctx context.Context) ([]*catalog.Server, error) {
 func (r *Recorder) ownReport() (report catalog.Report) {
 	for _, s := range r.sessions.all() {
 		v := s.status.view()
-		if v.link == nil {
-			continue
+		server := catalog.Server{LastSeen: v.server.LastSeen}
+		if v.link != nil {
+			report.Holders = append(report.Holders, v.holder)
 		}
-		report.Holders = append(report.Holders, v.holder)
-		if !v.link.hello.GetBackfill() {
-			server := v.server
-			server.ID, server.RunID, server.Client, server.Node = s.id.server, s.id.run, clientName(v.link.hello), r.config.Node
-			server.Map, server.Players = text.UTF8(server.Map), slices.Clone(server.Players)
-			report.Servers = append(report.Servers, &server)
+		if v.link != nil && !v.link.hello.GetBackfill() {
+			server = v.server
+			server.Node, server.Map = r.config.Node, text.UTF8(server.Map)
 		}
+		server.ID, server.RunID = s.id.server, s.id.run
+		report.Servers = append(report.Servers, &server)
 	}
 	return report
 }
@@ -144,19 +143,16 @@ func (r *Recorder) report(ctx context.Context) {
 	})
 }
 
-// noteLastSeen stores when a live stream ended, if the database is there to ask.
-func (r *Recorder) noteLastSeen(hello *mvdv1.Hello) {
-	if hello.GetBackfill() {
-		return
+// noteLastSeen stores when the log's client was last heard, if the log is its server's live one.
+func (s *session) noteLastSeen(ctx context.Context, tx *catalog.Tx) error {
+	server, err := tx.Server(ctx, s.id.server)
+	heard := s.status.view().server.LastSeen
+	switch {
+	case errors.Is(err, catalog.ErrNotFound):
+		return nil
+	case err != nil || server.RunID != s.id.run || heard.IsZero():
+		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = r.catalog.Update(ctx, hello.GetServerId(), func(tx *catalog.Tx) error { // it is only for the fleet view
-		server, err := tx.Server(ctx, hello.GetServerId())
-		if err != nil || server.RunID != hello.GetRunId() {
-			return err
-		}
-		server.LastSeen = catalog.Now()
-		return tx.PutServer(ctx, server)
-	})
+	server.LastSeen = heard.UTC()
+	return tx.PutServer(ctx, server)
 }

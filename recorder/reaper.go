@@ -45,11 +45,10 @@ func (r *reaper) sweep(ctx context.Context) error {
 		return err
 	}
 	// Before the catalog is read, so that no session is newer than what it says.
-	local := map[string]view{}
+	local := map[string]*session{}
 	for _, s := range r.sessions.all() {
-		if v := s.status.view(); v.holder != "" {
-			v.session = s
-			local[v.holder] = v
+		if holder := s.status.view().holder; holder != "" {
+			local[holder] = s
 		}
 	}
 	logs, err := r.catalog.AllOpenLogs(ctx)
@@ -59,7 +58,7 @@ func (r *reaper) sweep(ctx context.Context) error {
 	return errors.Join(r.sweepLogs(ctx, logs, local), r.sweepMatches(ctx, logs))
 }
 
-func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[string]view) error {
+func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[string]*session) error {
 	reports, err := r.reports(ctx)
 	if err != nil {
 		return err
@@ -73,8 +72,11 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 
 	absent := map[logID]absence{}
 	for _, log := range logs {
-		here := local[log.Holder]
-		delete(local, log.Holder)
+		var here view
+		if s := local[log.Holder]; s != nil {
+			here = s.status.view()
+			delete(local, log.Holder)
+		}
 		if here.link != nil || elsewhere[log.Holder] || ctx.Err() != nil {
 			continue
 		}
@@ -93,8 +95,8 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 	r.absent = absent
 
 	// The logs of the sessions that are left have gone to other nodes.
-	for _, v := range local {
-		v.session.dropIfDetached()
+	for _, s := range local {
+		s.dropIfDetached()
 	}
 	return nil
 }

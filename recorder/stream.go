@@ -25,8 +25,8 @@ var (
 	errSilent   = fmt.Errorf("%w: the stream was silent for the whole grace time after a stop", ErrUnavailable)
 )
 
-// Conn is the rest of a stream. Recv and Send are each called from one
-// goroutine, and Recv must return once Stream has.
+// Conn is the rest of a stream. Recv and Send are each called by one goroutine
+// at a time, and Recv must return once Stream has.
 type Conn interface {
 	// Recv returns io.EOF when the client says that its run is over. The
 	// recorder keeps nothing of a message beyond the next call.
@@ -68,6 +68,8 @@ func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest,
 		return err
 	}
 	defer r.streams.Done()
+	acks := newSender(conn)
+	defer acks.close()
 
 	l := &link{hello: first.GetHello(), wake: make(chan struct{}, 1), ended: make(chan error, 1)}
 	s, err := r.admit(l)
@@ -90,11 +92,10 @@ func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest,
 		l.end(err)
 	}()
 
-	last, err := s.detach(l, r.acknowledge(ctx, s, l, conn))
+	last, err := s.detach(l, r.acknowledge(ctx, s, l, acks))
 	if last != nil {
-		_ = conn.Send(last) // a client that misses it resends
+		_ = acks.send(last) // a client that misses it resends
 	}
-	r.noteLastSeen(l.hello)
 	return err
 }
 
@@ -111,7 +112,7 @@ func (r *Recorder) beginStream() error {
 }
 
 // acknowledge syncs and acknowledges until there is a reason to end the stream.
-func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, conn Conn) error {
+func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *sender) error {
 	ticker := time.NewTicker(syncInterval)
 	defer ticker.Stop()
 	for due := time.Now(); ; {
@@ -120,7 +121,7 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, conn Co
 			return err
 		}
 		r.health.noteLateness(time.Since(due))
-		if err := conn.Send(ack); err != nil {
+		if err := acks.send(ack); err != nil {
 			return err
 		}
 		select {
@@ -242,7 +243,11 @@ func (s *session) detach(l *link, cause error) (ack *mvdv1.StreamFramesResponse,
 	if err != nil {
 		return nil, err
 	}
-	s.logger.Info("stream ended", "cause", cause)
+	if cause == nil {
+		s.logger.Info("stream ended with its run")
+	} else {
+		s.logger.Info("stream ended", "cause", cause)
+	}
 	return ack, cause
 }
 
