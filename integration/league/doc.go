@@ -1,0 +1,3 @@
+// Package league tests mvd-server as an operator runs it: a real process with
+// TLS, tokens, S3, webhooks and a bot.
+package league
