@@ -65,7 +65,7 @@ func parse(content []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return pairs, nil
 		} else if err != nil {
-			return nil, err
+			return nil, explain(err, string(content))
 		}
 		for _, top := range document.Content {
 			if top.Kind != yaml.MappingNode && !isNull(top) {
@@ -74,6 +74,20 @@ func parse(content []byte) ([]*yaml.Node, error) {
 			pairs = append(pairs, top.Content...)
 		}
 	}
+}
+
+// explain adds the likely cause of a syntax error, where that is something that
+// cannot be seen or that came along when the text was pasted.
+func explain(err error, content string) error {
+	for i, line := range strings.Split(content, "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		for _, cause := range [][2]string{{"\u00a0", "a no-break space"}, {"\t", "a tab"}, {"```", "a Markdown fence"}} {
+			if strings.Contains(line, cause[0]) {
+				return fmt.Errorf("%w (line %d has %s)", err, i+1, cause[1])
+			}
+		}
+	}
+	return err
 }
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }

@@ -78,21 +78,23 @@ func TestFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestErrorsNameTheSetting(t *testing.T) {
 	for file, want := range map[string]string{
-		"rate: 1\nstorge: x":     `mvd.yaml:2: unknown key "storge"`,
-		"preRoll: 1s":            `unknown key "preRoll": write "pre-roll"`,
-		"config: other.yaml":     `unknown key "config"`,
-		"pre-roll: 10":           `mvd.yaml:1: pre-roll: "10" is not a length of time`,
-		"pre-roll: -1s":          `pre-roll: "-1s" is not`,
-		"pre-roll: 999999999d":   `pre-roll: "999999999d" is not`,
-		"rate: 1,000":            `rate: "1,000" is not a whole number`,
-		"rate: 0":                `rate: "0" is not a whole number from 1`,
-		"public: maybe":          `public: "maybe" is neither`,
-		"data:":                  "data: it has no value",
-		"data: [a, b]":           "data: expected a single value",
-		"rate: 1\n---\nrate: 2":  "mvd.yaml:3: rate: it is already set on line 1",
-		"rate=1":                 `line 1: expected "key: value"`,
-		"rate: 1\ndata: caf\xe9": "line 2 is not UTF-8",
-		"x: 1\npublic: 3":        "mvd.yaml:2: public:",
+		"rate: 1\nstorge: x":                `mvd.yaml:2: unknown key "storge"`,
+		"preRoll: 1s":                       `unknown key "preRoll": write "pre-roll"`,
+		"config: other.yaml":                `unknown key "config"`,
+		"pre-roll: 10":                      `mvd.yaml:1: pre-roll: "10" is not a length of time`,
+		"pre-roll: -1s":                     `pre-roll: "-1s" is not`,
+		"pre-roll: 999999999d":              `pre-roll: "999999999d" is not`,
+		"rate: 1,000":                       `rate: "1,000" is not a whole number`,
+		"rate: 0":                           `rate: "0" is not a whole number from 1`,
+		"public: maybe":                     `public: "maybe" is neither`,
+		"data:":                             "data: it has no value",
+		"data: [a, b]":                      "data: expected a single value",
+		"rate: 1\n---\nrate: 2":             "mvd.yaml:3: rate: it is already set on line 1",
+		"data: a\nrate:\u00a01\npublic: no": "line 2 has a no-break space",
+		"```yaml\nrate: 1\n```":             "line 1 has a Markdown fence",
+		"rate=1":                            `line 1: expected "key: value"`,
+		"rate: 1\ndata: caf\xe9":            "line 2 is not UTF-8",
+		"x: 1\npublic: 3":                   "mvd.yaml:2: public:",
 	} {
 		if _, err := load(t, file, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", file, err, want)
