@@ -107,7 +107,7 @@ check: $(OUT)/unit
 	$<
 
 fuzz: $(BUILD)/fuzz-reply
-	$< -runs=$(FUZZ_RUNS) -max_len=512 -verbosity=0 -artifact_prefix=$(BUILD)/
+	$< -runs=$(FUZZ_RUNS) -max_len=512 -verbosity=0 -print_funcs=0 -artifact_prefix=$(BUILD)/
 
 lint: $(CHECKED:%=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run --Werror $(FORMATTED)

@@ -51,7 +51,7 @@ static void consider(void *context, const char *name, int64_t size) {
         return;
     }
     char path[OS_PATH_SIZE];
-    snprintf(path, sizeof path, "%s/%s", work->config->spill_dir, name);
+    snprintf(path, sizeof path, "%s/%.255s", work->config->spill_dir, name);
     earlier_run run = {0};
     spill_claim_result claim = spill_claim(path, &run.file);
     int64_t offset = SPILL_FIRST_RECORD;

@@ -28,4 +28,7 @@ mvd_result client_fail(mvd_client *client, mvd_result result, const char *format
 /* Returns MVD_FAILED if the log has failed, and otherwise MVD_OK. */
 mvd_result client_health(mvd_client *client);
 
+/* The client of a game, or NULL while its cvars are wrong. */
+const mvd_client *game_client(const mvd_game *game);
+
 #endif

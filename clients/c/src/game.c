@@ -65,6 +65,10 @@ static void print_notices(mvd_game *game) {
 
 /* ---- The client ---- */
 
+const mvd_client *game_client(const mvd_game *game) {
+    return game->client;
+}
+
 static void open_client(mvd_game *game) {
     mvd_message reason;
     game->in_use = game->noticed;

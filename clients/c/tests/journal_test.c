@@ -1,0 +1,181 @@
+#define _GNU_SOURCE
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "check.h"
+
+#define NO_LIMIT UINT64_MAX
+
+static ring queue;
+static journal *live;
+
+static void add(uint32_t kind, span body) {
+    uint8_t *at = ring_reserve(&queue, body.size, true);
+    CHECK(at);
+    memcpy(at, body.data, body.size);
+    ring_commit(&queue, &(entry){kind, 0, (int64_t)queue.count + 1, {at, body.size}});
+}
+
+/* A frame's server time, and its capture time, are its sequence number. */
+static void add_frames(size_t count) {
+    static const uint8_t padding[300];
+    while (count--) {
+        buffer body = {0};
+        pb_number(&body, FRAME_SERVER_TIME, queue.count + 1);
+        pb_bytes(&body, FRAME_COMMANDS, (span){padding, 4 + random_below(sizeof padding - 4)});
+        add(KIND_FRAME, buffer_span(&body));
+        buffer_free(&body);
+    }
+}
+
+static void begin(void) {
+    CHECK(ring_init(&queue, MIB));
+    live = journal_new("arena", &queue, os_now());
+    add(KIND_GAME_STATE, BYTES("\x0A\3dm5\x10\x1E\x18\x08\x22\5\x08\7\x12\1x"));
+}
+
+static void finish(void) {
+    journal_free(live);
+    ring_free(&queue);
+}
+
+static size_t send_up_to(journal *log, size_t limit) {
+    size_t count = 0;
+    for (entry item; count < limit && journal_next(log, &item); count++) {
+        CHECK((uint64_t)item.captured == log->sent);
+        CHECK(item.kind != KIND_FRAME ||
+              field_at(item.body, FRAME_SERVER_TIME, 0).value == log->sent);
+    }
+    CHECK(!log->broken);
+    return count;
+}
+
+TEST(journal_keeps_order_through_any_mix_of_spilling_and_resending) {
+    begin();
+    for (int step = 0; step < 1500; step++) {
+        uint32_t action = random_below(20);
+        if (action < 6) {
+            add_frames(random_below(6));
+        } else if (action < 13) {
+            send_up_to(live, random_below(20));
+        } else if (action < 17) {
+            journal_forget(live, live->base.sequence + random_below(12));
+        } else if (action < 19) {
+            CHECK(journal_spill(live, test_folder(), NO_LIMIT, random_below(2000)) == 0);
+        } else {
+            journal_rewind(live);
+        }
+        CHECK(live->base.sequence < 2 || (uint64_t)live->base.server_time == live->base.sequence);
+    }
+    send_up_to(live, SIZE_MAX);
+    journal_forget(live, UINT64_MAX);
+    CHECK(live->base.sequence == queue.count && !journal_kept(live));
+    CHECK(spill_folder_size(test_folder()) == 0);
+    finish();
+}
+
+/* Leaves a file whose base is after entry 3, and that has entries 4 to 6 and the map's end. */
+static span spilled_run(void) {
+    static uint8_t content[4096];
+    begin();
+    add_frames(5);
+    add(KIND_MAP_END, BYTES(""));
+    send_up_to(live, 3);
+    journal_forget(live, 3);
+    CHECK(journal_spill(live, test_folder(), NO_LIMIT, 0) == 0);
+    spill *second;
+    CHECK(spill_claim(live->file->path, &second) == SPILL_BUSY && !second);
+    int size = os_read_file(live->file->path, content, sizeof content);
+    finish();
+    return (span){content, (size_t)size};
+}
+
+static journal *adopt(span content) {
+    spill *file;
+    write_file(test_path("copy"), content);
+    journal *log = spill_claim(test_path("copy"), &file) == SPILL_CLAIMED
+                       ? journal_adopt("arena", file)
+                       : NULL;
+    if (!log) {
+        spill_close(file);
+    }
+    return log;
+}
+
+TEST(next_run_reads_a_spill_file_back) {
+    journal *log = adopt(spilled_run());
+    CHECK(log && !log->incomplete && !log->damaged && strlen(log->run_id) == 32);
+    CHECK(log->base.sequence == 3 && log->base.map_sequence == 1 && log->base.server_time == 3);
+    CHECK(!strcmp(log->base.level.map, "dm5") && log->base.level.fps == 30);
+    CHECK(same_bytes(level_configstring(&log->base.level, 7), BYTES("x")));
+    CHECK(journal_kept(log) == 4 && send_up_to(log, SIZE_MAX) == 4 && journal_clock(log) >= 7);
+    journal_free(log);
+}
+
+/* A file that version 1 wrote, spelled out so that no change of the code can alter it. */
+TEST(version_1_stays_readable) {
+    journal *log = adopt(BYTES("MVDSPILL\1\0\0\0"
+                               "\375\355\276W\23\0\0\0\0\0\0\0\0\0\0\0"
+                               "\0\100\36\30\44\12\6\0"
+                               "\12\5arena\22\10run-\60\60\60\61\30\11"
+                               "w\175\137\44\2\0\0\0\7\0\0\0\2\0\0\0"
+                               "\350\3\0\0\0\0\0\0"
+                               "\10\1"));
+    CHECK(log && !log->damaged && !strcmp(log->run_id, "run-0001") && log->base.sequence == 8);
+    entry item;
+    CHECK(journal_next(log, &item) && item.kind == KIND_START && item.lost_frames == 2);
+    CHECK(item.captured == 1000 && same_bytes(item.body, BYTES("\x08\1")));
+    CHECK(!journal_next(log, &item));
+    journal_free(log);
+}
+
+TEST(cut_or_flipped_file_gives_only_sound_entries_and_never_passes_for_whole) {
+    span whole = spilled_run();
+    uint8_t content[4096];
+    size_t kept_before = 0;
+    for (size_t at = 0; at < whole.size; at += 1 + random_below(6)) {
+        memcpy(content, whole.data, whole.size);
+        journal *cut = adopt((span){content, at});
+        size_t kept = cut ? send_up_to(cut, SIZE_MAX) : 0;
+        CHECK(kept >= kept_before && (!cut || cut->incomplete));
+        kept_before = kept;
+        journal_free(cut);
+
+        content[at] ^= (uint8_t)(1U << random_below(8));
+        journal *flipped = adopt((span){content, whole.size});
+        CHECK(!flipped || (flipped->damaged && send_up_to(flipped, SIZE_MAX) == kept));
+        journal_free(flipped);
+    }
+    CHECK(kept_before == 3);
+}
+
+TEST(spill_folder_stays_within_its_limit) {
+    static const uint8_t other[3000];
+    write_file(test_path("old.mvdspill.bad"), (span){other, sizeof other});
+    begin();
+    add_frames(200);
+    CHECK(journal_spill(live, test_folder(), 3000, 0) == JOURNAL_AT_LIMIT && !live->file);
+    CHECK(journal_spill(live, test_folder(), 9000, 0) == JOURNAL_AT_LIMIT);
+    CHECK(spill_folder_size(test_folder()) <= 9000 && spill_folder_size(test_folder()) > 8600);
+    CHECK(send_up_to(live, SIZE_MAX) == 201);
+    finish();
+}
+
+TEST(short_write_loses_nothing) {
+    struct rlimit usual;
+    CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    begin();
+    add_frames(500);
+    int results[2];
+    for (size_t i = 0; i < 2; i++) { /* within the header, then within the entries */
+        CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){i ? 5000 : 20, usual.rlim_max}) == 0);
+        results[i] = journal_spill(live, test_folder(), NO_LIMIT, 0);
+    }
+    CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+    CHECK(results[0] < 0 && results[1] < 0 && spill_folder_size(test_folder()) < 200);
+    CHECK(journal_spill(live, test_folder(), NO_LIMIT, 0) == 0 && ring_used(&queue) == 0);
+    CHECK(send_up_to(live, SIZE_MAX) == 501);
+    finish();
+}
