@@ -15,14 +15,13 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/internal/demofile"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 // finalizePatience is how long get waits, unasked, for a match that has just been stopped.
 const finalizePatience = 30 * time.Second
-
-var downloadFormats = []string{"mvd", "tvd", "dm_68", "dm_71"}
 
 func getCommand() *cobra.Command {
 	var request mvdv1.DownloadRecordingRequest
@@ -52,8 +51,8 @@ FILE the service names the files, and - is standard output.`,
 		if output == "" && !proto.Equal(&request, &mvdv1.DownloadRecordingRequest{}) {
 			return usagef("these flags describe a download, which needs -o")
 		}
-		if extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(output), ".")); request.GetFormat() == "" && slices.Contains(downloadFormats, extension) {
-			request.Format = extension
+		if format, err := export.ParseFormat(strings.TrimPrefix(filepath.Ext(output), ".")); err == nil && request.GetFormat() == "" {
+			request.Format = string(format)
 		}
 		match, err := c.find(ctx, args[0], wait, output != "" && request.GetNumber() == 0)
 		if err != nil {
@@ -68,7 +67,7 @@ FILE the service names the files, and - is standard output.`,
 
 func setElapsed(into **durationpb.Duration) func(string) error {
 	return func(value string) error {
-		elapsed, err := parseClip(value)
+		elapsed, err := export.ParseTime(value)
 		*into = durationpb.New(elapsed)
 		return err
 	}
