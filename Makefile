@@ -59,5 +59,19 @@ BENCH ?= .
 bench-service:
 	go test ./integration/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h -args $(ARGS)
 
+STAGE = $(abspath $(DIST))/$(RELEASE)
+dist:
+	rm -rf '$(STAGE)'
+	$(GO_BUILD) -ldflags='-s -w $(LDFLAGS)' -o '$(STAGE)/bin/' ./cmd/...
+	$(MAKE) -C clients/c install BUILD=build/dist VERSION='$(VERSION)' DESTDIR='$(STAGE)' PREFIX=
+	sed -i -e 's|^prefix=.*|prefix=$${pcfiledir}/../..|' -e 's|^libdir=.*|libdir=$${prefix}/lib|' '$(STAGE)/lib/pkgconfig/mvd.pc'
+	mkdir -p '$(STAGE)/proto/mvd/v1'
+	cp proto/mvd/v1/*.proto proto/mvd/v1/*.json '$(STAGE)/proto/mvd/v1'
+	cp -R LICENSE $(wildcard README.md) docs deploy '$(STAGE)'
+	tools/notices >'$(STAGE)/NOTICES'
+	cd '$(DIST)' && tar --owner=0 --group=0 --sort=name -czf '$(RELEASE).tar.gz' '$(RELEASE)' && \
+		sha256sum '$(RELEASE).tar.gz' >'$(RELEASE).tar.gz.sha256'
+	rm -rf '$(STAGE)'
+
 clean:
 	rm -rf bin dist clients/c/build

@@ -25,7 +25,7 @@ func TestBadStreams(t *testing.T) {
 	bad := func(f *mvdv1.Frame) *request { return next(frame(5, f)) }
 	entity := func(slot int) []byte { return append([]byte{byte(slot), byte(slot >> 8)}, make([]byte, 216)...) }
 
-	bystander := newGame(t, api, "bystander")
+	bystander := api.Walker("bystander")
 	must(t, bystander.Start(mvdv1.StartKind_START_KIND_EXACT, "bystander", nil))
 	cases := map[string]struct {
 		message *request
@@ -66,11 +66,11 @@ func TestBadStreams(t *testing.T) {
 	}
 
 	for name, c := range cases {
-		bystander.play(1)
+		bystander.Play(1)
 		wantRefusal(name, c.cause, refusal(&request{
 			Hello: &mvdv1.Hello{ServerId: name, RunId: "12345678", FirstSequence: 1},
 			Entries: []*mvdv1.Entry{
-				{Sequence: 1, Body: &mvdv1.Entry_GameState{GameState: wire.GameState(header)}},
+				{Sequence: 1, Body: &mvdv1.Entry_GameState{GameState: wire.GameState(mvdtest.WalkerMap)}},
 				{Sequence: 2, Body: &mvdv1.Entry_Start{Start: &mvdv1.Start{Kind: mvdv1.StartKind_START_KIND_EXACT, MatchId: []byte(name)}}},
 				frame(3, &mvdv1.Frame{Form: whole, Entities: entity(1)}),
 				frame(4, &mvdv1.Frame{Form: changes, ServerTime: 50}),
@@ -85,14 +85,14 @@ func TestBadStreams(t *testing.T) {
 	} {
 		wantRefusal("a first message", cause, refusal(&request{Hello: hello}))
 	}
-	bystander.quit()
+	bystander.Quit()
 
 	for name := range cases {
-		if _, files := api.Stored(name); len(serverTimes(t, files[0])) != 2 {
+		if _, files := api.Stored(name); len(mvdtest.ServerTimes(t, files[0])) != 2 {
 			t.Errorf("%s: the good frames were not kept", name)
 		}
 	}
-	if match, files := api.Stored("bystander"); len(serverTimes(t, files[0])) != len(cases) || len(match.GetRecordings()[0].GetGaps()) > 0 {
+	if match, files := api.Stored("bystander"); len(mvdtest.ServerTimes(t, files[0])) != len(cases) || len(match.GetRecordings()[0].GetGaps()) > 0 {
 		t.Errorf("the other match suffered: %v", match)
 	}
 }

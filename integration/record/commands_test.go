@@ -71,17 +71,17 @@ func TestABotsMatchFromTheCommandLine(t *testing.T) {
 
 func TestGetWritesEveryRecording(t *testing.T) {
 	server, api := start(t)
-	g := newGame(t, api, "s1")
-	g.match("m", func() {
-		g.play(2)
-		must(t, g.Reconfigure(header))
-		g.play(3)
+	g := api.Walker("s1")
+	g.Match("m", func() {
+		g.Play(2)
+		must(t, g.Reconfigure(mvdtest.WalkerMap))
+		g.Play(3)
 	})
-	g.quit()
+	g.Quit()
 	cli := server.CLI()
 	cli.Dir = t.TempDir()
 	expect(t, cli, 0, "^m.mvd\nm-2.mvd\n$", "get", "m", "-o", "m.mvd")
-	if len(serverTimes(t, readFile(t, cli.Dir, "m.mvd"))) != 2 || len(serverTimes(t, readFile(t, cli.Dir, "m-2.mvd"))) != 3 {
+	if len(mvdtest.ServerTimes(t, readFile(t, cli.Dir, "m.mvd"))) != 2 || len(mvdtest.ServerTimes(t, readFile(t, cli.Dir, "m-2.mvd"))) != 3 {
 		t.Error("the files are not the two recordings")
 	}
 	expect(t, cli, 2, "--recording", "get", "m", "-o", "-")

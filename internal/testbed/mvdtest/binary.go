@@ -27,6 +27,12 @@ var built struct {
 // the file, and go build leaves it alone while it is up to date. GOFLAGS=-race reaches this build.
 func Binary(t testing.TB, name string) string {
 	t.Helper()
+	return build(t, name, "")
+}
+
+func build(t testing.TB, command, tag string) string {
+	t.Helper()
+	name := filepath.Join(tag, command)
 	root := testbed.Root(t)
 	path := filepath.Join(root, "bin", "test", name)
 
@@ -47,7 +53,7 @@ func Binary(t testing.TB, name string) string {
 	}
 	defer lock.Close()
 
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/"+name)
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-tags="+tag, "-o", path, "./cmd/"+command)
 	cmd.Dir = root
 	if !strings.Contains(os.Getenv("GOFLAGS"), "-race") {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as released

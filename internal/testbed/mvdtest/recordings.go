@@ -3,6 +3,8 @@ package mvdtest
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"testing"
 
@@ -82,6 +84,19 @@ func FrameBytes(t testing.TB, file []byte) []byte {
 	}
 	last := runs[len(runs)-1]
 	return file[runs[0].Offset : last.Offset+last.Size]
+}
+
+// ServerTimes returns the time of each frame of an .mvd file.
+func ServerTimes(t testing.TB, file []byte) (times []int32) {
+	t.Helper()
+	var f demo.Frame
+	for reader := Reader(t, file); ; times = append(times, f.ServerTime) {
+		if err := reader.Next(&f); errors.Is(err, io.EOF) {
+			return times
+		} else if err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 // EngineFile returns what the engine's own encoder made of a capture such as "duel".

@@ -3,9 +3,12 @@ package mvdtest
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"net/http"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +22,7 @@ type Options struct {
 	Data  string   // --data; by default a new folder
 	Flags []string // after --grpc, --http and --data
 	Env   []string // added to proc.Env
+	Tag   string   // a build tag, such as "faults"
 	// TLS says that Flags turn TLS on with these certificates, so that URL and Client use it.
 	TLS *tlstest.Certs
 }
@@ -70,7 +74,7 @@ func (s *Server) Launch() {
 		s.Kill()
 	}
 	flags := slices.Concat([]string{"--grpc", s.GRPC, "--http", s.HTTP, "--data", s.Data}, s.Flags)
-	cmd := exec.Command(Binary(s.t, "mvd-server"), flags...)
+	cmd := exec.Command(build(s.t, "mvd-server", s.Tag), flags...)
 	cmd.Env = proc.Env(s.Env...)
 	s.Process = proc.Start(s.t, cmd)
 }
@@ -78,6 +82,35 @@ func (s *Server) Launch() {
 // CLI returns an mvd that talks to this server, with env added to its environment.
 func (s *Server) CLI(env ...string) CLI {
 	return CLI{Env: append([]string{"MVD_ADDR=" + s.GRPC}, env...)}
+}
+
+// Get returns the status and the body of a path on the HTTP port, or of a whole URL.
+func (s *Server) Get(url string) (int, []byte) {
+	s.t.Helper()
+	if strings.HasPrefix(url, "/") {
+		url = s.URL + url
+	}
+	response, err := s.Client.Get(url)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return response.StatusCode, body
+}
+
+// Metric returns the value of a metric that has no labels.
+func (s *Server) Metric(name string) (value float64) {
+	s.t.Helper()
+	_, page := s.Get("/metrics")
+	_, line, _ := strings.Cut(string(page), "\n"+name+" ")
+	if _, err := fmt.Sscan(line, &value); err != nil {
+		s.t.Fatalf("metric %s: %v", name, err)
+	}
+	return value
 }
 
 func (s *Server) healthy() bool {
