@@ -51,7 +51,7 @@ func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server
 	file, err := demofile.Open(testbed.Capture(b, *capture+".q3raw.zst"))
 	must(b, err)
 	defer file.Close()
-	options := mvdtest.Options{Flags: strings.Fields(*flags)}
+	options := mvdtest.Options{Flags: strings.Fields("--rate 0 " + *flags)}
 	if *profile != "" {
 		options.Flags = append(options.Flags, "--pprof")
 	}

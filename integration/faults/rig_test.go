@@ -9,8 +9,10 @@ import (
 	"testing"
 
 	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/cclient"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/netfault"
+	"github.com/q3mvd/mvd/internal/testbed/proc"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -29,6 +31,8 @@ type rig struct {
 
 func newRig(t *testing.T, flags ...string) *rig {
 	t.Parallel()
+	mvdtest.Binary(t, "mvd") // now, or a build would take the time that is meant for faults
+	cclient.Build(t, cclient.Plain, "play")
 	r := &rig{t: t, s3: s3test.Start(t), diskFault: filepath.Join(t.TempDir(), "fault")}
 	r.store = r.s3.Proxy()
 	r.service = mvdtest.StartServer(t, mvdtest.Options{
@@ -53,6 +57,15 @@ func (r *rig) setDisk(fault string) { must(r.t, os.WriteFile(r.diskFault, []byte
 func (r *rig) stream(t *testing.T, capture, server, speed string, flags ...string) *mvdtest.Command {
 	args := []string{"stream", testbed.Capture(t, capture+".q3raw.zst"), "--addr", r.link.Addr, "--server", server, "--speed", speed, "--connect-timeout", "1h"}
 	return mvdtest.CLI{}.Start(t, append(args, flags...)...)
+}
+
+// play starts the C client on a capture. With a spill folder, its buffer is the smallest.
+func (r *rig) play(t *testing.T, capture, server, id string, speed float64, spill string) *proc.Process {
+	o := cclient.Options{Addr: r.link.Addr, File: testbed.Capture(t, capture+".q3raw.zst"), Server: server, Match: id, Speed: speed, Spill: spill}
+	if spill != "" {
+		o.BufferSize = 1 << 20
+	}
+	return cclient.Start(t, o)
 }
 
 // start and stop are a bot that tries until it is answered.

@@ -145,7 +145,10 @@ func TestLoad(t *testing.T) {
 	if r := run("5", 0); r.FramesSent < 5*80 || r.FramesSent > 5*85 || r.FramesStored != r.FramesSent || r.MatchesStored != 5 || r.AckP99MS == 0 {
 		t.Errorf("%+v", r)
 	}
-	if r := run("12", 1); r.MatchesRefused == 0 || r.MatchesStored+r.MatchesRefused != 12 || r.FramesStored != r.FramesSent {
+	for _, id := range []string{"1", "2", "3", "4", "5"} {
+		server.CLI().OK(t, "start", "--server", id)
+	}
+	if r := run("2", 1); r.MatchesRefused != 2 || r.MatchesStored != 0 || r.FramesSent != 0 {
 		t.Errorf("beyond the limit: %+v", r)
 	}
 }

@@ -54,7 +54,7 @@ func TestArchive(t *testing.T) {
 
 	server := proc.Start(t, command(home, `exec env -i "$UNPACKED"/bin/mvd-server --grpc `+grpc+` --http `+http))
 	sh(home, `cc "$UNPACKED"/share/mvd/circle.c -o circle -lm $(PKG_CONFIG_PATH="$UNPACKED"/lib/pkgconfig pkg-config --cflags --libs mvd)`)
-	sh(home, `./circle "$MVD_ADDR"`)
+	sh(home, `./circle "$MVD_ADDR" circle`)
 	mvdtest.Connect(t, grpc).Stored("circle")
 	sh(home, `"$UNPACKED"/bin/mvd get circle -o circle.mvd; "$UNPACKED"/bin/mvd verify circle.mvd; test -d mvd-data`)
 	if code := server.Term(); code != 0 {
