@@ -34,8 +34,8 @@ const caughtUp = 1500 * time.Millisecond
 // sample is the service and its load at one moment.
 type sample struct {
 	load.Progress
-	cpu      time.Duration
-	resident float64 // bytes
+	cpu, ownCPU time.Duration // the service's, and the generator's
+	resident    float64       // bytes
 }
 
 type run struct {
@@ -43,7 +43,6 @@ type run struct {
 	samples []sample
 	cpu     time.Duration // the service's, to the very end
 	peak    float64
-	ownCPU  time.Duration
 }
 
 // play runs a load against a new service. during sees each sample.
@@ -59,11 +58,10 @@ func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server
 	defer service.Kill()
 
 	var r run
-	before := cpuTime(b, os.Getpid())
 	r.Report, err = load.Run(b.Context(), file, load.Options{
 		Addr: service.GRPC, Matches: n, Duration: length, Wait: 10 * time.Minute,
 		OnProgress: func(p load.Progress) {
-			s := sample{p, cpuTime(b, service.Pid()), memory(b, service.Pid(), "VmRSS")}
+			s := sample{p, cpuTime(b, service.Pid()), cpuTime(b, os.Getpid()), memory(b, service.Pid(), "VmRSS")}
 			r.samples = append(r.samples, s)
 			during(service, s)
 		},
@@ -74,18 +72,11 @@ func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server
 		b.Error(err)
 	}
 	r.cpu, r.peak = cpuTime(b, service.Pid()), memory(b, service.Pid(), "VmHWM")
-	r.ownCPU = cpuTime(b, os.Getpid()) - before
 	return r
 }
 
 // at returns the sample at a share of the run.
 func (r run) at(share float64) sample { return r.samples[int(share*float64(len(r.samples)-1))] }
-
-// liveCost is the service's CPU a frame after the first fifth of the run, up to the stop.
-func (r run) liveCost() float64 {
-	from, to := r.at(0.2), r.at(1)
-	return perFrame(to.cpu-from.cpu, to.FramesAcked-from.FramesAcked)
-}
 
 func perFrame(cpu time.Duration, frames int64) float64 {
 	return float64(cpu.Microseconds()) / float64(frames)
@@ -103,14 +94,16 @@ func (r run) print(title string, rows ...string) {
 }
 
 func (r run) steadyRows() []string {
+	from, to := r.at(0.2), r.at(1) // live: from when all have started, up to the stop
+	live := to.FramesAcked - from.FramesAcked
 	each := func(bytes float64) float64 { return bytes / 1e6 / float64(r.Matches) }
 	return []string{
 		fmt.Sprintf("acknowledged\tmedian %d ms, 99%% %d ms, longest %d ms", r.AckMedianMS, r.AckP99MS, r.AckMaxMS),
-		fmt.Sprintf("service CPU a frame\t%.1f µs while live, %.1f µs with starting and storing", r.liveCost(), perFrame(r.cpu, r.FramesSent)),
+		fmt.Sprintf("service CPU a frame\t%.1f µs while live, %.1f µs with starting and storing", perFrame(to.cpu-from.cpu, live), perFrame(r.cpu, r.FramesSent)),
 		fmt.Sprintf("service memory a match\t%.2f, %.2f, %.2f and %.2f MB after each quarter, %.2f MB at the peak",
 			each(r.at(0.25).resident), each(r.at(0.5).resident), each(r.at(0.75).resident), each(r.at(1).resident), each(r.peak)),
 		fmt.Sprintf("all stop at once\tstored in %.1f s; the slowest ListMatches took %d ms", float64(r.StoreMS)/1000, r.SlowestCallMS),
-		fmt.Sprintf("generator CPU a frame\t%.1f µs", perFrame(r.ownCPU, r.FramesSent)),
+		fmt.Sprintf("generator CPU a frame\t%.1f µs while live", perFrame(to.ownCPU-from.ownCPU, live)),
 	}
 }
 
