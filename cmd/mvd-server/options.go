@@ -24,6 +24,7 @@ type options struct {
 	flags *pflag.FlagSet
 
 	config, data, storage, database string
+	demo                            bool
 	logLevel, logFormat             string
 
 	service  service.Config
@@ -55,6 +56,7 @@ func (o *options) register(command *pflag.FlagSet) {
 	f.Var(settings.Text(&o.storage, "DIR|URL"), "storage", "folder or s3://BUCKET/PREFIX for the files (default DATA/store)")
 	f.Var(settings.One(&o.database, "URL", "", parseDatabase), "database", "postgres:// URL of a catalog that nodes share")
 	f.Var(settings.Text(&r.Node, "NAME"), "node", "this node's name in the list of servers")
+	settings.Switch(f, &o.demo, "demo", "record a bundled match, and say where to find it")
 
 	f.Var(settings.Text(&s.TLSCert, "FILE"), "tls-cert", "PEM certificate for both ports, read again when it changes")
 	f.Var(settings.Text(&s.TLSKey, "FILE"), "tls-key", "PEM key of the certificate")
@@ -141,9 +143,11 @@ func (o *options) check() error {
 	switch {
 	case (o.service.TLSCert == "") != (o.service.TLSKey == ""):
 		return errors.New("tls-cert and tls-key must be set together")
+	case o.demo && o.service.TLSCert != "":
+		return errors.New("demo does not go with tls-cert")
 	case len(o.webhook.URLs) > 0 && o.webhook.Secret == "":
 		return fmt.Errorf("webhook needs webhook-secret: %w", webhook.CheckSecret(""))
-	case o.recorder.PreRoll > o.recorder.MaxPreRoll:
+	case o.recorder.PreRoll > o.recorder.MaxPreRoll && o.recorder.PreRoll != recorder.DefaultConfig().PreRoll: // the default yields
 		return fmt.Errorf("pre-roll (%v) is more than max-pre-roll (%v)", o.recorder.PreRoll, o.recorder.MaxPreRoll)
 	case o.service.LinkExpiry > longestLink:
 		return errors.New("link-expiry is more than 7d")

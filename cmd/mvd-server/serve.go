@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"time"
 
@@ -30,7 +31,7 @@ func serve(command *cobra.Command, o *options) error {
 	ctx, log := command.Context(), o.logger()
 	log.Info("starting", "version", version.String(), "catalog", o.catalogName())
 	stopped := make(chan error, 1)
-	go func() { stopped <- run(ctx, o, log) }()
+	go func() { stopped <- run(ctx, o, log, command.OutOrStdout()) }()
 	select {
 	case err := <-stopped:
 		return err
@@ -48,12 +49,17 @@ func serve(command *cobra.Command, o *options) error {
 	return nil
 }
 
-func run(ctx context.Context, o *options, log *slog.Logger) (err error) {
+func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err error) {
 	p := service.Parts{Log: log, Metrics: newRegistry(), Scratch: scratch.Dir(o.inData("scratch"))}
 	if p.Catalog, err = o.openCatalog(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.Catalog.Close()) }()
+	if o.demo {
+		if err := checkDemo(ctx, p.Catalog); err != nil {
+			return err
+		}
+	}
 	if p.Store, err = o.openStore(ctx); err != nil {
 		return err
 	}
@@ -89,6 +95,9 @@ func run(ctx context.Context, o *options, log *slog.Logger) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, part := range []func(context.Context) error{p.Catalog.Run, p.Recorder.Run, p.Archive.Run, hooks.Run, api.Run} {
 		group.Go(func() error { return part(ctx) })
+	}
+	if o.demo {
+		group.Go(func() error { return runDemo(ctx, out, api, p.Catalog) })
 	}
 	return group.Wait()
 }

@@ -70,6 +70,28 @@ func TestStoreIsCheckedAtTheStart(t *testing.T) {
 	server.Await("a warning", func() bool { return strings.Contains(server.Log(), "the store does not answer") })
 }
 
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	server := mvdtest.NewServer(t, mvdtest.Options{Flags: []string{"--demo"}})
+	link := regexp.MustCompile(`Download it +(\S+)\n`)
+	for range 2 {
+		server.Restart()
+		server.Await("the demo's link", func() bool { return link.MatchString(server.Log()) })
+		all := caller{t, server, ""}.list("")
+		if len(all) != 1 || all[0].Recordings[0].Frames == 0 || len(all[0].Recordings[0].Players) == 0 {
+			t.Fatalf("the list is %+v", all)
+		}
+		printed := recording{DownloadURL: link.FindStringSubmatch(server.Log())[1], SHA256: all[0].Recordings[0].SHA256}
+		if err := checkDownload(server.Client, printed); err != nil {
+			t.Error(err)
+		}
+	}
+	firstToken(t, server)
+	if server.Launch(); server.Wait() != 1 || !strings.Contains(server.Log(), "has tokens") {
+		t.Errorf("with tokens: %s", server.Log())
+	}
+}
+
 func TestRenewedCertificateReachesBothPorts(t *testing.T) {
 	t.Parallel()
 	certs := tlstest.New(t)
