@@ -38,42 +38,50 @@ const (
 	ExitUndelivered = 4 // the rest of the log is lost
 )
 
-var built sync.Map // by path
+var built sync.Map // by target
+
+// out is where builds go, from clients/c.
+const out = "../../bin/test/c"
 
 // Build returns the path of a current build of a file such as "mvd-tap.so".
 func Build(t testing.TB, variant Variant, name string) string {
 	t.Helper()
-	root := testbed.Root(t)
-	sources, out := filepath.Join(root, "clients", "c"), filepath.Join("..", "..", "bin", "test", "c")
 	target := filepath.Join(out, string(variant), name)
-	path := filepath.Join(sources, target)
-	if _, done := built.Load(path); done {
-		return path
+	if _, done := built.Load(target); !done {
+		Make(t, variant, target)
+		built.Store(target, true)
 	}
+	return filepath.Join(sources(t), target)
+}
+
+// Make runs the C client's Makefile. All packages' tests share what it builds.
+func Make(t testing.TB, variant Variant, args ...string) {
+	t.Helper()
 	if err := exec.Command("pkg-config", "--exists", "libnghttp2", "libssl").Run(); err != nil {
 		testbed.Missing(t, "pkg-config, libnghttp2-dev or libssl-dev (make test installs them)")
 	}
 	// go test notes the folders that are read, and does not answer from its cache once they change.
-	if _, err := filepath.Glob(filepath.Join(sources, "*", "*.[ch]")); err != nil {
+	if _, err := filepath.Glob(filepath.Join(sources(t), "*", "*.[ch]")); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+	folder := filepath.Join(sources(t), out, string(variant))
+	if err := os.MkdirAll(folder, 0o750); err != nil {
 		t.Fatal(err)
 	}
-	lock := flock.New(filepath.Join(filepath.Dir(path), "lock"))
+	lock := flock.New(filepath.Join(folder, "lock"))
 	if err := lock.Lock(); err != nil {
 		t.Fatal(err)
 	}
 	defer lock.Close()
 
-	cmd := exec.Command(testbed.Program(t, "make"), "BUILD="+out, "VARIANT="+string(variant), target)
-	cmd.Dir, cmd.Env = sources, append(os.Environ(), "MAKEFLAGS=")
+	cmd := exec.Command(testbed.Program(t, "make"), append([]string{"BUILD=" + out, "VARIANT=" + string(variant)}, args...)...)
+	cmd.Dir, cmd.Env = sources(t), append(os.Environ(), "MAKEFLAGS=")
 	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("build %s: %v\n%s", target, err, output)
+		t.Fatalf("%s: %v\n%s", cmd, err, output)
 	}
-	built.Store(path, true)
-	return path
 }
+
+func sources(t testing.TB) string { return filepath.Join(testbed.Root(t), "clients", "c") }
 
 // Options say what to play, and how. Only Addr is required.
 type Options struct {

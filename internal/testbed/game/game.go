@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,17 +41,19 @@ type Options struct {
 	ServerID string            // sv_mvdserver; by default "arena"
 	Map      string            // by default oa_dm5
 	Cvars    map[string]string // set before the map loads
+	Listen   bool              // on a loopback port, for Join
 	// Install puts a game library at the path where the engine looks first. By default, the tap.
 	Install func(path string)
 }
 
-// Server is a running game server. It opens no socket, unless Cvars set net_enabled.
+// Server is a running game server. It opens no socket, unless Options.Listen is set.
 type Server struct {
 	*proc.Process
 
 	t        testing.TB
 	console  io.Writer
 	commands int
+	addr     string
 }
 
 // Start starts a server, and waits until its map is running.
@@ -79,18 +83,47 @@ func Start(t testing.TB, o Options) *Server {
 	}
 	must(t, os.WriteFile(filepath.Join(folder, "test.cfg"), []byte(config.String()), 0o600))
 
+	port := ""
+	if o.Listen {
+		port = freePort(t)
+	}
 	// "dedicated 1" reports to no master server.
-	cmd := exec.Command(engine, "+set", "dedicated", "1", "+set", "ttycon", "0", "+set", "vm_game", "0",
-		"+set", "net_enabled", cmp.Or(cvars["net_enabled"], "0"), "+set", "net_ip", "127.0.0.1",
-		"+set", "net_port", cmp.Or(cvars["net_port"], "27960"), "+set", "com_basegame", "baseoa",
-		"+set", "com_protocol", "71", "+set", "com_legacyprotocol", "71",
-		"+set", "fs_basepath", baseFolder, "+set", "fs_homepath", home,
-		"+exec", "test.cfg", "+map", cmp.Or(o.Map, "oa_dm5"))
+	cmd := exec.Command(engine, slices.Concat(engineArgs(baseFolder, home, port),
+		set("dedicated", "1", "vm_game", "0"), []string{"+exec", "test.cfg", "+devmap", cmp.Or(o.Map, "oa_dm5")})...)
 	console, err := cmd.StdinPipe()
 	must(t, err)
-	s := &Server{Process: proc.Start(t, cmd), t: t, console: console}
+	s := &Server{Process: proc.Start(t, cmd), t: t, console: console, addr: "127.0.0.1:" + port}
 	s.Command("echo")
 	return s
+}
+
+// engineArgs keep an engine on a loopback port, or with none off the network.
+func engineArgs(base, home, port string) []string {
+	network := set("net_enabled", "0")
+	if port != "" {
+		network = set("net_enabled", "1", "net_ip", "127.0.0.1", "net_port", port)
+	}
+	return append(network, set("ttycon", "0", "com_basegame", "baseoa", "com_protocol", "71",
+		"com_legacyprotocol", "71", "fs_basepath", base, "fs_homepath", home)...)
+}
+
+// set turns names and values into command-line arguments.
+func set(pairs ...string) (args []string) {
+	for pair := range slices.Chunk(pairs, 2) {
+		args = append(append(args, "+set"), pair...)
+	}
+	return args
+}
+
+// freePort returns a UDP port that is free now. testbed.FreeAddr holds the UDP side of its ports.
+func freePort(t testing.TB) string {
+	t.Helper()
+	probe, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	defer probe.Close()
+	_, port, err := net.SplitHostPort(probe.LocalAddr().String())
+	must(t, err)
+	return port
 }
 
 // Command types a line at the console, waits until it has run, and returns what was printed meanwhile.
@@ -122,7 +155,16 @@ func (s *Server) AddBots(n int) {
 // RunFrames waits while the game runs for about n frames.
 func (s *Server) RunFrames(n int) {
 	s.t.Helper()
-	s.Command(fmt.Sprintf("wait %d", 2*n)) // the engine counts a wait down twice a frame
+	s.Command(fmt.Sprintf("wait %d", n))
+}
+
+// FastForward runs the game several frames at a time until a condition holds. It works only on the
+// first map, which allows cheats.
+func (s *Server) FastForward(what string, until func() bool) {
+	s.t.Helper()
+	s.Command("set fixedtime 200")
+	s.Await(what, until)
+	s.Command("set fixedtime 0")
 }
 
 // Quit ends the server as its admin would, and fails the test unless it exits 0.

@@ -1,0 +1,145 @@
+package game
+
+import (
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"testing"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/cclient"
+	"github.com/q3mvd/mvd/internal/wire"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+type stream = mvdv1.RecorderService_StreamFramesServer
+
+// scripted answers as no healthy single node does. Its script gets the streams numbered from 1.
+type scripted struct {
+	mvdv1.UnimplementedRecorderServiceServer
+	streams atomic.Int32
+	script  func(int32, stream) error
+}
+
+func (s *scripted) StreamFrames(call stream) error { return s.script(s.streams.Add(1), call) }
+
+func startScripted(t *testing.T, script func(int32, stream) error) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", testbed.FreeAddr(t))
+	must(t, err)
+	server := grpc.NewServer(grpc.WaitForHandlers(true))
+	mvdv1.RegisterRecorderServiceServer(server, &scripted{script: script})
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(server.Stop)
+	return listener.Addr().String()
+}
+
+// answer replies to each request until the client closes its side.
+func answer(call stream, reply func(*mvdv1.StreamFramesRequest) *mvdv1.StreamFramesResponse) error {
+	for {
+		request, err := call.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = call.Send(reply(request))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func TestFullClientGivesUpReceivedEntriesAndResumesFromTheirState(t *testing.T) {
+	t.Parallel()
+	var log []*mvdv1.Entry
+	logged, resumed := make(chan struct{}), make(chan *mvdv1.Hello, 1)
+	addr := startScripted(t, func(number int32, call stream) error {
+		if number == 1 {
+			defer close(logged)
+			// Nothing becomes durable, and the stream ends with OK all the same.
+			return answer(call, func(request *mvdv1.StreamFramesRequest) *mvdv1.StreamFramesResponse {
+				for _, entry := range request.GetEntries() {
+					if entry.GetHeartbeat() == nil {
+						log = append(log, entry)
+					}
+				}
+				return &mvdv1.StreamFramesResponse{Received: uint64(len(log))}
+			})
+		}
+		return answer(call, func(request *mvdv1.StreamFramesRequest) *mvdv1.StreamFramesResponse {
+			if number == 2 && request.GetHello() != nil {
+				resumed <- request.GetHello()
+			}
+			return &mvdv1.StreamFramesResponse{Durable: 1 << 60, Received: 1 << 60} // too eager
+		})
+	})
+	cclient.Play(t, cclient.Options{Addr: addr, File: capture(t, "restarts"), BufferSize: smallestBuffer, Drop: true, Speed: 30, Variant: cclient.Address})
+
+	<-logged
+	hello := <-resumed
+	if hello.GetFirstSequence() < 100 {
+		t.Fatalf("it resumed at entry %d, so it gave nothing up", hello.GetFirstSequence())
+	}
+	var state wire.State
+	for _, entry := range log[:hello.GetFirstSequence()-1] {
+		must(t, state.Fold(entry))
+	}
+	if !proto.Equal(hello.GetBase(), state.Base()) {
+		t.Error("the base is not the state after the entries that were given up")
+	}
+}
+
+func TestRefusalsAreRetriedOrFinalByTheirStatus(t *testing.T) {
+	t.Parallel()
+	for code, wantStatus := range map[codes.Code]int{
+		codes.Unavailable: 0, codes.ResourceExhausted: 0, codes.Internal: 0, codes.Aborted: 0, codes.PermissionDenied: 0,
+		codes.InvalidArgument: 1, codes.FailedPrecondition: 1,
+	} {
+		t.Run(code.String(), func(t *testing.T) {
+			t.Parallel()
+			addr := startScripted(t, func(number int32, call stream) error {
+				if number == 1 {
+					return status.Error(code, "100% no\nquit") // trailers only
+				}
+				return answer(call, func(*mvdv1.StreamFramesRequest) *mvdv1.StreamFramesResponse {
+					return &mvdv1.StreamFramesResponse{Durable: 1 << 60}
+				})
+			})
+			player := cclient.Start(t, cclient.Options{Addr: addr, File: capture(t, "duel"), Frames: 5, Variant: cclient.Address})
+			wantExit(t, player, wantStatus)
+			awaitLog(player, "100% no quit")
+		})
+	}
+}
+
+func TestIdleClientSendsHeartbeatsThatVouchForTime(t *testing.T) {
+	t.Parallel()
+	entries := make(chan *mvdv1.Entry, 1000)
+	addr := startScripted(t, func(_ int32, call stream) error {
+		return answer(call, func(request *mvdv1.StreamFramesRequest) *mvdv1.StreamFramesResponse {
+			for _, entry := range request.GetEntries() {
+				entries <- entry
+			}
+			return &mvdv1.StreamFramesResponse{}
+		})
+	})
+	player, input := startFed(t, cclient.Options{Addr: addr})
+	input.feed(0.01)
+	var last *mvdv1.Entry
+	player.Await("a heartbeat with a later time", func() bool {
+		for len(entries) > 0 {
+			before := last
+			if last = <-entries; last.GetHeartbeat() != nil && last.GetCapturedUs() > before.GetCapturedUs() {
+				return last.GetSequence() == before.GetSequence()
+			}
+		}
+		return false
+	})
+}
