@@ -25,7 +25,7 @@ var (
 	ErrUnavailable = errors.New("store unavailable")
 )
 
-// ToEnd, as the length given to Get, asks for the rest of the object.
+// ToEnd is the length that asks Get for the rest of the object.
 const ToEnd = -1
 
 // Object describes a stored object.

@@ -43,10 +43,10 @@ func isTransient(err error) bool {
 		return true
 	}
 	var unsent *smithyhttp.RequestSendError
-	switch n := status(err); {
-	case n == 0:
+	switch n := status(err); n {
+	case 0:
 		return errors.As(err, &unsent) || errors.Is(err, context.DeadlineExceeded)
-	case n == http.StatusNotImplemented:
+	case http.StatusNotImplemented:
 		return false
 	default: // a failure with a good status is a reply that broke off
 		return n < 300 || n >= 500 || n == http.StatusTooManyRequests || n == http.StatusRequestTimeout
