@@ -54,6 +54,9 @@ func (s *session) begin(m *catalog.Match, sequence uint64) error {
 		}
 	}
 	return s.commit(func(ctx context.Context, tx *catalog.Tx) error {
+		if err := s.recorder.checkRoom(ctx, tx.Queries); err != nil {
+			return err
+		}
 		insert := tx.InsertFree
 		if m.Origin == catalog.OriginExact {
 			insert = tx.Insert
@@ -84,6 +87,9 @@ func (s *session) mayBegin(m *catalog.Match) error {
 		} else if !errors.Is(err, catalog.ErrNotFound) {
 			return err
 		}
+	}
+	if s.match == nil {
+		return nil // begin checks for room
 	}
 	return s.recorder.checkRoom(ctx, s.recorder.catalog.Queries)
 }

@@ -2,6 +2,7 @@ package recorder_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -108,5 +109,23 @@ func TestHangingUpBetweenMapsNeedsNoGraceTime(t *testing.T) {
 		r.stopMatch("final")
 		wait(15 * time.Second)
 		r.expectWhole(r.expect("final", catalog.StateStored, catalog.EndStopped), [2]int{1, 10})
+	})
+}
+
+func TestStartsAtOnceKeepToTheLimit(t *testing.T) {
+	withRig(t, func(c *recorder.Config) { c.MaxMatches = 3 }, func(r *rig) {
+		var games []*game
+		for i := range 12 {
+			g := r.newGame()
+			g.server = fmt.Sprint("s", i)
+			g.start(console, "")
+			games = append(games, g)
+		}
+		for _, g := range games {
+			g.dial()
+		}
+		if all := r.all(); len(all) != 3 {
+			r.t.Errorf("there are %d matches, want 3", len(all))
+		}
 	})
 }

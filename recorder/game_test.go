@@ -91,6 +91,11 @@ func (r *rig) playing() *game {
 func (g *game) clock() int64 { return time.Since(g.began).Microseconds() + 1 }
 
 func (g *game) connect(adjust ...func(*mvdv1.Hello)) {
+	g.dial(adjust...)
+	synctest.Wait()
+}
+
+func (g *game) dial(adjust ...func(*mvdv1.Hello)) {
 	hello := &mvdv1.Hello{ServerId: g.server, RunId: g.run, FirstSequence: g.forgotten + 1, Base: g.base.Base()}
 	for _, fn := range adjust {
 		fn(hello)
@@ -104,7 +109,6 @@ func (g *game) connect(adjust ...func(*mvdv1.Hello)) {
 		p.err = recorder.Stream(p.ctx, first, p)
 	}()
 	g.link = p
-	synctest.Wait()
 }
 
 // cut breaks the link. Acknowledgements that the game has not read yet are lost.
