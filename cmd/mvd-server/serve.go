@@ -66,6 +66,9 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	var mirror storage.Store
 	if p.Catalog.Shared() {
 		mirror = p.Store
+		if o.storage == "" {
+			log.Warn("the files are in this node's data folder: a second node needs a --storage that all of them share")
+		}
 	}
 	if p.Spool, err = spool.Open(o.inData("spool"), mirror); err != nil {
 		return err

@@ -63,6 +63,12 @@ func NewServer(t testing.TB, options Options) *Server {
 func (s *Server) Restart() {
 	s.t.Helper()
 	s.Launch()
+	s.AwaitHealthy()
+}
+
+// AwaitHealthy waits until /healthz answers.
+func (s *Server) AwaitHealthy() {
+	s.t.Helper()
 	s.Await("mvd-server was healthy", s.healthy)
 }
 

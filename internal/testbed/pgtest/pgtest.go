@@ -74,6 +74,19 @@ func (s *Server) Database(t testing.TB) string {
 	return s.url(name)
 }
 
+// CountStatements makes the server log each statement of the connections made from now on.
+func (s *Server) CountStatements() {
+	s.t.Helper()
+	s.run(s.t, "psql", "--no-psqlrc", "--command", "ALTER ROLE mvd SET log_statement = 'all'",
+		"--command", "ALTER ROLE mvd SET log_parameter_max_length = 0", s.url("postgres"))
+}
+
+// Statements returns how many have been logged, with each BEGIN and COMMIT.
+func (s *Server) Statements() int {
+	log := s.process.Log()
+	return strings.Count(log, "LOG:  execute") + strings.Count(log, "LOG:  statement:")
+}
+
 // Stop ends the server as a crash would, without a word to its clients.
 func (s *Server) Stop() {
 	s.t.Helper()
