@@ -16,10 +16,10 @@ import (
 func Open(ctx context.Context, location string) (storage.Store, error) {
 	scheme, _, isURL := strings.Cut(location, "://")
 	switch {
+	case strings.HasPrefix(location, "s3:"): // also with a slash missing, which must not make a folder
+		return asStore(s3.New(ctx, location))
 	case !isURL:
 		return asStore(local.New(location))
-	case scheme == "s3":
-		return asStore(s3.New(ctx, location))
 	default:
 		// The rest of a URL may hold a password.
 		return nil, fmt.Errorf("storage: %s:// is not supported: give a folder or s3://BUCKET/PREFIX", scheme)

@@ -133,7 +133,9 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 func (s *Store) Check(ctx context.Context) error {
 	const probe = "probe"
 	key := "check-" + rand.Text()
-	if err := s.Put(ctx, key, strings.NewReader(probe), int64(len(probe))); err != nil {
+	if err := s.Put(ctx, key, strings.NewReader(probe), int64(len(probe))); errors.Is(err, storage.ErrUnavailable) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("storage folder %s must be writable and allow hard links: %w", s.root, err)
 	}
 	return s.Delete(context.WithoutCancel(ctx), key)

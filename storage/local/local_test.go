@@ -109,6 +109,17 @@ func TestFailedSyncPublishesNothing(t *testing.T) {
 	}
 }
 
+// The service starts beside a store that is unavailable, and not beside one that is set up wrongly.
+func TestFullDiskIsNoWrongSetting(t *testing.T) {
+	s := open(t)
+	for cause, passes := range map[error]bool{syscall.ENOSPC: true, syscall.EDQUOT: true, syscall.EIO: true, syscall.EROFS: false} {
+		s.fsync = func(*os.File) error { return cause }
+		if err := s.Check(t.Context()); !errors.Is(err, cause) || errors.Is(err, storage.ErrUnavailable) != passes {
+			t.Errorf("%v: got %v", cause, err)
+		}
+	}
+}
+
 func TestSweepsWhatACrashLeft(t *testing.T) {
 	s := open(t)
 	must(t, s.Check(t.Context()))

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/q3mvd/mvd/storage"
@@ -36,7 +37,10 @@ func (s *Store) Put(ctx context.Context, key string, body io.Reader, size int64)
 	if err := storage.CheckKey(key); err != nil {
 		return err
 	}
-	if err := s.put(ctx, key, body, size); err != nil {
+	switch err := s.put(ctx, key, body, size); {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EIO):
+		return fmt.Errorf("put %s: %w: %w", key, storage.ErrUnavailable, err)
+	case err != nil:
 		return fmt.Errorf("put %s: %w", key, err)
 	}
 	return nil
