@@ -4,13 +4,20 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
 )
 
-// maxRingBytes holds over half a minute of 64 players.
-const maxRingBytes = 4 << 20
+const (
+	// maxRingBytes holds over half a minute of 64 players.
+	maxRingBytes = 4 << 20
+	pageSize     = 16 << 10
+)
+
+// pages pass from ring to ring, so that rings hold little spare memory and make no garbage.
+var pages = sync.Pool{New: func() any { return new([pageSize]byte) }}
 
 // ring keeps the latest packets for pre-roll, as whole runs from a keyframe on.
 // When full it gives up the oldest run.
@@ -22,46 +29,54 @@ type ring struct {
 }
 
 type run struct {
-	began   time.Time
-	packets []byte // each after its length
+	began time.Time
+	pages [][]byte // each holds whole packets, after their lengths
 }
 
 func (r *ring) empty() bool { return len(r.runs) == 0 }
 
-func (r *ring) clear() { *r = ring{span: r.span} }
-
-func (r *ring) add(p demo.Packet, at time.Time) {
-	if p.Keyframe() {
-		r.beginRun(at)
-	} else if r.empty() {
-		return
-	}
-	last := &r.runs[len(r.runs)-1]
-	last.packets = append(binary.LittleEndian.AppendUint32(last.packets, uint32(len(p))), p...)
-	r.size += 4 + len(p)
-	for r.newest = at; r.size > maxRingBytes; {
+func (r *ring) clear() {
+	for !r.empty() {
 		r.dropOldest()
 	}
 }
 
-// beginRun reuses the memory of a run that is no longer needed.
-func (r *ring) beginRun(at time.Time) {
-	r.runs = append(r.runs, run{began: at})
-	var spare []byte
-	for reach := at.Add(-r.span); len(r.runs) > 1 && !r.runs[1].began.After(reach); {
-		spare = r.dropOldest()
+func (r *ring) add(p demo.Packet, at time.Time) {
+	if p.Keyframe() {
+		r.runs = append(r.runs, run{began: at})
+	} else if r.empty() {
+		return
 	}
-	if spare == nil && len(r.runs) > 1 {
-		size := len(r.runs[len(r.runs)-2].packets)
-		spare = make([]byte, size+size/8)
+	page := r.room(4 + len(p))
+	*page = append(binary.LittleEndian.AppendUint32(*page, uint32(len(p))), p...)
+	r.newest = at
+	for r.size > maxRingBytes || len(r.runs) > 1 && at.Sub(r.runs[1].began) >= r.span {
+		r.dropOldest()
 	}
-	r.runs[len(r.runs)-1].packets = spare[:0]
 }
 
-func (r *ring) dropOldest() []byte {
-	dropped := r.runs[0].packets
-	r.runs, r.size = slices.Delete(r.runs, 0, 1), r.size-len(dropped)
-	return dropped
+// room returns a page of the newest run that has n bytes to spare.
+func (r *ring) room(n int) *[]byte {
+	last := &r.runs[len(r.runs)-1]
+	if i := len(last.pages) - 1; i < 0 || cap(last.pages[i])-len(last.pages[i]) < n {
+		var page []byte
+		if n > pageSize {
+			page = make([]byte, 0, n)
+		} else {
+			page = pages.Get().(*[pageSize]byte)[:0]
+		}
+		last.pages, r.size = append(last.pages, page), r.size+cap(page)
+	}
+	return &last.pages[len(last.pages)-1]
+}
+
+func (r *ring) dropOldest() {
+	for _, page := range r.runs[0].pages {
+		if r.size -= cap(page); cap(page) == pageSize {
+			pages.Put((*[pageSize]byte)(page[:pageSize]))
+		}
+	}
+	r.runs = slices.Delete(r.runs, 0, 1)
 }
 
 // since returns the packets from the last keyframe at or before a time, or
@@ -73,12 +88,14 @@ func (r *ring) since(from time.Time) (time.Time, iter.Seq[demo.Packet]) {
 	}
 	return runs[0].began, func(yield func(demo.Packet) bool) {
 		for _, run := range runs {
-			for rest := run.packets; len(rest) > 0; {
-				end := 4 + binary.LittleEndian.Uint32(rest)
-				if !yield(rest[4:end]) {
-					return
+			for _, page := range run.pages {
+				for len(page) > 0 {
+					end := 4 + binary.LittleEndian.Uint32(page)
+					if !yield(page[4:end]) {
+						return
+					}
+					page = page[end:]
 				}
-				rest = rest[end:]
 			}
 		}
 	}

@@ -33,6 +33,7 @@ func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
 	options := []grpc.ServerOption{
 		grpc.ChainUnaryInterceptor(auth.UnaryServerInterceptor(s.identifyRPC), s.interceptUnary),
 		grpc.ChainStreamInterceptor(auth.StreamServerInterceptor(s.identifyRPC), s.interceptStream),
+		grpc.ForceServerCodecV2(newRawCodec()),
 		grpc.MaxRecvMsgSize(maxMessage),
 		grpc.MaxHeaderListSize(maxHeader),
 		grpc.MaxConcurrentStreams(maxCallsPerConnection),

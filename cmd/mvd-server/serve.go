@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,7 +29,14 @@ import (
 // left as a crash would leave it, which loses nothing that was acknowledged.
 const stopTime = 9 * time.Second
 
+// gcPercent stands in for an unset GOGC. The heap is mostly pre-roll, which has
+// no pointers and makes no garbage, so collecting early costs little.
+const gcPercent = 20
+
 func serve(command *cobra.Command, o *options) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, log := command.Context(), o.logger()
 	log.Info("starting", "version", version.String(), "catalog", o.catalogName())
 	stopped := make(chan error, 1)
