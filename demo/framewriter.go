@@ -79,13 +79,14 @@ func (w *frameWriter) writeEntities(f *Frame, force bool) {
 		for ; word != 0; word &= word - 1 {
 			slot := i<<6 + bits.TrailingZeros64(word)
 			from, to := &prev[slot], &next[slot]
-			if w.bits.WriteEntity(slot, &from.State, &to.State, force) {
-				from.State = to.State
+			if *from == *to && !force { // most are, and this is the quickest way to tell
+				continue
 			}
+			w.bits.WriteEntity(slot, &from.State, &to.State, force)
 			if from.Visibility != to.Visibility {
-				from.Visibility = to.Visibility
 				w.visibility = appendVisibility(w.visibility, slot, to.Visibility)
 			}
+			*from = *to
 		}
 	}
 	w.bits.WriteBits(msg.NoSlot, msg.SlotBits)

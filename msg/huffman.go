@@ -1,9 +1,13 @@
 package msg
 
-// code is the Huffman code of one byte: length bits, lowest first.
+// code is a few bits of a stream, lowest first, such as the Huffman code of a byte.
 type code struct {
 	bits   uint16
 	length uint8
+}
+
+func (c code) then(v uint64, n uint) code {
+	return code{c.bits | uint16(v<<c.length), c.length + uint8(n)}
 }
 
 const (

@@ -3,6 +3,7 @@ package msg
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"testing"
 
@@ -75,9 +76,6 @@ func TestEntityRoundTrip(t *testing.T) {
 			t.Fatalf("read %v, want %v", got, to.Decoded(slot))
 		}
 		checkEnd(t, r, &w)
-		if diffEntity(&from, &to) != diffEntityPortable(&from, &to) {
-			t.Fatal("the vector and the portable comparison differ")
-		}
 	})
 }
 
@@ -94,11 +92,49 @@ func TestPlayerRoundTrip(t *testing.T) {
 			t.Fatalf("read %v, want %v", got, to.Decoded())
 		}
 		checkEnd(t, r, &w)
+	})
+}
+
+// On amd64 this holds the assembly against the code that other machines run.
+func TestFastCodeAgreesWithPortable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var from, to Player
+		scribble(t, to[:])
+		a, b := (*Entity)(from[:]), (*Entity)(to[:])
 		low, high := diffPlayer(&from, &to)
-		if l, h := diffPlayerPortable(&from, &to); l != low || h != high {
-			t.Fatal("the vector and the portable comparison differ")
+		if l, h := diffPlayerPortable(&from, &to); l != low || h != high || diffEntity(a, b) != diffEntityPortable(a, b) {
+			t.Fatal("the comparisons differ")
+		}
+		for _, l := range []*layout{&entityLayout, &playerLayout} {
+			changed, lead := rapid.Uint64Range(1, 1<<l.count-1).Draw(t, "changed"), rapid.IntRange(1, 8).Draw(t, "lead")
+			var fast, portable Writer
+			for _, w := range []*Writer{&fast, &portable} {
+				w.WriteBits(math.MaxUint32, lead)
+				w.reserve(maxDeltaSize)
+			}
+			fast.writeChanged(l, changed, to[:])
+			portable.writeChangedPortable(l, changed, to[:])
+			if fast.BitLen() != portable.BitLen() || !bytes.Equal(fast.Bytes(), portable.Bytes()) {
+				t.Fatalf("wrote %x and %x", fast.Bytes(), portable.Bytes())
+			}
+			if err := readBothWays(l, fast.Bytes()); err != nil {
+				t.Fatal(err)
+			}
 		}
 	})
+}
+
+func readBothWays(l *layout, data []byte) error {
+	var fast, portable Reader
+	var a, b Player
+	fast.Reset(data)
+	portable.Reset(data)
+	fast.readChanged(l, l.count, a[:])
+	portable.readChangedPortable(l, l.count, b[:])
+	if a != b || fast.pos != portable.pos || fast.met&noByte != portable.met&noByte {
+		return fmt.Errorf("read %v up to bit %d, and %v up to bit %d", a, fast.pos, b, portable.pos)
+	}
+	return nil
 }
 
 func TestLargestDeltaFitsItsBound(t *testing.T) {
@@ -158,6 +194,9 @@ func FuzzReader(f *testing.F) {
 	f.Add(w.Bytes())
 	f.Add(bytes.Repeat([]byte{0xFF}, 40))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		if err := errors.Join(readBothWays(&entityLayout, data), readBothWays(&playerLayout, data)); err != nil {
+			t.Fatal(err)
+		}
 		var r Reader
 		var p, again Player
 		r.Reset(data)

@@ -1,6 +1,7 @@
 package msg
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -134,7 +135,7 @@ func (r *Reader) ReadPlayer(p *Player) {
 		if r.stopped() || !r.bit() {
 			continue
 		}
-		array := layoutOf(playerArrays[i])
+		array := &arrayLayouts[i]
 		for changed := r.read(ArrayLen); changed != 0; changed &= changed - 1 {
 			p[int(array.word)+bits.TrailingZeros32(changed)] = array.extend(r.read(uint(array.width)))
 		}
@@ -143,17 +144,17 @@ func (r *Reader) ReadPlayer(p *Player) {
 
 // readFields undoes writeFields.
 func (r *Reader) readFields(l *layout, state []uint32) {
-	buf, pos := r.buf, r.pos
-	met := symbols[peek(buf, pos)%(1<<longestCode)]
-	pos += met.length()
-	count := uint(met.value())
-	if count > l.count {
-		if r.pos = pos; r.Err() == nil {
-			r.err = ErrFieldCount
-		}
-		r.pos = r.end + 1
-		return
+	s := symbols[peek(r.buf, r.pos)%(1<<longestCode)]
+	r.pos, r.met = r.pos+s.length(), r.met|s
+	if count := uint(s.value()); count <= l.count {
+		r.readChanged(l, count, state)
+	} else {
+		r.err, r.pos = cmp.Or(r.Err(), ErrFieldCount), r.end+1
 	}
+}
+
+func (r *Reader) readChangedPortable(l *layout, count uint, state []uint32) {
+	buf, pos, met := r.buf, r.pos, r.met
 	for i := uint(0); i < count; i++ {
 		in := peek(buf, pos)
 		if in&1 == 0 {
@@ -183,7 +184,7 @@ func (r *Reader) readFields(l *layout, state []uint32) {
 			pos += n
 			met |= s
 		case in&1 == 0:
-			const odd = smallFloatBits - 8
+			const odd = smallFloatOdd
 			s := symbols[in>>(1+odd)%(1<<longestCode)]
 			biased := uint32(in>>1)%(1<<odd) | s.value()<<odd
 			state[f.word] = math.Float32bits(float32(int32(biased) - smallFloatBias))
@@ -203,6 +204,5 @@ func (r *Reader) readFields(l *layout, state []uint32) {
 			met |= a | b | c | d
 		}
 	}
-	r.pos = pos
-	r.met |= met
+	r.pos, r.met = pos, met
 }

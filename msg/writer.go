@@ -135,29 +135,38 @@ func (w *Writer) WritePlayer(from, to *Player) {
 		w.at = w.at.put(w.buf, 0, 1)
 		return
 	}
-	w.write(1, 1)
+	buf := w.buf
+	at := w.at.put(buf, 1, 1)
 	for i := range playerArrays {
-		array := layoutOf(playerArrays[i])
+		array := &arrayLayouts[i]
 		changed := uint16(arrays >> (array.word - PlayerStats))
 		if changed == 0 {
-			w.write(0, 1)
+			at = at.put(buf, 0, 1)
 			continue
 		}
 		v, n := encodePair(uint32(changed))
-		w.write(v<<1|1, n+1)
+		at = at.put(buf, v<<1|1, n+1)
 		for ; changed != 0; changed &= changed - 1 {
-			w.write(encodeBits(to[int(array.word)+bits.TrailingZeros16(changed)], uint(array.width)))
+			v, n = encodeBits(to[int(array.word)+bits.TrailingZeros16(changed)], uint(array.width))
+			at = at.put(buf, v, n)
 		}
 	}
+	w.at = at
 }
 
 // writeFields writes the count of fields up to the last changed one, and those
-// fields. It visits only the changed ones: the others are a run of zero bits.
+// fields.
 func (w *Writer) writeFields(l *layout, words uint64, state []uint32) {
 	changed := l.order.permute(words)
-	buf := w.buf
 	v, n := encodeByte(uint32(bits.Len64(changed)))
-	at := w.at.put(buf, v, n)
+	if w.at = w.at.put(w.buf, v, n); changed != 0 {
+		w.writeChanged(l, changed, state)
+	}
+}
+
+// writeChangedPortable visits only the changed fields: the others are a run of zero bits.
+func (w *Writer) writeChangedPortable(l *layout, changed uint64, state []uint32) {
+	buf, at := w.buf, w.at
 	for next := uint(0); changed != 0; changed &= changed - 1 {
 		i := uint(bits.TrailingZeros64(changed))
 		skipped := i - next
@@ -167,27 +176,23 @@ func (w *Writer) writeFields(l *layout, words uint64, state []uint32) {
 		}
 
 		f := &l.fields[i&63]
-		word := state[f.word]
-		if f.width != 0 {
+		word, prefix := state[f.word], f.plain
+		var v uint64
+		var n uint
+		if word&f.nonzero == 0 {
+			prefix = f.zero
+		} else if f.width != 0 {
 			v, n = encodeBits(word, uint(f.width))
 		} else if small, ok := smallFloat(word); ok {
-			v, n = encodeByte(small >> (smallFloatBits - 8))
-			v, n = (v<<(smallFloatBits-8)|uint64(small%(1<<(smallFloatBits-8))))<<1, n+smallFloatBits-8+1
-			if word == negativeZero {
-				word = 0
-			}
+			v, n = encodeByte(small >> smallFloatOdd)
+			v, n, prefix = v<<smallFloatOdd|uint64(small%(1<<smallFloatOdd)), n+smallFloatOdd, f.small
 		} else {
 			low, m := encodePair(word)
 			v, n = encodePair(word >> 16)
-			v, n = (v<<(m&63)|low)<<1|1, n+m+1
+			v, n = v<<(m&63)|low, n+m
 		}
-		if l.zeroFlag {
-			v, n = v<<1|1, n+1
-			if word == 0 {
-				v, n = 0, 1
-			}
-		}
-		at = at.put(buf, (v<<1|1)<<(skipped&63), n+1+skipped)
+		v, n = v<<(prefix.length&63)|uint64(prefix.bits), n+uint(prefix.length)
+		at = at.put(buf, v<<(skipped&63), n+skipped)
 	}
 	w.at = at
 }
