@@ -35,9 +35,14 @@ type Archive struct {
 // Run applies the retention rules and forgets old events, at once and then every
 // hour, until ctx ends. One node at a time does that.
 func (a *Archive) Run(ctx context.Context) error {
-	err := a.Catalog.Update(ctx, "", func(tx *catalog.Tx) error { return tx.Enqueue(ctx, jobUpkeep, "", catalog.Now()) })
-	if err != nil && ctx.Err() == nil {
-		return err
+	queue := func(tx *catalog.Tx) error { return tx.Enqueue(ctx, jobUpkeep, "", catalog.Now()) }
+	// A full disk must not end the service, and every other use of the catalog reports it.
+	for a.Catalog.Update(ctx, "", queue) != nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(5 * time.Second):
+		}
 	}
 	runner := jobs.Runner{Catalog: a.Catalog, Log: a.Log, Kind: jobUpkeep, Workers: 1, MaxBackoff: upkeepPeriod, Do: a.upkeep}
 	return runner.Run(ctx)
