@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,48 +15,44 @@ import (
 	"github.com/q3mvd/mvd/storage"
 )
 
-const pipeBuffer = 256 << 10
-
 var errNoFrames = errors.New("none of its frames could be read back from the spool")
 
 // publishFile makes sure that the store holds a recording's file, and describes it.
 //
-// The file is assembled twice, once to learn its layout and once into the
-// store. So finalizing needs no room on the disk, and can free a full one.
+// A file that is too long for memory is assembled twice: to learn its layout,
+// and into the store. So finalizing needs no room on the disk, and can free a full one.
 func (r *Recorder) publishFile(ctx context.Context, m *catalog.Match, recording *catalog.Recording) error {
-	key := m.FileKey(recording.Number)
-	build := func(w io.Writer, indexOffset int64) (*demo.Assembler, error) {
-		return r.assemble(ctx, spool.Key{Match: m.Key, Number: recording.Number}, recording, w, indexOffset)
-	}
-	layout, err := build(io.Discard, 0)
+	key, spooled := m.FileKey(recording.Number), spool.Key{Match: m.Key, Number: recording.Number}
+	first := newDraft()
+	defer first.release()
+	layout, err := r.assemble(ctx, spooled, recording, first, 0)
 	if errors.Is(err, errNoFrames) {
 		return r.describeStored(ctx, key, recording)
 	} else if err != nil {
 		return err
 	}
 
-	hash := sha256.New()
-	err = r.put(ctx, key, layout.Size(), func(w io.Writer) error {
-		_, err := build(io.MultiWriter(hash, w), layout.IndexOffset())
+	var sum string
+	write := func(w io.Writer) (err error) {
+		hash := sha256.New()
+		if w = io.MultiWriter(hash, w); first.tooLong {
+			_, err = r.assemble(ctx, spooled, recording, w, layout.IndexOffset())
+		} else {
+			_, err = w.Write(first.data)
+		}
+		sum = hex.EncodeToString(hash.Sum(nil))
 		return err
-	})
+	}
+	if err = r.put(ctx, key, layout.Size(), write); errors.Is(err, storage.ErrExists) {
+		// An earlier try got this far, unless someone else has used the key.
+		stored, hashErr := r.hashStored(ctx, key)
+		if err = errors.Join(hashErr, write(io.Discard)); err == nil && stored != sum {
+			return fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
+		}
+	}
 	if err == nil {
-		recording.Describe(layout.Summary(), layout.Size(), hex.EncodeToString(hash.Sum(nil)))
+		recording.Describe(layout.Summary(), layout.Size(), sum)
 	}
-	if !errors.Is(err, storage.ErrExists) {
-		return err
-	}
-
-	// An earlier try got this far, unless someone else has used the key.
-	hash.Reset()
-	if _, err := build(hash, layout.IndexOffset()); err != nil {
-		return err
-	}
-	stored, err := r.hashStored(ctx, key)
-	if err == nil && stored != hex.EncodeToString(hash.Sum(nil)) {
-		return fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
-	}
-	recording.Describe(layout.Summary(), layout.Size(), stored)
 	return err
 }
 
@@ -67,12 +62,7 @@ func (r *Recorder) put(ctx context.Context, key string, size int64, write func(i
 	written := make(chan struct{})
 	go func() {
 		defer close(written)
-		buffered := bufio.NewWriterSize(pipe, pipeBuffer)
-		err := write(buffered)
-		if err == nil {
-			err = buffered.Flush()
-		}
-		_ = pipe.CloseWithError(err) // never fails
+		_ = pipe.CloseWithError(write(pipe)) // never fails
 	}()
 	err := r.store.Put(ctx, key, body, size)
 	_ = body.Close() // never fails
@@ -88,6 +78,7 @@ func (r *Recorder) assemble(ctx context.Context, key spool.Key, listed *catalog.
 	} else if err != nil {
 		return nil, err
 	}
+	defer packets.Close()
 	var file *demo.Assembler
 	for {
 		packet, gap, err := packets.Next()

@@ -129,3 +129,17 @@ func TestStartsAtOnceKeepToTheLimit(t *testing.T) {
 		}
 	})
 }
+
+func TestAFileTooLongForMemoryIsStoredWhole(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		g.chatter = 32_000
+		g.start(console, "long")
+		g.play(560)
+		g.stop()
+		m := r.expect("long", catalog.StateStored, catalog.EndStopped)
+		if r.expectWhole(m, [2]int{1, 560}); m.Size() <= 16<<20 {
+			r.t.Errorf("it has only %d bytes", m.Size())
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package recorder_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -33,6 +34,7 @@ type game struct {
 	began  time.Time
 
 	humans, bots int
+	chatter      int // bytes of text in each frame
 	ticks        int // frames so far; the first is 1
 	prev         demo.Frame
 	lost         uint32
@@ -229,6 +231,9 @@ func (g *game) frame() *demo.Frame {
 		if (info != "") != (g.prev.Player(slot) != nil) {
 			f.Configstrings = append(f.Configstrings, demo.Configstring{Index: demo.ConfigPlayers + slot, Value: []byte(info)})
 		}
+	}
+	if g.chatter > 0 {
+		f.Commands = []demo.Command{{Text: bytes.Repeat([]byte{'x'}, g.chatter)}}
 	}
 	if n%10 == 0 {
 		f.Configstrings = append(f.Configstrings, demo.Configstring{Index: demo.ConfigRedScore, Value: fmt.Append(nil, n)})

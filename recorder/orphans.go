@@ -109,6 +109,7 @@ func (r *Recorder) closeOrphan(ctx context.Context, key spool.Key) (*spool.Meta,
 	if err != nil {
 		return nil, err
 	}
+	defer packets.Close()
 	if _, _, err := packets.Next(); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}

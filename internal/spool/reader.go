@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/q3mvd/mvd/demo"
 )
@@ -63,6 +64,9 @@ func (s *scanner) nextBlock() error {
 	return nil
 }
 
+// segments lends out the buffers that readers hold a segment in.
+var segments = sync.Pool{New: func() any { return new([]byte) }}
+
 // Reader reads a recording that nobody writes any more.
 type Reader struct {
 	ctx     context.Context
@@ -82,7 +86,15 @@ func (s *Spool) Read(ctx context.Context, key Key) (*Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("spool %s: %w", key, err)
 	}
-	return &Reader{ctx: ctx, spool: s, key: key, numbers: numbers}, nil
+	r := &Reader{ctx: ctx, spool: s, key: key, numbers: numbers}
+	r.feed((*segments.Get().(*[]byte))[:0])
+	return r, nil
+}
+
+// Close gives up the reader's memory, which its packets are in.
+func (r *Reader) Close() {
+	segments.Put(new(r.data))
+	r.feed(nil)
 }
 
 // Meta returns the opening record once Next has passed it, or nil.
