@@ -9,7 +9,7 @@ import (
 // maxDraft holds a quarter of an hour of a 4v4.
 const maxDraft = 16 << 20
 
-var drafts = sync.Pool{New: func() any { return new(draft) }}
+var drafts = sync.Pool{New: func() any { return &draft{data: make([]byte, 0, maxDraft)} }}
 
 // draft is a file in memory. Once too long, it takes writes and keeps nothing.
 type draft struct {
