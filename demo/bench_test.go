@@ -55,6 +55,24 @@ func BenchmarkEncode(b *testing.B) {
 	})
 }
 
+// BenchmarkEncodeChanges is told which entities changed, as the service is by the stream.
+func BenchmarkEncodeChanges(b *testing.B) {
+	eachCapture(b, func(b *testing.B, m *demotest.Match) {
+		touched, prev := make([][16]uint64, len(m.Frames)), new(demo.Frame)
+		for i, f := range m.Frames {
+			touched[i], prev = changedEntities(prev, f), f
+		}
+		e := demo.NewEncoder(m.Header.Configstrings)
+		var packet []byte
+		timeEncoder(b, m, func(f *demo.Frame) {
+			var err error
+			if packet, err = e.EncodeChanges(packet[:0], f, &touched[f.Number]); err != nil {
+				b.Fatal(err)
+			}
+		})
+	})
+}
+
 func BenchmarkEncodePlain(b *testing.B) {
 	eachCapture(b, func(b *testing.B, m *demotest.Match) {
 		var e plainEncoder

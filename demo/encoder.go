@@ -24,6 +24,14 @@ func (e *Encoder) Position() int { return e.position }
 // capacity. A frame with a gap becomes a keyframe. Entities with [FlagNoClient]
 // are left out. A frame that is over a limit gives an error, and changes nothing.
 func (e *Encoder) Encode(dst []byte, f *Frame) ([]byte, error) {
+	return e.EncodeChanges(dst, f, (*[16]uint64)(&f.entities.active))
+}
+
+// EncodeChanges gives the same bytes as [Encoder.Encode], and is quicker for a
+// caller that knows which entities it has touched: the others are not read. The
+// mask, laid out as [Frame.EntityMask], must hold every slot that was added or
+// changed since the frame last encoded or replayed.
+func (e *Encoder) EncodeChanges(dst []byte, f *Frame, touched *[16]uint64) ([]byte, error) {
 	if err := f.Validate(); err != nil {
 		return dst, err
 	}
@@ -32,11 +40,11 @@ func (e *Encoder) Encode(dst []byte, f *Frame) ([]byte, error) {
 	}
 	kind := deltaFrame
 	if e.position == 0 {
-		kind = keyFrame
+		kind, touched = keyFrame, (*[16]uint64)(&f.entities.active)
 	}
 	start := len(dst)
 	var blank [packetHeadSize]byte
-	dst = e.frames.write(append(dst, blank[:]...), f, kind)
+	dst = e.frames.write(append(dst, blank[:]...), f, kind, (*slotMask)(touched))
 	e.fillHead(dst[start:], f)
 
 	dst = append(dst, 0)
@@ -86,7 +94,7 @@ func (e *Encoder) Replay(f *Frame) {
 		return
 	}
 	e.frames.prev.entities.copyFrom(&f.entities)
-	e.frames.prev.entities.active = recordedEntities(f)
+	e.frames.prev.entities.active = e.frames.recorded(f, &f.entities.active)
 	e.frames.prev.players.copyFrom(&f.players)
 	e.table.apply(f.Configstrings)
 }

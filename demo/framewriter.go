@@ -37,8 +37,9 @@ type frameWriter struct {
 	visibility []byte // changes, as appendVisibility writes them
 }
 
-// write appends the bit stream of a valid frame to dst.
-func (w *frameWriter) write(dst []byte, f *Frame, kind frameKind) []byte {
+// write appends the bit stream of a valid frame to dst. It reads only the
+// entities that are touched, which in a keyframe must be all.
+func (w *frameWriter) write(dst []byte, f *Frame, kind frameKind, touched *slotMask) []byte {
 	w.bits.Reset(dst)
 	w.bits.WriteBits(uint32(f.ServerTime), 32)
 	if kind != untypedFrame {
@@ -47,7 +48,7 @@ func (w *frameWriter) write(dst []byte, f *Frame, kind frameKind) []byte {
 	if kind == keyFrame {
 		w.prev.clear()
 	}
-	w.writeEntities(f, kind == keyFrame)
+	w.writeEntities(f, touched, kind == keyFrame)
 	w.writePlayers(f)
 	w.textAt = w.bits.BitLen()
 	writeText(&w.bits, w.ascending(f.Configstrings), f.Commands)
@@ -56,11 +57,11 @@ func (w *frameWriter) write(dst []byte, f *Frame, kind frameKind) []byte {
 	return dst
 }
 
-// recordedEntities returns the active slots without those that no client may see.
-func recordedEntities(f *Frame) slotMask {
-	mask := f.entities.active
-	for i, word := range &mask {
-		for ; word != 0; word &= word - 1 {
+// recorded returns the active slots without those that no client may see.
+func (w *frameWriter) recorded(f *Frame, touched *slotMask) (mask slotMask) {
+	for i, active := range &f.entities.active {
+		mask[i] = active & (touched[i] | w.prev.entities.active[i])
+		for word := active & touched[i]; word != 0; word &= word - 1 {
 			if f.entities.items[i<<6+bits.TrailingZeros64(word)].Flags&FlagNoClient != 0 {
 				mask[i] &^= word & -word
 			}
@@ -69,14 +70,14 @@ func recordedEntities(f *Frame) slotMask {
 	return mask
 }
 
-func (w *frameWriter) writeEntities(f *Frame, force bool) {
-	mask := recordedEntities(f)
+func (w *frameWriter) writeEntities(f *Frame, touched *slotMask, force bool) {
+	mask := w.recorded(f, touched)
 	writeMask(&w.bits, mask[:])
 	w.prev.entities.activate(&mask)
 	w.visibility = w.visibility[:0]
 	prev, next := w.prev.entities.items, f.entities.items
 	for i, word := range &mask {
-		for ; word != 0; word &= word - 1 {
+		for word &= touched[i]; word != 0; word &= word - 1 {
 			slot := i<<6 + bits.TrailingZeros64(word)
 			from, to := &prev[slot], &next[slot]
 			if *from == *to && !force { // most are, and this is the quickest way to tell

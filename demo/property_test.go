@@ -89,6 +89,29 @@ func TestResumedEncoderGivesTheSameBytes(t *testing.T) {
 	})
 }
 
+func changedEntities(prev, f *demo.Frame) (touched [16]uint64) {
+	for slot, e := range f.Entities() {
+		if old := prev.Entity(slot); old == nil || *old != *e {
+			touched[slot/64] |= 1 << (slot % 64)
+		}
+	}
+	return touched
+}
+
+func TestEncodeChangesGivesTheSameBytes(t *testing.T) {
+	demotest.Seeded(t, 6, func(t *testing.T, r *rand.Rand) {
+		m, prev := demotest.Random(r, 310), new(demo.Frame)
+		whole, partial := demo.NewEncoder(nil), demo.NewEncoder(nil)
+		for i, f := range m.Frames {
+			f.AddEntity(9).Flags = uint32(i / 7 % 2) // FlagNoClient comes and goes
+			got, err := partial.EncodeChanges(nil, f, new(changedEntities(prev, f)))
+			if prev = f; err != nil || !bytes.Equal(got, encodeAll(t, whole, m.Frames[i:i+1])[0]) {
+				t.Fatalf("frame %d differs: %v", i, err)
+			}
+		}
+	})
+}
+
 // decoded plays packets as a source whose header has no configstrings.
 type decoded struct {
 	demo.Decoder

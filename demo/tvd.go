@@ -59,7 +59,7 @@ func (t *TVDWriter) write(f *Frame) error {
 	if err := f.Validate(); err != nil {
 		return err
 	}
-	t.buf = t.frames.write(append(t.buf[:0], 0, 0, 0, 0), f, untypedFrame)
+	t.buf = t.frames.write(append(t.buf[:0], 0, 0, 0, 0), f, untypedFrame, &f.entities.active)
 	size := len(t.buf) - 4
 	if size > MaxTVDFrameSize {
 		return overLimit("the size of a TVD1 frame", size, MaxTVDFrameSize)

@@ -20,6 +20,7 @@ type game struct {
 	sequence uint64      // of the map's GameState, or 0 between maps
 	frame    demo.Frame
 	hasFrame bool
+	touched  [16]uint64 // entity slots, since the last packet
 
 	encoder   *demo.Encoder
 	run       int // packets since the last keyframe, and that one
@@ -108,15 +109,16 @@ func (g *game) apply(f *mvdv1.Frame) error {
 		return fmt.Errorf("%w: a frame is out of order: no map is running", wire.ErrInvalid)
 	}
 	g.hasFrame = true
-	return wire.Apply(&g.frame, f)
+	return wire.ApplyNoting(&g.frame, f, &g.touched)
 }
 
 // encode returns the packet of the frame last applied, which holds until the next call.
 func (g *game) encode(at time.Time, gap *demo.Gap) (_ demo.Packet, err error) {
 	g.frame.Wall, g.frame.Gap = at, gap
-	if g.packet, err = g.encoder.Encode(g.packet[:0], &g.frame); err != nil {
+	if g.packet, err = g.encoder.EncodeChanges(g.packet[:0], &g.frame, &g.touched); err != nil {
 		return nil, fmt.Errorf("%w: %w", wire.ErrInvalid, err)
 	}
+	clear(g.touched[:])
 	packet := demo.Packet(g.packet)
 	if packet.Keyframe() {
 		g.run = 0

@@ -16,15 +16,19 @@ import (
 //
 // It allocates only to grow state. After an error, state is partly changed and
 // nothing more may be built on it.
-func Apply(state *demo.Frame, f *mvdv1.Frame) error {
+func Apply(state *demo.Frame, f *mvdv1.Frame) error { return ApplyNoting(state, f, new([16]uint64)) }
+
+// ApplyNoting is [Apply] that also adds the entity slots it writes to touched,
+// for [demo.Encoder.EncodeChanges].
+func ApplyNoting(state *demo.Frame, f *mvdv1.Frame, touched *[16]uint64) error {
 	var err error
 	switch f.GetForm() {
 	case mvdv1.FrameForm_FRAME_FORM_WHOLE:
-		if err = applyWholeEntities(state, f.GetEntities()); err == nil {
+		if err = applyWholeEntities(state, f.GetEntities(), touched); err == nil {
 			err = applyWholePlayers(state, f.GetPlayers())
 		}
 	case mvdv1.FrameForm_FRAME_FORM_CHANGES:
-		if err = applyEntityChanges(state, f.GetEntities()); err == nil {
+		if err = applyEntityChanges(state, f.GetEntities(), touched); err == nil {
 			err = applyPlayerChanges(state, f.GetPlayers())
 		}
 	default:
@@ -47,7 +51,7 @@ func Apply(state *demo.Frame, f *mvdv1.Frame) error {
 	return nil
 }
 
-func applyWholeEntities(state *demo.Frame, data []byte) error {
+func applyWholeEntities(state *demo.Frame, data []byte, touched *[16]uint64) error {
 	if len(data)%wholeEntitySize != 0 {
 		return invalid("the size of the entities is %d bytes, which is no multiple of %d", len(data), wholeEntitySize)
 	}
@@ -59,6 +63,7 @@ func applyWholeEntities(state *demo.Frame, data []byte) error {
 		}
 		last = slot
 		unlisted[slot>>6] &^= 1 << (slot & 63)
+		touched[slot>>6] |= 1 << (slot & 63)
 		e := state.AddEntity(slot)
 		e.Flags = binary.LittleEndian.Uint32(data[2:])
 		e.SingleClient = int32(binary.LittleEndian.Uint32(data[6:]))
@@ -92,7 +97,7 @@ func applyWholePlayers(state *demo.Frame, data []byte) error {
 	return nil
 }
 
-func applyEntityChanges(state *demo.Frame, data []byte) error {
+func applyEntityChanges(state *demo.Frame, data []byte, touched *[16]uint64) error {
 	for last := -1; len(data) > 0; {
 		if len(data) < 2 {
 			return invalid("the size of the entities is wrong: they end inside a slot number")
@@ -121,6 +126,7 @@ func applyEntityChanges(state *demo.Frame, data []byte) error {
 		}
 		data = values[size:]
 
+		touched[slot>>6] |= 1 << (slot & 63)
 		e := state.AddEntity(slot)
 		values = scatter(e.State[:], changed&(1<<msg.EntityWords-1), values)
 		if changed&(1<<flagsWord) != 0 {
