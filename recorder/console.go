@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/text"
@@ -11,8 +12,12 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-// maxNotices bounds the console lines in one acknowledgement. More are dropped.
-const maxNotices = 16
+const (
+	// maxNotices bounds the console lines in one acknowledgement. More are dropped.
+	maxNotices = 16
+	// freshStart is the age up to which an admin can still act on a refusal.
+	freshStart = 5 * time.Second
+)
 
 var origins = map[mvdv1.StartKind]catalog.Origin{
 	mvdv1.StartKind_START_KIND_CONSOLE:   catalog.OriginConsole,
@@ -21,7 +26,8 @@ var origins = map[mvdv1.StartKind]catalog.Origin{
 }
 
 // start handles a Start in the log. A refusal ends the stream of an exact
-// start, and is only a line on the console for the other kinds.
+// start, and is only a line on the console for the other kinds. But a match that
+// was played during an outage is not lost for want of room: its client keeps it.
 func (s *session) start(sequence uint64, start *mvdv1.Start) error {
 	origin, known := origins[start.GetKind()]
 	if !known {
@@ -34,7 +40,8 @@ func (s *session) start(sequence uint64, start *mvdv1.Start) error {
 		id = catalog.MakeID(text.UTF8(id), "")
 	}
 	err := s.begin(catalog.NewMatch(id, s.id.server, origin, start.GetLabels(), s.at), sequence)
-	if origin == catalog.OriginExact || !isFatal(err) && !errors.Is(err, ErrFull) {
+	refused := isFatal(err) || errors.Is(err, ErrFull) && time.Since(s.at) < freshStart
+	if origin == catalog.OriginExact || !refused {
 		return err
 	}
 	if s.handled = sequence; origin == catalog.OriginConsole || !errors.Is(err, ErrBusy) {
