@@ -15,6 +15,8 @@ import (
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/live"
+	"github.com/q3mvd/mvd/internal/replay"
 	"github.com/q3mvd/mvd/internal/scratch"
 	"github.com/q3mvd/mvd/internal/token"
 	"github.com/q3mvd/mvd/internal/wire"
@@ -28,6 +30,7 @@ var (
 	errNotFound = errors.New("not found")
 	errDenied   = errors.New("not allowed")
 	errNotYet   = errors.New("not yet")
+	errOver     = errors.New("over")
 	errLimit    = errors.New("over a limit")
 	errTimeout  = errors.New("timed out")
 	errDamaged  = errors.New("damaged")
@@ -72,6 +75,7 @@ var statuses = []struct {
 	{err: export.ErrOptions, code: codes.InvalidArgument},
 	{err: catalog.ErrCursor, code: codes.OutOfRange},
 	{err: errNotFound, code: codes.NotFound},
+	{err: replay.ErrNoRun, code: codes.NotFound},
 	{err: catalog.ErrNotFound, code: codes.NotFound},
 	{err: catalog.ErrExists, code: codes.AlreadyExists},
 	{err: recorder.ErrReplaced, code: codes.Aborted},
@@ -79,6 +83,9 @@ var statuses = []struct {
 	{err: recorder.ErrEnded, code: codes.FailedPrecondition},
 	{err: catalog.ErrHeld, code: codes.FailedPrecondition},
 	{err: errNotYet, code: codes.FailedPrecondition},
+	{err: errOver, code: codes.FailedPrecondition},
+	{err: live.ErrSlow, code: codes.ResourceExhausted},
+	{err: live.ErrFull, code: codes.ResourceExhausted},
 	{err: recorder.ErrFull, code: codes.ResourceExhausted},
 	{err: scratch.ErrBusy, code: codes.ResourceExhausted, message: "too many downloads are being converted: try again shortly"},
 	{err: errLimit, code: codes.ResourceExhausted},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/pprof"
 	"path"
@@ -20,6 +21,7 @@ import (
 // The routes that the gateway does not serve. Each pattern names its rule.
 const (
 	routeDownload = "GET /v1/matches/{match}/recordings/{number}"
+	routeStats    = "GET /v1/matches/{match}/recordings/{number}/stats"
 	routeLink     = "GET /v1/links/{link}/{name}"
 	routeOpenAPI  = "GET /v1/openapi.json"
 	routeHealth   = "GET /healthz"
@@ -34,11 +36,15 @@ type handler func(http.ResponseWriter, *http.Request) error
 func (s *Service) routes() map[string]handler {
 	routes := map[string]handler{
 		routeDownload: s.serveDownload,
+		routeStats:    s.about(s.answerStats),
 		routeLink:     s.serveLink,
 		routeOpenAPI:  serveOpenAPI,
 		routeHealth:   serveHealth,
 		routeReady:    s.serveReady,
 		routeMetrics:  plain(promhttp.HandlerFor(s.parts.Metrics, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})),
+	}
+	if s.parts.Pages != nil {
+		maps.Copy(routes, s.pageRoutes())
 	}
 	if s.config.Pprof {
 		routes[routePprof] = plain(http.HandlerFunc(servePprof))
@@ -84,17 +90,17 @@ func (s *Service) front(next http.Handler) http.Handler {
 			writeError(w, &runtime.HTTPStatusError{HTTPStatus: http.StatusRequestEntityTooLarge, Err: err})
 			return
 		}
-		r = r.WithContext(s.identify(r.Context(), secretOf(r), r.RemoteAddr, r.Host))
+		r = r.WithContext(s.identify(r.Context(), s.secretOf(r), r.RemoteAddr, r.Host))
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		next.ServeHTTP(&response{ResponseWriter: w, control: http.NewResponseController(w)}, r)
 	})
 }
 
 // secretOf returns the request's token, or "".
-func secretOf(r *http.Request) string {
+func (s *Service) secretOf(r *http.Request) string {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "bearer") {
-		return ""
+		return s.cookieSecret(r)
 	}
 	return strings.TrimSpace(secret)
 }

@@ -35,6 +35,7 @@ import (
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/storage"
 	"github.com/q3mvd/mvd/storage/local"
+	"github.com/q3mvd/mvd/web"
 )
 
 var duel = toygame.Game{Map: "q3dm17", Players: []string{"^1Sarge", "Doom"}}
@@ -71,7 +72,7 @@ func startNode(t *testing.T, change ...func(*setup)) *node {
 	}
 	p := Parts{
 		Catalog: must(catalog.Open(t.Context(), cmp.Or(s.database, filepath.Join(dir, "catalog.db")))),
-		Store:   s.store, Scratch: scratch.Dir(t.TempDir()), Metrics: prometheus.NewRegistry(),
+		Store:   s.store, Scratch: scratch.Dir(t.TempDir()), Metrics: prometheus.NewRegistry(), Pages: web.Handler(),
 		Log: slog.New(slog.NewTextHandler(&n.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	}
 	var mirror storage.Store

@@ -34,6 +34,7 @@ var wantMethods = map[string]struct{ who, route string }{
 	"GetMatch":          {"sbrap", "GET /v1/matches/{matchId}"},
 	"ListMatches":       {"brap", "GET /v1/matches"},
 	"WatchMatches":      {"brap", "GET /v1/matches:watch"},
+	"FollowMatch":       {"brap", "GET /v1/matches/{matchId}:follow"},
 	"DownloadRecording": {"brap", ""},
 	"ListServers":       {"ba", "GET /v1/servers"},
 	"DeleteMatch":       {"a", "DELETE /v1/matches/{matchId}"},
@@ -55,6 +56,11 @@ var wantRoutes = map[string]string{
 	routeReady:    everyone,
 	routeMetrics:  "bra",
 	routePprof:    "a",
+	routeStats:    "brap",
+
+	routeHome: everyone, routeMatch: everyone, routeServers: everyone, routeAssets: everyone,
+	routeSession: everyone, routeSignIn: everyone, routeSignOut: everyone,
+	routeLive: "brap", routeOverview: "brap", routeRuns: "brap", routeRun: "brap",
 }
 
 // TestEveryCallWithEveryRole takes its calls from the servers themselves, so a

@@ -65,6 +65,7 @@ func (s *Service) checkExposure(name, address string) error {
 // Run serves until ctx ends, and then drains: it refuses new calls, ends those
 // that would go on for ever, and gives the others a few seconds.
 func (s *Service) Run(ctx context.Context) error {
+	defer s.live.Close()
 	checks := health.NewServer()
 	rpc := s.grpcServer(checks)
 	web, err := s.httpServer(ctx)

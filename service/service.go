@@ -7,8 +7,10 @@ package service
 
 import (
 	"context"
+	"crypto/cipher"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -17,6 +19,8 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/certs"
+	"github.com/q3mvd/mvd/internal/live"
+	"github.com/q3mvd/mvd/internal/replay"
 	"github.com/q3mvd/mvd/internal/scratch"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/internal/token"
@@ -40,6 +44,7 @@ type Config struct {
 
 	Rate        int // calls a second, for each token or address; 0 is no limit
 	MaxStreams  int
+	MaxLive     int // matches that viewers follow at once
 	Conversions int
 }
 
@@ -48,7 +53,7 @@ func DefaultConfig() Config {
 	return Config{
 		GRPC: "127.0.0.1:7960", HTTP: "127.0.0.1:7961",
 		LiveDelay: 90 * time.Second, LinkExpiry: time.Hour, Presign: true,
-		Rate: 500, MaxStreams: 4096, Conversions: 2,
+		Rate: 500, MaxStreams: 4096, MaxLive: 100, Conversions: 2,
 	}
 }
 
@@ -62,6 +67,7 @@ type Parts struct {
 	Scratch  scratch.Dir
 	Log      *slog.Logger
 	Metrics  *prometheus.Registry
+	Pages    http.Handler // the web page; nil serves only the API
 }
 
 // Service serves the API.
@@ -72,10 +78,13 @@ type Service struct {
 	keyring     *token.Keyring
 	certs       *certs.Pair // nil without TLS
 	linkKey     []byte
+	sealer      cipher.AEAD // of cookies
 	ports       ports
 	rates       *rateLimit
 	streams     *streamLimit
 	conversions *scratch.Cache
+	replays     *replay.Library
+	live        *live.Hub
 	metrics     *metrics
 
 	// stopping ends when the service begins to drain.
@@ -97,6 +106,7 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		rates:       newRateLimit(config.Rate),
 		streams:     newStreamLimit(config.MaxStreams),
 		conversions: scratch.NewCache(parts.Scratch, config.Conversions, maxConverted),
+		replays:     replay.NewLibrary(parts.Store),
 	}
 	var err error
 	if s.keyring, err = token.Load(ctx, parts.Catalog); err != nil {
@@ -107,6 +117,9 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		return nil, err
 	}
 	s.linkKey = []byte(key)
+	if s.sealer, err = newSealer(ctx, parts.Catalog); err != nil {
+		return nil, err
+	}
 	if config.TLSCert != "" {
 		if s.certs, err = certs.Load(config.TLSCert, config.TLSKey, parts.Log); err != nil {
 			return nil, fmt.Errorf("tls-cert and tls-key: %w", err)
@@ -116,6 +129,8 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		return nil, err
 	}
 	s.metrics = newMetrics(parts.Metrics, s.certs)
+	sources := live.Sources{Matches: parts.Catalog, Spool: parts.Spool, Store: parts.Store, Shared: parts.Catalog.Shared()}
+	s.live = live.NewHub(sources, config.MaxLive, parts.Metrics)
 	s.stopping, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return s, nil
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/service"
 	"github.com/q3mvd/mvd/storage"
+	"github.com/q3mvd/mvd/web"
 )
 
 // stopTime is the longest from a signal to the exit. Whatever hangs by then is
@@ -59,7 +60,7 @@ func serve(command *cobra.Command, o *options) error {
 }
 
 func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err error) {
-	p := service.Parts{Log: log, Metrics: newRegistry(), Scratch: scratch.Dir(o.inData("scratch"))}
+	p := service.Parts{Log: log, Metrics: newRegistry(), Pages: web.Handler(), Scratch: scratch.Dir(o.inData("scratch"))}
 	if p.Catalog, err = o.openCatalog(ctx); err != nil {
 		return err
 	}

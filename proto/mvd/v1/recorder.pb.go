@@ -1073,7 +1073,7 @@ var File_mvd_v1_recorder_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\n" +
-	"\x15mvd/v1/recorder.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/admin.proto\x1a\x12mvd/v1/match.proto\x1a\x13mvd/v1/stream.proto\"\xfb\x01\n" +
+	"\x15mvd/v1/recorder.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/admin.proto\x1a\x11mvd/v1/live.proto\x1a\x12mvd/v1/match.proto\x1a\x13mvd/v1/stream.proto\"\xfb\x01\n" +
 	"\x11StartMatchRequest\x12\x1b\n" +
 	"\tserver_id\x18\x01 \x01(\tR\bserverId\x12\x19\n" +
 	"\bmatch_id\x18\x02 \x01(\tR\amatchId\x12=\n" +
@@ -1154,7 +1154,7 @@ const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\x15MATCH_EVENT_CANCELLED\x10\x05\x12\x16\n" +
 	"\x12MATCH_EVENT_FAILED\x10\x06\x12\x17\n" +
 	"\x13MATCH_EVENT_UPDATED\x10\a\x12\x17\n" +
-	"\x13MATCH_EVENT_DELETED\x10\b2\xdf\b\n" +
+	"\x13MATCH_EVENT_DELETED\x10\b2\xa9\t\n" +
 	"\x0fRecorderService\x12M\n" +
 	"\fStreamFrames\x12\x1b.mvd.v1.StreamFramesRequest\x1a\x1c.mvd.v1.StreamFramesResponse(\x010\x01\x12C\n" +
 	"\n" +
@@ -1164,7 +1164,8 @@ const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\vListMatches\x12\x1a.mvd.v1.ListMatchesRequest\x1a\x1b.mvd.v1.ListMatchesResponse\x12F\n" +
 	"\vUpdateMatch\x12\x1a.mvd.v1.UpdateMatchRequest\x1a\x1b.mvd.v1.UpdateMatchResponse\x12F\n" +
 	"\vDeleteMatch\x12\x1a.mvd.v1.DeleteMatchRequest\x1a\x1b.mvd.v1.DeleteMatchResponse\x12K\n" +
-	"\fWatchMatches\x12\x1b.mvd.v1.WatchMatchesRequest\x1a\x1c.mvd.v1.WatchMatchesResponse0\x01\x12Z\n" +
+	"\fWatchMatches\x12\x1b.mvd.v1.WatchMatchesRequest\x1a\x1c.mvd.v1.WatchMatchesResponse0\x01\x12H\n" +
+	"\vFollowMatch\x12\x1a.mvd.v1.FollowMatchRequest\x1a\x1b.mvd.v1.FollowMatchResponse0\x01\x12Z\n" +
 	"\x11DownloadRecording\x12 .mvd.v1.DownloadRecordingRequest\x1a!.mvd.v1.DownloadRecordingResponse0\x01\x12F\n" +
 	"\vListServers\x12\x1a.mvd.v1.ListServersRequest\x1a\x1b.mvd.v1.ListServersResponse\x12F\n" +
 	"\vCreateToken\x12\x1a.mvd.v1.CreateTokenRequest\x1a\x1b.mvd.v1.CreateTokenResponse\x12C\n" +
@@ -1213,19 +1214,21 @@ var file_mvd_v1_recorder_proto_goTypes = []any{
 	(MatchState)(0),                   // 21: mvd.v1.MatchState
 	(*timestamppb.Timestamp)(nil),     // 22: google.protobuf.Timestamp
 	(*StreamFramesRequest)(nil),       // 23: mvd.v1.StreamFramesRequest
-	(*ListServersRequest)(nil),        // 24: mvd.v1.ListServersRequest
-	(*CreateTokenRequest)(nil),        // 25: mvd.v1.CreateTokenRequest
-	(*ListTokensRequest)(nil),         // 26: mvd.v1.ListTokensRequest
-	(*RevokeTokenRequest)(nil),        // 27: mvd.v1.RevokeTokenRequest
-	(*ImportMatchRequest)(nil),        // 28: mvd.v1.ImportMatchRequest
-	(*ApplyRetentionRequest)(nil),     // 29: mvd.v1.ApplyRetentionRequest
-	(*StreamFramesResponse)(nil),      // 30: mvd.v1.StreamFramesResponse
-	(*ListServersResponse)(nil),       // 31: mvd.v1.ListServersResponse
-	(*CreateTokenResponse)(nil),       // 32: mvd.v1.CreateTokenResponse
-	(*ListTokensResponse)(nil),        // 33: mvd.v1.ListTokensResponse
-	(*RevokeTokenResponse)(nil),       // 34: mvd.v1.RevokeTokenResponse
-	(*ImportMatchResponse)(nil),       // 35: mvd.v1.ImportMatchResponse
-	(*ApplyRetentionResponse)(nil),    // 36: mvd.v1.ApplyRetentionResponse
+	(*FollowMatchRequest)(nil),        // 24: mvd.v1.FollowMatchRequest
+	(*ListServersRequest)(nil),        // 25: mvd.v1.ListServersRequest
+	(*CreateTokenRequest)(nil),        // 26: mvd.v1.CreateTokenRequest
+	(*ListTokensRequest)(nil),         // 27: mvd.v1.ListTokensRequest
+	(*RevokeTokenRequest)(nil),        // 28: mvd.v1.RevokeTokenRequest
+	(*ImportMatchRequest)(nil),        // 29: mvd.v1.ImportMatchRequest
+	(*ApplyRetentionRequest)(nil),     // 30: mvd.v1.ApplyRetentionRequest
+	(*StreamFramesResponse)(nil),      // 31: mvd.v1.StreamFramesResponse
+	(*FollowMatchResponse)(nil),       // 32: mvd.v1.FollowMatchResponse
+	(*ListServersResponse)(nil),       // 33: mvd.v1.ListServersResponse
+	(*CreateTokenResponse)(nil),       // 34: mvd.v1.CreateTokenResponse
+	(*ListTokensResponse)(nil),        // 35: mvd.v1.ListTokensResponse
+	(*RevokeTokenResponse)(nil),       // 36: mvd.v1.RevokeTokenResponse
+	(*ImportMatchResponse)(nil),       // 37: mvd.v1.ImportMatchResponse
+	(*ApplyRetentionResponse)(nil),    // 38: mvd.v1.ApplyRetentionResponse
 }
 var file_mvd_v1_recorder_proto_depIdxs = []int32{
 	17, // 0: mvd.v1.StartMatchRequest.labels:type_name -> mvd.v1.StartMatchRequest.LabelsEntry
@@ -1252,30 +1255,32 @@ var file_mvd_v1_recorder_proto_depIdxs = []int32{
 	9,  // 21: mvd.v1.RecorderService.UpdateMatch:input_type -> mvd.v1.UpdateMatchRequest
 	11, // 22: mvd.v1.RecorderService.DeleteMatch:input_type -> mvd.v1.DeleteMatchRequest
 	13, // 23: mvd.v1.RecorderService.WatchMatches:input_type -> mvd.v1.WatchMatchesRequest
-	15, // 24: mvd.v1.RecorderService.DownloadRecording:input_type -> mvd.v1.DownloadRecordingRequest
-	24, // 25: mvd.v1.RecorderService.ListServers:input_type -> mvd.v1.ListServersRequest
-	25, // 26: mvd.v1.RecorderService.CreateToken:input_type -> mvd.v1.CreateTokenRequest
-	26, // 27: mvd.v1.RecorderService.ListTokens:input_type -> mvd.v1.ListTokensRequest
-	27, // 28: mvd.v1.RecorderService.RevokeToken:input_type -> mvd.v1.RevokeTokenRequest
-	28, // 29: mvd.v1.RecorderService.ImportMatch:input_type -> mvd.v1.ImportMatchRequest
-	29, // 30: mvd.v1.RecorderService.ApplyRetention:input_type -> mvd.v1.ApplyRetentionRequest
-	30, // 31: mvd.v1.RecorderService.StreamFrames:output_type -> mvd.v1.StreamFramesResponse
-	2,  // 32: mvd.v1.RecorderService.StartMatch:output_type -> mvd.v1.StartMatchResponse
-	4,  // 33: mvd.v1.RecorderService.StopMatch:output_type -> mvd.v1.StopMatchResponse
-	6,  // 34: mvd.v1.RecorderService.GetMatch:output_type -> mvd.v1.GetMatchResponse
-	8,  // 35: mvd.v1.RecorderService.ListMatches:output_type -> mvd.v1.ListMatchesResponse
-	10, // 36: mvd.v1.RecorderService.UpdateMatch:output_type -> mvd.v1.UpdateMatchResponse
-	12, // 37: mvd.v1.RecorderService.DeleteMatch:output_type -> mvd.v1.DeleteMatchResponse
-	14, // 38: mvd.v1.RecorderService.WatchMatches:output_type -> mvd.v1.WatchMatchesResponse
-	16, // 39: mvd.v1.RecorderService.DownloadRecording:output_type -> mvd.v1.DownloadRecordingResponse
-	31, // 40: mvd.v1.RecorderService.ListServers:output_type -> mvd.v1.ListServersResponse
-	32, // 41: mvd.v1.RecorderService.CreateToken:output_type -> mvd.v1.CreateTokenResponse
-	33, // 42: mvd.v1.RecorderService.ListTokens:output_type -> mvd.v1.ListTokensResponse
-	34, // 43: mvd.v1.RecorderService.RevokeToken:output_type -> mvd.v1.RevokeTokenResponse
-	35, // 44: mvd.v1.RecorderService.ImportMatch:output_type -> mvd.v1.ImportMatchResponse
-	36, // 45: mvd.v1.RecorderService.ApplyRetention:output_type -> mvd.v1.ApplyRetentionResponse
-	31, // [31:46] is the sub-list for method output_type
-	16, // [16:31] is the sub-list for method input_type
+	24, // 24: mvd.v1.RecorderService.FollowMatch:input_type -> mvd.v1.FollowMatchRequest
+	15, // 25: mvd.v1.RecorderService.DownloadRecording:input_type -> mvd.v1.DownloadRecordingRequest
+	25, // 26: mvd.v1.RecorderService.ListServers:input_type -> mvd.v1.ListServersRequest
+	26, // 27: mvd.v1.RecorderService.CreateToken:input_type -> mvd.v1.CreateTokenRequest
+	27, // 28: mvd.v1.RecorderService.ListTokens:input_type -> mvd.v1.ListTokensRequest
+	28, // 29: mvd.v1.RecorderService.RevokeToken:input_type -> mvd.v1.RevokeTokenRequest
+	29, // 30: mvd.v1.RecorderService.ImportMatch:input_type -> mvd.v1.ImportMatchRequest
+	30, // 31: mvd.v1.RecorderService.ApplyRetention:input_type -> mvd.v1.ApplyRetentionRequest
+	31, // 32: mvd.v1.RecorderService.StreamFrames:output_type -> mvd.v1.StreamFramesResponse
+	2,  // 33: mvd.v1.RecorderService.StartMatch:output_type -> mvd.v1.StartMatchResponse
+	4,  // 34: mvd.v1.RecorderService.StopMatch:output_type -> mvd.v1.StopMatchResponse
+	6,  // 35: mvd.v1.RecorderService.GetMatch:output_type -> mvd.v1.GetMatchResponse
+	8,  // 36: mvd.v1.RecorderService.ListMatches:output_type -> mvd.v1.ListMatchesResponse
+	10, // 37: mvd.v1.RecorderService.UpdateMatch:output_type -> mvd.v1.UpdateMatchResponse
+	12, // 38: mvd.v1.RecorderService.DeleteMatch:output_type -> mvd.v1.DeleteMatchResponse
+	14, // 39: mvd.v1.RecorderService.WatchMatches:output_type -> mvd.v1.WatchMatchesResponse
+	32, // 40: mvd.v1.RecorderService.FollowMatch:output_type -> mvd.v1.FollowMatchResponse
+	16, // 41: mvd.v1.RecorderService.DownloadRecording:output_type -> mvd.v1.DownloadRecordingResponse
+	33, // 42: mvd.v1.RecorderService.ListServers:output_type -> mvd.v1.ListServersResponse
+	34, // 43: mvd.v1.RecorderService.CreateToken:output_type -> mvd.v1.CreateTokenResponse
+	35, // 44: mvd.v1.RecorderService.ListTokens:output_type -> mvd.v1.ListTokensResponse
+	36, // 45: mvd.v1.RecorderService.RevokeToken:output_type -> mvd.v1.RevokeTokenResponse
+	37, // 46: mvd.v1.RecorderService.ImportMatch:output_type -> mvd.v1.ImportMatchResponse
+	38, // 47: mvd.v1.RecorderService.ApplyRetention:output_type -> mvd.v1.ApplyRetentionResponse
+	32, // [32:48] is the sub-list for method output_type
+	16, // [16:32] is the sub-list for method input_type
 	16, // [16:16] is the sub-list for extension type_name
 	16, // [16:16] is the sub-list for extension extendee
 	0,  // [0:16] is the sub-list for field type_name
@@ -1287,6 +1292,7 @@ func file_mvd_v1_recorder_proto_init() {
 		return
 	}
 	file_mvd_v1_admin_proto_init()
+	file_mvd_v1_live_proto_init()
 	file_mvd_v1_match_proto_init()
 	file_mvd_v1_stream_proto_init()
 	file_mvd_v1_recorder_proto_msgTypes[8].OneofWrappers = []any{}

@@ -27,6 +27,7 @@ const (
 	RecorderService_UpdateMatch_FullMethodName       = "/mvd.v1.RecorderService/UpdateMatch"
 	RecorderService_DeleteMatch_FullMethodName       = "/mvd.v1.RecorderService/DeleteMatch"
 	RecorderService_WatchMatches_FullMethodName      = "/mvd.v1.RecorderService/WatchMatches"
+	RecorderService_FollowMatch_FullMethodName       = "/mvd.v1.RecorderService/FollowMatch"
 	RecorderService_DownloadRecording_FullMethodName = "/mvd.v1.RecorderService/DownloadRecording"
 	RecorderService_ListServers_FullMethodName       = "/mvd.v1.RecorderService/ListServers"
 	RecorderService_CreateToken_FullMethodName       = "/mvd.v1.RecorderService/CreateToken"
@@ -60,6 +61,9 @@ type RecorderServiceClient interface {
 	DeleteMatch(ctx context.Context, in *DeleteMatchRequest, opts ...grpc.CallOption) (*DeleteMatchResponse, error)
 	// WatchMatches reports what happens to matches, from a cursor on.
 	WatchMatches(ctx context.Context, in *WatchMatchesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchMatchesResponse], error)
+	// FollowMatch sends a running match's frames as they come due, from one
+	// recording to the next, and ends with OK when the match has.
+	FollowMatch(ctx context.Context, in *FollowMatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FollowMatchResponse], error)
 	// DownloadRecording sends a stored recording, or a conversion of it.
 	DownloadRecording(ctx context.Context, in *DownloadRecordingRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadRecordingResponse], error)
 	// ListServers shows the fleet.
@@ -177,9 +181,28 @@ func (c *recorderServiceClient) WatchMatches(ctx context.Context, in *WatchMatch
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type RecorderService_WatchMatchesClient = grpc.ServerStreamingClient[WatchMatchesResponse]
 
+func (c *recorderServiceClient) FollowMatch(ctx context.Context, in *FollowMatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FollowMatchResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &RecorderService_ServiceDesc.Streams[2], RecorderService_FollowMatch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[FollowMatchRequest, FollowMatchResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type RecorderService_FollowMatchClient = grpc.ServerStreamingClient[FollowMatchResponse]
+
 func (c *recorderServiceClient) DownloadRecording(ctx context.Context, in *DownloadRecordingRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadRecordingResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &RecorderService_ServiceDesc.Streams[2], RecorderService_DownloadRecording_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &RecorderService_ServiceDesc.Streams[3], RecorderService_DownloadRecording_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -238,7 +261,7 @@ func (c *recorderServiceClient) RevokeToken(ctx context.Context, in *RevokeToken
 
 func (c *recorderServiceClient) ImportMatch(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[ImportMatchRequest, ImportMatchResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &RecorderService_ServiceDesc.Streams[3], RecorderService_ImportMatch_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &RecorderService_ServiceDesc.Streams[4], RecorderService_ImportMatch_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -283,6 +306,9 @@ type RecorderServiceServer interface {
 	DeleteMatch(context.Context, *DeleteMatchRequest) (*DeleteMatchResponse, error)
 	// WatchMatches reports what happens to matches, from a cursor on.
 	WatchMatches(*WatchMatchesRequest, grpc.ServerStreamingServer[WatchMatchesResponse]) error
+	// FollowMatch sends a running match's frames as they come due, from one
+	// recording to the next, and ends with OK when the match has.
+	FollowMatch(*FollowMatchRequest, grpc.ServerStreamingServer[FollowMatchResponse]) error
 	// DownloadRecording sends a stored recording, or a conversion of it.
 	DownloadRecording(*DownloadRecordingRequest, grpc.ServerStreamingServer[DownloadRecordingResponse]) error
 	// ListServers shows the fleet.
@@ -331,6 +357,9 @@ func (UnimplementedRecorderServiceServer) DeleteMatch(context.Context, *DeleteMa
 }
 func (UnimplementedRecorderServiceServer) WatchMatches(*WatchMatchesRequest, grpc.ServerStreamingServer[WatchMatchesResponse]) error {
 	return status.Error(codes.Unimplemented, "method WatchMatches not implemented")
+}
+func (UnimplementedRecorderServiceServer) FollowMatch(*FollowMatchRequest, grpc.ServerStreamingServer[FollowMatchResponse]) error {
+	return status.Error(codes.Unimplemented, "method FollowMatch not implemented")
 }
 func (UnimplementedRecorderServiceServer) DownloadRecording(*DownloadRecordingRequest, grpc.ServerStreamingServer[DownloadRecordingResponse]) error {
 	return status.Error(codes.Unimplemented, "method DownloadRecording not implemented")
@@ -499,6 +528,17 @@ func _RecorderService_WatchMatches_Handler(srv interface{}, stream grpc.ServerSt
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type RecorderService_WatchMatchesServer = grpc.ServerStreamingServer[WatchMatchesResponse]
+
+func _RecorderService_FollowMatch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(FollowMatchRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(RecorderServiceServer).FollowMatch(m, &grpc.GenericServerStream[FollowMatchRequest, FollowMatchResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type RecorderService_FollowMatchServer = grpc.ServerStreamingServer[FollowMatchResponse]
 
 func _RecorderService_DownloadRecording_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(DownloadRecordingRequest)
@@ -670,6 +710,11 @@ var RecorderService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "WatchMatches",
 			Handler:       _RecorderService_WatchMatches_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "FollowMatch",
+			Handler:       _RecorderService_FollowMatch_Handler,
 			ServerStreams: true,
 		},
 		{

@@ -26,6 +26,8 @@ http:
       delete: /v1/matches/{match_id}
     - selector: mvd.v1.RecorderService.WatchMatches
       get: /v1/matches:watch
+    - selector: mvd.v1.RecorderService.FollowMatch
+      get: /v1/matches/{match_id}:follow
     - selector: mvd.v1.RecorderService.ApplyRetention
       post: /v1/matches:applyRetention
       body: "*"

@@ -1,0 +1,201 @@
+// Package live shows running matches to viewers, as late as they must be shown.
+//
+// The delay costs no memory: frames wait in the spool, and are read when they
+// come due. One feed reads a match for all its viewers on a node, and encodes
+// each batch once. The recorder never waits for a feed, nor a feed for a viewer.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/storage"
+)
+
+var (
+	// ErrSlow says that a viewer has been dropped.
+	ErrSlow = errors.New("the viewer does not keep up with the match")
+	// ErrFull says that the node follows as many matches as it may.
+	ErrFull = errors.New("too many matches are being followed on this node")
+)
+
+const (
+	// tick is the time between two batches.
+	tick = 100 * time.Millisecond
+	// linger keeps a feed after its last viewer, for one who reloads the page.
+	linger = 20 * time.Second
+)
+
+// Matches is the catalog.
+type Matches interface {
+	MatchByKey(ctx context.Context, key string) (*catalog.Match, error)
+}
+
+// Sources are where matches and their frames are found.
+type Sources struct {
+	Matches Matches
+	Spool   *spool.Spool
+	Store   storage.Store
+	// Shared says that the spool is in the store, where each look costs a request.
+	Shared bool
+}
+
+// Audience says what a viewer may see.
+type Audience struct {
+	Delay  time.Duration
+	Public bool // without private text
+}
+
+// channel names a feed.
+type channel struct {
+	match string // its key
+	Audience
+}
+
+// Hub has a node's feeds. It is safe for concurrent use.
+type Hub struct {
+	sources  Sources
+	maxFeeds int
+	open     context.Context
+	close    context.CancelFunc
+	running  sync.WaitGroup
+
+	feedCount, viewerCount prometheus.Gauge
+	dropCount              prometheus.Counter
+
+	mu    sync.Mutex
+	feeds map[channel]*feed
+}
+
+// feed is the viewers of one channel. The hub's lock guards it.
+type feed struct {
+	viewers map[*Viewer]bool // whether each has had an opening
+	wanted  time.Time        // when it last had a viewer
+}
+
+// NewHub returns a hub that runs at most maxFeeds feeds at a time.
+func NewHub(sources Sources, maxFeeds int, registry prometheus.Registerer) *Hub {
+	metrics := promauto.With(registry)
+	h := &Hub{
+		sources: sources, maxFeeds: maxFeeds, feeds: map[channel]*feed{},
+		feedCount:   metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_feeds", Help: "Matches being read for live viewers."}),
+		viewerCount: metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_viewers", Help: "Live viewers, on either port."}),
+		dropCount:   metrics.NewCounter(prometheus.CounterOpts{Name: "mvd_live_dropped_viewers_total", Help: "Live viewers dropped for being slow."}),
+	}
+	h.open, h.close = context.WithCancel(context.Background())
+	return h
+}
+
+// Close ends every feed, and returns when they have stopped.
+func (h *Hub) Close() {
+	h.mu.Lock()
+	h.close()
+	h.mu.Unlock()
+	h.running.Wait()
+}
+
+// Join adds a viewer to the match with this key. The caller makes it leave.
+func (h *Hub) Join(matchKey string, audience Audience) (*Viewer, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	name := channel{matchKey, audience}
+	f := h.feeds[name]
+	switch {
+	case h.open.Err() != nil:
+		return nil, h.open.Err()
+	case f == nil && len(h.feeds) >= h.maxFeeds:
+		return nil, fmt.Errorf("%w: the limit is %d", ErrFull, h.maxFeeds)
+	case f == nil:
+		f = &feed{viewers: map[*Viewer]bool{}}
+		h.feeds[name] = f
+		h.feedCount.Inc()
+		h.running.Go(func() { h.run(name, f) })
+	}
+	v := &Viewer{hub: h, feed: f, delay: audience.Delay, queue: make(chan *Batch, backlog), dropped: make(chan struct{})}
+	f.viewers[v], f.wanted = false, time.Now()
+	h.viewerCount.Inc()
+	return v, nil
+}
+
+// run is a feed's goroutine.
+func (h *Hub) run(name channel, f *feed) {
+	var err error
+	defer func() {
+		if cause := recover(); cause != nil { // a viewer must never cost a recording
+			err = fmt.Errorf("live feed: panic: %v", cause)
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.retire(name, f, err)
+	}()
+	p := newPlayer(h.sources, name, func(b *Batch, opening func() *Batch) { h.publish(f, b, opening) })
+	defer p.close()
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for err == nil && !h.retireIfIdle(name, f) {
+		if err = p.play(h.open); err == nil {
+			select {
+			case <-ticker.C:
+			case <-h.open.Done():
+				err = h.open.Err()
+			}
+		}
+	}
+}
+
+func (h *Hub) retireIfIdle(name channel, f *feed) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(f.viewers) > 0 {
+		f.wanted = time.Now()
+	}
+	idle := time.Since(f.wanted) > linger
+	if idle {
+		h.retire(name, f, io.EOF)
+	}
+	return idle
+}
+
+// retire ends a feed, whose viewers still get what is in their queues. It needs the lock, and can be repeated.
+func (h *Hub) retire(name channel, f *feed, cause error) {
+	if h.feeds[name] == f {
+		delete(h.feeds, name)
+		h.feedCount.Dec()
+	}
+	for v := range f.viewers {
+		v.remove(cause)
+	}
+}
+
+// publish gives a batch, which may be nil, to those who can build on it, and an
+// opening to those who are new.
+func (h *Hub) publish(f *feed, b *Batch, opening func() *Batch) {
+	var newcomers []*Viewer
+	h.mu.Lock()
+	for v, opened := range f.viewers {
+		if b != nil && (opened || b.opens) {
+			v.offer(b)
+		} else if !opened {
+			newcomers = append(newcomers, v)
+		}
+	}
+	h.mu.Unlock()
+	if len(newcomers) == 0 {
+		return
+	}
+	first := opening() // takes too long to hold every feed's lock for
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, v := range newcomers {
+		v.offer(first)
+	}
+}

@@ -1,0 +1,107 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/q3mvd/mvd/internal/scene"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const (
+	// backlog is how many batches a viewer may fall behind before it is dropped.
+	backlog = 100
+	// pulse breaks a silence, so that proxies keep the stream and a viewer can tell it from a dead one.
+	pulse = 10 * time.Second
+)
+
+// Batch is a stretch of play in each of its forms. Viewers share it, and must not change it.
+type Batch struct {
+	Full  *mvdv1.FollowMatchResponse
+	Brief *mvdv1.FollowMatchResponse // without game state and frames
+	Scene []byte                     // a line that holds a scene.Chunk
+
+	opens bool // it builds on no other
+}
+
+// Viewer is one reader's place in a feed.
+type Viewer struct {
+	hub     *Hub
+	feed    *feed
+	delay   time.Duration
+	queue   chan *Batch
+	cause   error // set before queue is closed
+	dropped chan struct{}
+}
+
+// Watch calls send with an empty batch, and then with each batch as it comes
+// due. It returns nil at the end of the match.
+func (v *Viewer) Watch(ctx context.Context, send func(*Batch) error) error {
+	nothing := &mvdv1.FollowMatchResponse{Delay: durationpb.New(v.delay)}
+	empty := &Batch{Full: nothing, Brief: nothing, Scene: new(scene.Chunk).Line()}
+	silence := time.NewTimer(pulse)
+	defer silence.Stop()
+	for b := empty; b != nil; {
+		if err := send(b); err != nil {
+			return err
+		}
+		silence.Reset(pulse)
+		select {
+		case b = <-v.queue:
+		case <-silence.C:
+			b = empty
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		select {
+		case <-v.dropped: // which empties the queue, so b may not be the next in order
+			return ErrSlow
+		default:
+		}
+	}
+	if errors.Is(v.cause, io.EOF) {
+		return nil
+	}
+	return v.cause
+}
+
+// Dropped is closed when the viewer has fallen too far behind, as it does while send blocks.
+func (v *Viewer) Dropped() <-chan struct{} { return v.dropped }
+
+// Leave gives up the viewer's place.
+func (v *Viewer) Leave() {
+	v.hub.mu.Lock()
+	defer v.hub.mu.Unlock()
+	v.remove(context.Canceled)
+}
+
+// offer needs the hub's lock, and never waits.
+func (v *Viewer) offer(b *Batch) {
+	if v.cause != nil {
+		return
+	}
+	select {
+	case v.queue <- b:
+		v.feed.viewers[v] = true
+	default:
+		close(v.dropped)
+		v.remove(ErrSlow)
+		v.hub.dropCount.Inc()
+		for range v.queue { // a stuck viewer must not keep these in memory
+		}
+	}
+}
+
+// remove needs the hub's lock, and can be repeated.
+func (v *Viewer) remove(cause error) {
+	if v.cause == nil {
+		v.cause = cause
+		close(v.queue)
+		delete(v.feed.viewers, v)
+		v.hub.viewerCount.Dec()
+	}
+}

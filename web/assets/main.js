@@ -1,0 +1,47 @@
+// Fills the page that the address names.
+
+import { get, root, send } from "./api.js";
+import { failure, fill, h } from "./dom.js";
+import { showMatch } from "./pages/match.js";
+import { showMatches } from "./pages/matches.js";
+import { showServers } from "./pages/servers.js";
+import { showSignIn } from "./pages/signin.js";
+
+/** @import { Session } from "./api.js" */
+
+const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+const [section, id] = location.pathname.slice(root.length).split("/");
+
+/** @param {Session} session */
+function navigation(session) {
+  const link = (/** @type {string} */ path, /** @type {string} */ name) =>
+    h("a", { href: root + path, "aria-current": (section === "servers") === (path === "servers") && "page" }, name);
+  const signOut = () =>
+    send("DELETE", "viewer/session", {}).then(
+      () => location.reload(),
+      (error) => main.prepend(failure(error)),
+    );
+  const signIn = new URL(location.href);
+  signIn.searchParams.set("sign-in", "");
+  return [
+    session.reads && link("", "Matches"),
+    session.staff && link("servers", "Servers"),
+    h("span", { class: "who" }, session.name),
+    session.name
+      ? h("button", { type: "button", click: signOut }, "Sign out")
+      : session.reads && !session.open && h("a", { class: "button", href: signIn.href }, "Sign in"),
+  ];
+}
+
+async function show() {
+  /** @type {Session} */
+  const session = await get("viewer/session");
+  fill(/** @type {Element} */ (document.querySelector("nav")), navigation(session));
+  const barred = !session.reads || (section === "servers" && !session.staff);
+  if (barred || new URLSearchParams(location.search).has("sign-in")) return showSignIn(main, section === "servers");
+  if (section === "servers") return showServers(main, session);
+  if (id) return showMatch(main, session, decodeURIComponent(id));
+  return showMatches(main, session);
+}
+
+show().catch((error) => fill(main, failure(error), h("p", {}, h("a", { href: root }, "All matches"))));

@@ -1,0 +1,102 @@
+// A stored recording: its replay, and the panels below it.
+
+import { get, matchPath } from "../api.js";
+import { failure, fill, h, panel } from "../dom.js";
+import { clock, counted, millisecondsOf, parseClock, wordsOf } from "../text.js";
+import { eventLine } from "../viewer/events.js";
+import { Replay } from "../viewer/replay.js";
+import { Viewer } from "../viewer/viewer.js";
+import { scoreChart } from "./chart.js";
+import { downloads } from "./downloads.js";
+import { heatMap } from "./heatmap.js";
+import { killMatrix, scoreboard } from "./tables.js";
+
+/** @import { Gap, Recording, Session, Stats } from "../api.js" */
+/** @import { Cell, GameEvent } from "../viewer/scene.js" */
+
+/**
+ * The replay needs only the file's index, so it plays while the service reads the whole match for the rest.
+ * @param {HTMLElement} body
+ * @param {Session} session
+ * @param {string} id
+ * @param {Recording} recording
+ */
+export async function showRecording(body, session, id, recording) {
+  const path = `${matchPath(id)}/recordings/${recording.number}`;
+  const replay = new Replay(`viewer/${path}/runs`, await get(`viewer/${path}/runs`));
+  replay.gaps = recording.gaps.map((gap) => ({ t: millisecondsOf(gap.elapsed), length: millisecondsOf(gap.duration) }));
+  const viewer = new Viewer(replay, recording.number);
+  const query = new URLSearchParams(location.search);
+  viewer.seek(parseClock(query.get("t") ?? "") || 0);
+  if (query.has("follow")) viewer.follow(Number(query.get("follow")));
+  const panels = h("div", { class: "panels" }, h("p", { class: "notice wide" }, "Reading the match…"));
+  fill(body, viewer.element, panels);
+
+  const jump = (/** @type {number} */ time) => {
+    viewer.seek(time);
+    viewer.element.scrollIntoView({ behavior: "smooth", block: "nearest" });
+  };
+  const gaps = recording.gaps.length > 0 && gapList(recording.gaps, jump);
+  const files = (/** @type {Stats["players"]} */ players) => downloads(`v1/${path}`, session, recording, players, viewer);
+  /** @type {{stats: Stats, events: GameEvent[], floor?: Cell[]} | Error} */
+  const overview = await get(`viewer/${path}/overview`).catch((error) => error);
+  if (overview instanceof Error) {
+    fill(panels, h("div", { class: "wide" }, failure(overview)), gaps, files([]));
+    return;
+  }
+  const { stats, events, floor = [] } = overview;
+  replay.describe(events, floor);
+  const unknown = stats.omitted.includes("kills");
+  fill(
+    panels,
+    gaps,
+    scoreboard(stats),
+    unknown && h("p", { class: "notice wide" }, `Kills and pickups are not known for the mod "${stats.mod}".`),
+    stats.scores.length > 0 && scoreChart(stats, jump),
+    stats.kills.length > 0 && [killMatrix(stats), heatMap(stats, replay)],
+    chat(events, jump),
+    files(stats.players),
+  );
+}
+
+/**
+ * @param {number} time
+ * @param {(time: number) => void} jump
+ */
+const timeButton = (time, jump) => h("button", { type: "button", class: "when", click: () => jump(time) }, clock(time));
+
+/**
+ * @param {GameEvent[]} events
+ * @param {(time: number) => void} jump
+ */
+function chat(events, jump) {
+  const lines = events
+    .filter((event) => event.kind === "chat")
+    .map((event) => h("li", {}, timeButton(event.t, jump), eventLine(event)));
+  return panel(
+    "chat",
+    "Chat",
+    lines.length ? h("ol", { class: "lines" }, lines) : h("p", { class: "muted" }, "Nobody said a word."),
+  );
+}
+
+/** @type {Record<string, string>} */
+const causes = {
+  dropped: "the game server had no room left for them",
+  "server lost": "the game server went away",
+  damaged: "stored data was damaged",
+};
+
+/**
+ * @param {Gap[]} gaps
+ * @param {(time: number) => void} jump
+ */
+function gapList(gaps, jump) {
+  const lines = gaps.map((gap) => {
+    const amount = gap.lostFrames ? counted(gap.lostFrames, "frame") : "Frames";
+    const length = gap.duration ? ` (${(millisecondsOf(gap.duration) / 1000).toFixed(1)} s)` : "";
+    const text = `${amount} missing${length}: ${causes[wordsOf(gap.cause)] ?? "the cause is not known"}.`;
+    return h("li", {}, timeButton(millisecondsOf(gap.elapsed), jump), text);
+  });
+  return panel("gaps wide", "Gaps in this recording", h("ol", { class: "lines" }, lines));
+}

@@ -1,0 +1,121 @@
+// One match: its live view while it runs, and each of its stored recordings.
+
+import { get, matchPath, nextLook } from "../api.js";
+import { failure, fill, h } from "../dom.js";
+import { showRecording } from "../match/recording.js";
+import { clock, isLive, millisecondsOf, moment, stateBadge, wordsOf } from "../text.js";
+import { Live } from "../viewer/live.js";
+import { Viewer } from "../viewer/viewer.js";
+import { labelLinks } from "./labels.js";
+
+/** @import { Match, Recording, Session } from "../api.js" */
+
+/** @type {Record<string, string>} */
+const excuses = {
+  finalizing: "The match has ended and is being saved. Its replay appears here in a moment.",
+  cancelled: "Nothing was kept of this match.",
+  failed: "This match could not be saved.",
+};
+
+/** The ends that a visitor would wonder about. */
+const oddEnds = ["server lost", "idle limit", "wait limit", "length limit", "too few humans", "discarded", "taken over"];
+
+/**
+ * @param {HTMLElement} main
+ * @param {Session} session
+ * @param {string} id
+ */
+export async function showMatch(main, session, id) {
+  document.title = `${id} · mvd`;
+  const query = new URLSearchParams(location.search);
+  const head = h("header", { class: "match-head" });
+  const body = h("div");
+  /** @type {Match} */
+  let match = await get(`v1/${matchPath(id)}`);
+  /** @type {Recording | "live" | undefined} */
+  let shown;
+  fill(main, head, body);
+  for (;;) {
+    if (!shown) {
+      shown = choose(match, query);
+      if (shown === "live") fill(body, liveView(session, id, query.has("public")));
+      else if (shown) showRecording(body, session, id, shown).catch((error) => fill(body, failure(error)));
+      else fill(body, h("p", { class: "notice" }, excuses[wordsOf(match.state)]));
+    }
+    const next = heading(match, shown);
+    if (!next.isEqualNode(head.firstChild)) fill(head, next);
+    if (!isLive(match) && wordsOf(match.state) !== "finalizing") return;
+    await nextLook(2000);
+    match = await get(`v1/${matchPath(id)}`).catch(() => match); // the viewer tells of an outage
+  }
+}
+
+/**
+ * @param {Match} match
+ * @param {URLSearchParams} query
+ */
+function choose(match, query) {
+  const stored = match.recordings.filter((recording) => recording.stored);
+  return stored.find((recording) => recording.number === Number(query.get("recording"))) ?? (isLive(match) ? "live" : stored[0]);
+}
+
+/**
+ * @param {Match} match
+ * @param {Recording | "live" | undefined} shown
+ */
+function heading(match, shown) {
+  const tab = (
+    /** @type {string} */ href,
+    /** @type {boolean} */ current,
+    /** @type {string} */ name,
+    /** @type {string} */ note,
+  ) => h("a", { href, "aria-current": current && "page" }, name, h("small", {}, note));
+  const tabs = match.recordings
+    .filter((recording) => recording.stored)
+    .map(({ number, map, duration }) =>
+      tab(
+        `?recording=${number}`,
+        typeof shown === "object" && shown.number === number,
+        map,
+        `Replay · ${clock(millisecondsOf(duration))}`,
+      ),
+    );
+  if (isLive(match)) tabs.push(tab(location.pathname, shown === "live", match.recordings.at(-1)?.map ?? "Waiting", "Live"));
+  const choice = tabs.some((link) => !link.ariaCurrent);
+  const end = wordsOf(match.endReason);
+  return h(
+    "div",
+    {},
+    h("div", { class: "title" }, h("h1", {}, match.matchId), stateBadge(match)),
+    h(
+      "div",
+      { class: "facts" },
+      !choice && match.recordings[0] && h("span", {}, match.recordings[0].map),
+      match.serverId && h("span", {}, match.serverId),
+      moment(match.startTime),
+      oddEnds.includes(end) && h("span", {}, `Ended: ${end}`),
+    ),
+    h("div", { class: "chips" }, labelLinks(match)),
+    match.lastError && failure(match.lastError),
+    choice && h("nav", { class: "tabs", "aria-label": "Recordings" }, tabs),
+  );
+}
+
+/**
+ * @param {Session} session
+ * @param {string} id
+ * @param {boolean} asPublic
+ */
+function liveView(session, id, asPublic) {
+  const viewer = new Viewer(new Live(`viewer/${matchPath(id)}/live${asPublic ? "?public" : ""}`));
+  const delay = session.liveDelayMs ? `${session.liveDelayMs / 1000} s behind the play` : "with no delay";
+  const note =
+    session.staff && !asPublic
+      ? [
+          "You see this with no delay, and with team chat. ",
+          h("a", { href: "?public" }, "Watch as the public does"),
+          `, ${delay}.`,
+        ]
+      : [`Shown ${delay}.`];
+  return [viewer.element, h("p", { class: "muted delay" }, note)];
+}
