@@ -87,7 +87,7 @@ func playerError(all []demo.Player, format string, args ...any) error {
 	var list strings.Builder
 	for _, p := range all[:min(len(all), maxListed)] {
 		name := text.Printable(text.StripColors(p.Name[:min(len(p.Name), maxName)]))
-		fmt.Fprintf(&list, "\n  slot %d: %s (%v to %v)", p.Slot, name, p.Joined.Round(time.Second), p.Left.Round(time.Second))
+		fmt.Fprintf(&list, "\n  slot %d: %s (%s to %s)", p.Slot, name, text.Clock(p.Joined), text.Clock(p.Left))
 	}
 	if len(all) == 0 {
 		list.WriteString(" none")
@@ -106,7 +106,15 @@ func (j *job) writeView(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	out := clientdemo.NewWriter(w, src.Header().Configstrings)
+	table := src.Header().Configstrings.Clone()
+	// OpenArena plays baseq3's game, whose numbers are a part of its own, but not under that name.
+	const gameVersion = 20
+	if j.Format == DM71 && string(table.Get(gameVersion)) == "baseq3-1" {
+		if err := table.Set(gameVersion, []byte("baseoa-1")); err != nil {
+			return err
+		}
+	}
+	out := clientdemo.NewWriter(w, table)
 	if err := j.each(src, func(f *demo.Frame) error { return out.Write(f, player.slotAt(f.Elapsed)) }); err != nil {
 		return err
 	}

@@ -2,8 +2,7 @@
 // chat, tells, team overlays, configstring echoes, GUIDs and addresses.
 //
 // Of the commands it keeps only those that it knows to be public, so a mod's own
-// go too. It keeps no state, and can begin at any frame. Filtering twice changes
-// nothing more.
+// go too. It keeps no state, and can begin at any frame.
 package public
 
 import (
@@ -102,10 +101,10 @@ func keepKeys(info []byte, keep func(key string) bool) []byte {
 	var out []byte
 	dropped := false
 	for key, value := range text.Info(info) {
-		if keep(key) {
-			out = append(out, `\`+key+`\`+value...)
-		} else {
+		if !keep(key) {
 			dropped = true
+		} else if value != "" {
+			out = append(out, `\`+key+`\`+value...)
 		}
 	}
 	if !dropped {

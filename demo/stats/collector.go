@@ -72,7 +72,7 @@ func (c *Collector) Add(f *demo.Frame) {
 	for _, change := range f.Configstrings {
 		if slot := change.Index - demo.ConfigPlayers; slot >= 0 && slot < msg.MaxClients {
 			c.updateSeat(slot)
-		} else if change.Index == demo.ConfigServerInfo && !c.game.known {
+		} else if change.Index == demo.ConfigServerInfo && len(change.Value) > 0 {
 			c.game = gameOf(c.summary.Configstrings())
 		} else if change.Index == demo.ConfigIntermission && string(change.Value) == "1" && f.Gap == nil {
 			c.decided = f.Elapsed - c.start

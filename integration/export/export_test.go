@@ -1,0 +1,134 @@
+// Package export plays exported demos in Debian's OpenArena client.
+//
+// The client runs its whole game code and draws nothing, which is many times
+// quicker. With MVD_SCREENSHOTS=DIR it draws, and leaves a picture of each demo there.
+package export
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/demofile"
+	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
+	"github.com/q3mvd/mvd/internal/testbed/proc"
+)
+
+// Where Debian's openarena puts things.
+const (
+	engine     = "/usr/lib/ioquake3/ioquake3"
+	baseFolder = "/usr/lib/openarena"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// startDisplay returns the name of an X display that listens on no network.
+func startDisplay(t *testing.T) string {
+	server := proc.Start(t, exec.Command(testbed.Program(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24"))
+	t.Cleanup(func() { server.Term() }) // so that it removes its socket
+	number := regexp.MustCompile(`(?m)^(\d+)\n`)
+	server.Await("the display is ready", func() bool { return number.MatchString(server.Log()) })
+	return ":" + number.FindStringSubmatch(server.Log())[1]
+}
+
+var (
+	completed = regexp.MustCompile(`(?m)^(\d+) frames [\d.]+ seconds`)
+	complaint = regexp.MustCompile(`(?m)^.*(ERROR:|Delta from invalid|too old|truncated|Illegible|Unknown client game command|CL_GetSnapshot).*$`)
+)
+
+// play exports a view and plays it to its end. It returns the frames drawn and the console's text.
+func play(t *testing.T, display, file string, flags ...string) (int, string) {
+	t.Helper()
+	home := t.TempDir()
+	demos := filepath.Join(home, "baseoa", "demos")
+	must(t, os.MkdirAll(demos, 0o750))
+	mvdtest.CLI{}.OK(t, append([]string{"convert", file, filepath.Join(demos, "view.dm_71")}, flags...)...)
+
+	pictures := os.Getenv("MVD_SCREENSHOTS")
+	settings := "r_mode 0\nr_picmip 4\nr_norefresh 1\ncg_draw2D 0"
+	script := "demo view\n"
+	if pictures != "" {
+		settings, script = "r_mode 3", "demo view\nwait 200\nscreenshotJPEG view\n"
+	}
+	settings += "\ns_initsound 0\ncl_motd 0\nr_fullscreen 0\ncl_renderer opengl1\ntimedemo 1\nnextdemo quit\ndeveloper 1\ncom_introplayed 1"
+	config := "set " + strings.ReplaceAll(settings, "\n", "\nset ") + "\n"
+	must(t, os.WriteFile(filepath.Join(home, "baseoa", "autoexec.cfg"), []byte(config), 0o600))
+	must(t, os.WriteFile(filepath.Join(home, "baseoa", "play.cfg"), []byte(script), 0o600))
+
+	cmd := exec.Command(engine, "+set", "net_enabled", "0", "+set", "ttycon", "0", "+set", "com_basegame", "baseoa",
+		"+set", "com_protocol", "71", "+set", "com_legacyprotocol", "71",
+		"+set", "fs_basepath", baseFolder, "+set", "fs_homepath", home, "+exec", "play.cfg")
+	cmd.Env = proc.Env("DISPLAY="+display, "HOME="+home, "SDL_VIDEODRIVER=x11", "LP_NUM_THREADS=1")
+	client := proc.Start(t, cmd)
+	// After an error the client waits in its menu.
+	client.Await("the demo ends", func() bool { return completed.MatchString(client.Log()) || complaint.MatchString(client.Log()) })
+	if line := complaint.FindString(client.Log()); line != "" {
+		t.Fatalf("the client says: %s", line)
+	}
+	if status := client.Wait(); status != 0 {
+		t.Fatalf("the client exited %d", status)
+	}
+	if pictures != "" {
+		picture, err := os.ReadFile(filepath.Join(home, "baseoa", "screenshots", "view.jpg"))
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(pictures, filepath.Base(t.Name())+".jpg"), picture, 0o600))
+	}
+	frames, err := strconv.Atoi(completed.FindStringSubmatch(client.Log())[1])
+	must(t, err)
+	return frames, client.Log()
+}
+
+// span returns the game time from a slot's first frame in a range to its last.
+func span(t *testing.T, path string, slot int, from, to time.Duration) time.Duration {
+	file, err := demofile.Open(path)
+	must(t, err)
+	defer file.Close()
+	var times []time.Duration
+	must(t, demo.Each(file, func(f *demo.Frame) error {
+		if f.Player(slot) != nil && f.Elapsed >= from && f.Elapsed <= to {
+			times = append(times, f.Elapsed)
+		}
+		return nil
+	}))
+	return times[len(times)-1] - times[0]
+}
+
+func TestRealClientPlaysExports(t *testing.T) {
+	if _, err := os.Stat(baseFolder); err != nil {
+		testbed.Missing(t, "openarena (make test installs it)")
+	}
+	display := startDisplay(t)
+	for _, c := range []struct {
+		name, file string
+		slot       int
+		from, to   time.Duration
+		restarts   int
+	}{
+		{"tap", filepath.Join(testbed.Root(t), "internal", "sample", "match.mvd"), 2, 0, time.Hour, 0},
+		{"restarts", testbed.Capture(t, "restarts.q3raw.zst"), 6, 0, 60 * time.Second, 1},
+		{"ffa-64", testbed.Capture(t, "ffa-64.q3raw.zst"), 40, 20 * time.Second, 28 * time.Second, 0},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			frames, console := play(t, display, c.file, "--player", strconv.Itoa(c.slot), "--from", c.from.String(), "--to", c.to.String())
+			// A timedemo draws a frame for each 50 ms that has begun.
+			if want := int((span(t, c.file, c.slot, c.from, c.to) + 49*time.Millisecond) / (50 * time.Millisecond)); frames != want {
+				t.Errorf("the client drew %d frames, want %d", frames, want)
+			}
+			if got := strings.Count(console, ": map_restart"); got != c.restarts {
+				t.Errorf("the client ran map_restart %d times, want %d", got, c.restarts)
+			}
+		})
+	}
+}
