@@ -121,10 +121,9 @@ static void report(size_t heap) {
     }
     qsort(costs, frames, sizeof *costs, compare);
     size_t rare = frames * 999 / 1000;
-    printf(
-        "%.2f mean-us/frame\n%.2f p99.9-us/frame\n%.2f max-us/frame\n%zu heap-KiB\n",
-        total / (double)frames / 1e3, (double)costs[rare] / 1e3, (double)costs[frames - 1] / 1e3,
-        heap >> 10);
+    printf("%.2f mean-us/frame\n%.2f p99.9-us/frame\n%.2f max-us/frame\n%zu heap-KiB\n",
+           total / (double)frames / 1e3, (double)costs[rare] / 1e3, (double)costs[frames - 1] / 1e3,
+           heap >> 10);
 }
 
 int main(int argc, char **argv) {

@@ -15,7 +15,7 @@ const char *mvd_version(void) {
 }
 
 static void client_free(mvd_client *client) {
-    level_clear(&client->level);
+    level_free(&client->level);
     buffer_free(&client->commands);
     os_mutex_free(client->board.mutex);
     ring_free(&client->ring);
@@ -27,6 +27,7 @@ static bool start(mvd_client *client, size_t buffer_size) {
     client->epoch = os_now() - 1; /* on the wire, zero stands for no reading of the clock */
     client->board.mutex = os_mutex_new();
     return client->board.mutex && buffer_room(&client->commands, COMMANDS_SIZE) &&
+           slots_grow(&client->level.slots, MVD_MAX_ENTITIES) &&
            ring_init(&client->ring, buffer_size) &&
            worker_start(&client->worker, &client->config, &client->ring, &client->board,
                         client->epoch);

@@ -16,7 +16,6 @@ enum {
 };
 
 #define SVF_NOCLIENT 1U
-#define ENGINE_COMMAND_LIMIT 1022 /* the engine drops a longer one */
 #define UNLOAD_WAIT_MS 1000
 #define GOODBYE_WAIT_MS 100
 
@@ -115,10 +114,8 @@ static void check_cvars(mvd_game *game) {
 static void announce_map(mvd_game *game) {
     char value[MVD_MAX_CONFIGSTRING_LENGTH + 1];
     for (int i = 0; i < MVD_MAX_CONFIGSTRINGS; i++) {
-        /* The engine pads to the size given, so ask for little first. */
-        game->engine.get_configstring(i, value, 2);
+        game->engine.get_configstring(i, value, sizeof value);
         if (*value) {
-            game->engine.get_configstring(i, value, sizeof value);
             check(game, mvd_configstring(game->client, i, value, strlen(value)));
         }
     }
@@ -286,10 +283,7 @@ void mvd_game_command(mvd_game *game, int client, const char *text) {
         client >= MVD_MAX_CLIENTS || (client >= 0 && is_configstring_echo(text))) {
         return;
     }
-    size_t length = strlen(text);
-    if (length <= ENGINE_COMMAND_LIMIT) {
-        check(game, mvd_command(game->client, client < 0 ? MVD_EVERYONE : client, text, length));
-    }
+    check(game, mvd_command(game->client, client < 0 ? MVD_EVERYONE : client, text, strlen(text)));
 }
 
 /* ---- Console commands ---- */

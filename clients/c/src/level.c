@@ -13,6 +13,11 @@ void level_clear(level *state) {
     slots_clear(&state->slots);
 }
 
+void level_free(level *state) {
+    level_clear(state);
+    slots_free(&state->slots);
+}
+
 span level_configstring(const level *state, size_t index) {
     return (span){state->values[index], state->lengths[index]};
 }

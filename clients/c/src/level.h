@@ -15,8 +15,9 @@ typedef struct level {
     slots slots;
 } level;
 
-/* Empties it, which frees all that it holds. */
+/* Both empty it. Clearing keeps the rows of its entities. */
 void level_clear(level *state);
+void level_free(level *state);
 
 span level_configstring(const level *state, size_t index);
 /* Returns false, with nothing changed, if a limit is exceeded or memory ran out. */

@@ -1,5 +1,6 @@
 #include "slots.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "wire.h"
@@ -21,6 +22,8 @@ static const layout entity_layout = {2, 1, ENTITY_WORDS, ENTITY_ROW, MVD_MAX_ENT
 static const layout player_layout = {1, 2, PLAYER_WORDS, PLAYER_ROW, MVD_MAX_CLIENTS};
 
 #define HEAD_BOUND (2 * PB_OVERHEAD + 2 * PB_OPEN_SIZE)
+#define CACHE_LINE 64
+#define PREFETCH_DISTANCE 4
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE size_t slot_bound(const layout *form) {
@@ -112,6 +115,14 @@ INLINE uint8_t *put_removals(const layout *form, uint8_t *at, uint64_t *active, 
     return at;
 }
 
+/* A real game frame leaves little of either side in the caches. */
+INLINE void prefetch_entity(const slots *state, const mvd_entity *entity) {
+    for (size_t at = 0; at < MVD_ENTITY_SIZE; at += CACHE_LINE) {
+        __builtin_prefetch((const char *)entity->state + at);
+        __builtin_prefetch((const char *)state->entities[entity->slot] + at);
+    }
+}
+
 static uint8_t *advance_entities(slots *state, const mvd_frame *frame, uint8_t *at) {
     const layout *form = &entity_layout;
     uint64_t *active = state->active_entities;
@@ -121,6 +132,9 @@ static uint8_t *advance_entities(slots *state, const mvd_frame *frame, uint8_t *
         const mvd_entity *entity = &frame->entities[i];
         size_t slot = (size_t)entity->slot;
         uint32_t *row = state->entities[slot];
+        if (i + PREFETCH_DISTANCE < frame->entity_count) {
+            prefetch_entity(state, entity + PREFETCH_DISTANCE);
+        }
         at = put_removals(form, at, active, state->entities, next, slot);
         next = slot + 1;
         if (is_active(active, slot) && !memcmp(row, entity->state, MVD_ENTITY_SIZE) &&
@@ -209,6 +223,26 @@ void slots_clear(slots *state) {
     clear(&player_layout, &state->active_players, state->players);
 }
 
+bool slots_grow(slots *state, size_t count) {
+    if (count <= state->entity_rows) {
+        return true;
+    }
+    size_t rows = (count + 63) / 64 * 64;
+    void *larger = realloc(state->entities, rows * sizeof *state->entities);
+    if (larger) {
+        state->entities = larger;
+        memset(state->entities + state->entity_rows, 0,
+               (rows - state->entity_rows) * sizeof *state->entities);
+        state->entity_rows = rows;
+    }
+    return larger != NULL;
+}
+
+void slots_free(slots *state) {
+    free(state->entities);
+    memset(state, 0, sizeof *state);
+}
+
 INLINE bool take(span *from, void *into, size_t size) {
     if (size > from->size) {
         return false;
@@ -241,31 +275,45 @@ INLINE bool apply_words(const layout *form, span *changes, uint32_t *row) {
     return true;
 }
 
-INLINE bool apply(const layout *form, uint64_t *active, void *rows, span changes) {
-    while (changes.size) {
-        size_t head = 0;
-        bool whole = take(&changes, &head, form->slot_bytes);
-        size_t slot = head & ~removal_bit(form);
-        if (!whole || slot >= form->slot_count) {
-            return false;
-        }
-        uint32_t *row = (uint32_t *)rows + slot * form->row;
-        if (head != slot) {
-            deactivate(form, active, slot, row);
-            continue;
-        }
-        activate(active, slot);
-        if (!apply_words(form, &changes, row)) {
-            return false;
-        }
+/* Takes a slot's number, and whether that slot is removed. */
+INLINE bool take_slot(const layout *form, span *changes, size_t *slot, bool *removed) {
+    size_t head = 0;
+    bool whole = take(changes, &head, form->slot_bytes);
+    *slot = head & ~removal_bit(form);
+    *removed = head != *slot;
+    return whole && *slot < form->slot_count;
+}
+
+INLINE bool apply_slot(const layout *form, span *changes, uint64_t *active, size_t slot,
+                       bool removed, uint32_t *row) {
+    if (removed) {
+        deactivate(form, active, slot, row);
+        return true;
     }
-    return true;
+    activate(active, slot);
+    return apply_words(form, changes, row);
 }
 
 bool slots_apply_entities(slots *state, span changes) {
-    return apply(&entity_layout, state->active_entities, state->entities, changes);
+    const layout *form = &entity_layout;
+    bool sound = true;
+    bool removed;
+    for (size_t slot; sound && changes.size;) {
+        sound = take_slot(form, &changes, &slot, &removed) && slots_grow(state, slot + 1) &&
+                apply_slot(form, &changes, state->active_entities, slot, removed,
+                           state->entities[slot]);
+    }
+    return sound;
 }
 
 bool slots_apply_players(slots *state, span changes) {
-    return apply(&player_layout, &state->active_players, state->players, changes);
+    const layout *form = &player_layout;
+    bool sound = true;
+    bool removed;
+    for (size_t slot; sound && changes.size;) {
+        sound =
+            take_slot(form, &changes, &slot, &removed) &&
+            apply_slot(form, &changes, &state->active_players, slot, removed, state->players[slot]);
+    }
+    return sound;
 }

@@ -18,23 +18,28 @@ enum {
 typedef struct slots {
     uint64_t active_entities[16];
     uint64_t active_players;
-    uint32_t entities[MVD_MAX_ENTITIES][ENTITY_ROW];
+    uint32_t (*entities)[ENTITY_ROW];
+    size_t entity_rows;
     uint32_t players[MVD_MAX_CLIENTS][PLAYER_ROW];
 } slots;
 
+/* Makes rows for the entity slots below count. Most games use only the lowest few. */
+bool slots_grow(slots *state, size_t count);
+/* Both make every slot inactive. */
 void slots_clear(slots *state);
+void slots_free(slots *state);
 
 /* The most that slots_advance can write for a frame. */
 size_t slots_bound(const mvd_frame *frame);
 
-/* Makes state that of a valid frame, writes the difference as the first four fields of a Frame,
- * and returns the end. */
+/* Makes state, which has every row, that of a valid frame. Writes the difference as the first four
+ * fields of a Frame, and returns the end. */
 uint8_t *slots_advance(slots *state, const mvd_frame *frame, uint8_t *at);
 
 /* Writes those fields for the difference between nothing and state. */
 void slots_describe(const slots *state, int32_t server_time, buffer *out);
 
-/* These apply a Frame's field, and return false if it is malformed. */
+/* These apply a Frame's field, and return false if it is malformed or memory ran out. */
 bool slots_apply_entities(slots *state, span changes);
 bool slots_apply_players(slots *state, span changes);
 

@@ -44,6 +44,9 @@ enum {
     SETTLING_FRAMES = 4,
     SYSCALL_ARGUMENTS = 15
 };
+enum {
+    USUAL_CONFIGSTRING_SIZE = 1024
+};
 
 typedef intptr_t (*syscall_function)(intptr_t number, ...);
 typedef void (*entry_function)(syscall_function engine);
@@ -76,8 +79,13 @@ static void get_cvar(const char *name, char *value, int size) {
     tap.engine(G_CVAR_VARIABLE_STRING_BUFFER, name, value, (intptr_t)size);
 }
 
+/* The engine pads a string to the size that it is given, so this asks for a usual size first. */
 static void get_configstring(int index, char *value, int size) {
-    tap.engine(G_GET_CONFIGSTRING, (intptr_t)index, value, (intptr_t)size);
+    int usual = size < USUAL_CONFIGSTRING_SIZE ? size : USUAL_CONFIGSTRING_SIZE;
+    tap.engine(G_GET_CONFIGSTRING, (intptr_t)index, value, (intptr_t)usual);
+    if (strlen(value) + 1 == (size_t)usual) {
+        tap.engine(G_GET_CONFIGSTRING, (intptr_t)index, value, (intptr_t)size);
+    }
 }
 
 /* ---- From the game to the engine ---- */

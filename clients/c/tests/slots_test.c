@@ -9,6 +9,7 @@ static level sender;
 static level receiver;
 
 static span advance(const mvd_frame *frame) {
+    CHECK(slots_grow(&sender.slots, MVD_MAX_ENTITIES));
     span written = {encoded, (size_t)(slots_advance(&sender.slots, frame, encoded) - encoded)};
     CHECK(written.size <= slots_bound(frame));
     return written;
@@ -63,7 +64,8 @@ static mvd_frame random_frame(void) {
 
 static void check_holds(const slots *state, const mvd_frame *frame) {
     static slots expected;
-    memset(&expected, 0, sizeof expected);
+    slots_free(&expected);
+    CHECK(slots_grow(&expected, MVD_MAX_ENTITIES));
     for (size_t i = 0; i < frame->entity_count; i++) {
         int slot = entities[i].slot;
         expected.active_entities[slot / 64] |= (uint64_t)1 << slot % 64;
@@ -75,7 +77,11 @@ static void check_holds(const slots *state, const mvd_frame *frame) {
         expected.active_players |= (uint64_t)1 << players[i].slot;
         memcpy(expected.players[players[i].slot], players[i].state, MVD_PLAYER_SIZE);
     }
-    CHECK(!memcmp(state, &expected, sizeof expected));
+    CHECK(!memcmp(state->active_entities, expected.active_entities, sizeof state->active_entities));
+    CHECK(state->active_players == expected.active_players);
+    CHECK(!memcmp(state->players, expected.players, sizeof state->players));
+    CHECK(!state->entities || !memcmp(state->entities, expected.entities,
+                                      state->entity_rows * sizeof *state->entities));
 }
 
 TEST(changes_and_descriptions_rebuild_random_frames) {
@@ -89,7 +95,7 @@ TEST(changes_and_descriptions_rebuild_random_frames) {
 
         buffer whole = {0};
         slots_describe(&receiver.slots, time, &whole);
-        level_clear(&receiver);
+        level_free(&receiver);
         CHECK(level_apply(&receiver, buffer_span(&whole), &time));
         check_holds(&receiver.slots, &frame);
         buffer_free(&whole);
