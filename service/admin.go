@@ -74,13 +74,16 @@ func viewToken(t *catalog.Token) *mvdv1.Token {
 }
 
 func (a api) ApplyRetention(ctx context.Context, r *mvdv1.ApplyRetentionRequest) (*mvdv1.ApplyRetentionResponse, error) {
+	if a.parts.Archive.DryRun && !r.GetDryRun() {
+		return nil, refuse(errNotYet, "retain-dry-run is on, so the service deletes nothing: ask for a dry run, or turn that off")
+	}
 	ids, bytes, err := a.parts.Archive.Expire(ctx, r.GetDryRun())
 	return &mvdv1.ApplyRetentionResponse{MatchIds: ids, SizeBytes: size(bytes)}, err
 }
 
 func (a api) ImportMatch(stream mvdv1.RecorderService_ImportMatchServer) error {
 	ctx := stream.Context()
-	first, err := receiveWithin(greetingTime, stream.Recv)
+	first, err := receiveWithin[mvdv1.ImportMatchRequest](greetingTime, stream)
 	if errors.Is(err, io.EOF) {
 		return refuse(errInvalid, "no file was sent")
 	} else if err != nil {
@@ -100,7 +103,7 @@ func (a api) ImportMatch(stream mvdv1.RecorderService_ImportMatchServer) error {
 		if _, err := file.Write(piece.GetData()); err != nil {
 			return err
 		}
-		if piece, err = receiveWithin(stallTime, stream.Recv); errors.Is(err, io.EOF) {
+		if piece, err = receiveWithin[mvdv1.ImportMatchRequest](stallTime, stream); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err

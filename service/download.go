@@ -106,7 +106,7 @@ func (a api) DownloadRecording(r *mvdv1.DownloadRecordingRequest, stream mvdv1.R
 			return err
 		}
 		left -= int64(len(piece.GetData()))
-		if err := stream.Send(piece); err != nil || left == 0 {
+		if err := within(stallTime, func() error { return stream.Send(piece) }); err != nil || left == 0 {
 			return err
 		}
 	}

@@ -17,7 +17,7 @@ const keptMessage = 32 << 10
 
 // StreamFrames checks whose log this is, and leaves the stream to the recorder.
 func (a api) StreamFrames(stream mvdv1.RecorderService_StreamFramesServer) error {
-	first, err := receiveWithin(greetingTime, stream.Recv)
+	first, err := receiveWithin[mvdv1.StreamFramesRequest](greetingTime, stream)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}

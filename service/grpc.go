@@ -99,21 +99,23 @@ func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *gr
 	})
 }
 
-// receiveWithin is a stream's Recv with a time limit.
-func receiveWithin[T any](limit time.Duration, recv func() (*T, error)) (*T, error) {
-	type result struct {
-		message *T
-		err     error
-	}
-	received := make(chan result, 1)
-	go func() {
-		message, err := recv()
-		received <- result{message, err}
-	}()
+// within gives up on a stream's Send or Recv after a time. The handler must then
+// return, which ends the operation.
+func within(limit time.Duration, operation func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- operation() }()
 	select {
-	case r := <-received:
-		return r.message, r.err
+	case err := <-done:
+		return err
 	case <-time.After(limit):
-		return nil, refuse(errTimeout, "no message came within %v", limit)
+		return refuse(errTimeout, "the stream stood still for %v", limit)
 	}
+}
+
+func receiveWithin[T any](limit time.Duration, stream grpc.ServerStream) (*T, error) {
+	message := new(T)
+	if err := within(limit, func() error { return stream.RecvMsg(message) }); err != nil {
+		return nil, err
+	}
+	return message, nil
 }
