@@ -209,6 +209,9 @@ func TestRetentionSparesWhatIsHeld(t *testing.T) {
 	wantReply(t, u.http("DELETE", matchPath("disputed"), ""), 409, "held")
 	folder := "matches/" + must(n.parts.Catalog.Match(t.Context(), "old")).Key
 
+	cautious := startNode(t, func(s *setup) { s.dryRun = true }).as("")
+	wantReply(t, cautious.http("POST", "/v1/matches:applyRetention", ""), 409, "retain-dry-run")
+
 	for _, c := range []struct {
 		dryRun bool
 		left   int

@@ -52,6 +52,7 @@ type setup struct {
 	database string
 	store    storage.Store
 	rules    archive.Rules
+	dryRun   bool
 }
 
 // node is a whole service in this process, on real ports.
@@ -81,7 +82,7 @@ func startNode(t *testing.T, change ...func(*setup)) *node {
 	}
 	p.Spool = must(spool.Open(filepath.Join(dir, "spool"), mirror))
 	p.Recorder = recorder.New(recorder.DefaultConfig(), p.Catalog, p.Store, p.Spool, p.Log, p.Metrics)
-	p.Archive = &archive.Archive{Catalog: p.Catalog, Store: p.Store, Scratch: p.Scratch, Log: p.Log, Rules: s.rules}
+	p.Archive = &archive.Archive{Catalog: p.Catalog, Store: p.Store, Scratch: p.Scratch, Log: p.Log, Rules: s.rules, DryRun: s.dryRun}
 	n.Service = must(New(t.Context(), s.Config, p))
 
 	ctx, cancel := context.WithCancel(t.Context())

@@ -37,6 +37,9 @@ func rebuild(command *cobra.Command, o *options) (err error) {
 	if err != nil {
 		return err
 	}
+	if result.Added+result.Updated+result.Unchanged == 0 {
+		command.PrintErrln("The store has no matches. Are --storage and --data those of the service?")
+	}
 	_, err = fmt.Fprintf(command.OutOrStdout(), "%d added, %d updated and %d unchanged in %s\n",
 		result.Added, result.Updated, result.Unchanged, o.catalogName())
 	if err == nil && len(result.Problems) > 0 {

@@ -99,7 +99,7 @@ func New(ctx context.Context, config Config, cat *catalog.Catalog, render Render
 	for i, u := range config.URLs {
 		r := receiver{queue: "webhook-" + strconv.Itoa(i+1), url: u}
 		if err := cat.QueueDeliveries(ctx, r.queue, announced); err != nil {
-			return nil, err
+			log.WarnContext(ctx, "cannot queue events yet", "receiver", r.queue, "error", err) // a full disk must not stop the start
 		}
 		factory.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "mvd_oldest_webhook_age_seconds", Help: "How long the oldest undelivered event has waited.",
