@@ -111,6 +111,7 @@ func TestNodesShareCallsTokensAndOutages(t *testing.T) {
 		}
 	}
 	wantReply(t, admin.get("/healthz"), 200, "ok")
+	wantReply(t, admin.get("/readyz"), 503, "the database is unavailable")
 	wantReply(t, bot.get("/v1/matches"), 401, "revoked")
 	database.Restart()
 	testbed.Eventually(t, "the database", func() bool { return admin.get(matchPath("old")).code == 200 })

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
@@ -141,9 +142,17 @@ func TestNothingLooksFinishedEarly(t *testing.T) {
 		_, _, err := u.download(&mvdv1.DownloadRecordingRequest{MatchId: "game", Public: true})
 		wantCode(t, err, codes.FailedPrecondition, "not stored yet")
 	}
-	duel.Serve(t, admin.Client, "one")
+	game, frames := must(admin.OpenLog(t.Context(), "one", mvdclient.LogOptions{})), 0
+	must(0, game.BeginMap(duel.Header()))
 	admin.start("one", "game")
-	admin.await("game", recording)
+	testbed.Eventually(t, "play", func() bool {
+		frames++
+		return must(true, game.WriteFrame(duel.Frame(frames))) && admin.match("game").GetState() == recording
+	})
+	unfinished(admin, recording)
+	unfinished(reader, recording)
+
+	testbed.Eventually(t, "a pause with nothing left to send", func() bool { return game.Status().Backlog == 0 })
 	unfinished(admin, recording)
 	unfinished(reader, recording)
 

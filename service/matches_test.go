@@ -4,21 +4,25 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"mime"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+	"github.com/q3mvd/mvd/storage"
 )
 
 func (u *user) start(serverID, matchID string) reply {
@@ -38,6 +42,18 @@ func TestNameOfAnyBytes(t *testing.T) {
 	}
 	if found := u.list("player=%22%25"); !slices.Equal(found, []string{"odd"}) {
 		t.Errorf("a search for a part of it found %q", found)
+	}
+	var manifest []byte
+	testbed.Eventually(t, "the manifest", func() bool {
+		object, err := n.parts.Store.Get(t.Context(), must(n.parts.Catalog.Match(t.Context(), "odd")).ManifestKey(), 0, storage.ToEnd)
+		if err == nil {
+			manifest = must(io.ReadAll(object))
+			_ = object.Close()
+		}
+		return err == nil
+	})
+	if kept := must(catalog.ParseManifest(manifest)).Recordings[0].Players[0]; !utf8.Valid(manifest) || string(kept.RawName) != name {
+		t.Errorf("the manifest is %s", manifest)
 	}
 	game.Serve(t, u.Client, "two")
 	testbed.Eventually(t, "the name in the fleet", func() bool {

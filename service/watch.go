@@ -35,12 +35,16 @@ func (a api) WatchMatches(r *mvdv1.WatchMatchesRequest, stream mvdv1.RecorderSer
 		if wait, err = a.sendEvents(stream, r.GetServerId(), &cursor); err != nil {
 			break
 		}
+		news := more
+		if wait != nil {
+			news = nil // later events cannot go before the one that waits
+		}
 		select {
 		case <-ctx.Done():
 			err = ctx.Err()
 		case <-pulse.C:
 			err = sendCursor()
-		case <-more:
+		case <-news:
 		case <-wait:
 		}
 	}
