@@ -5,6 +5,7 @@
 package export
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/demofile"
+	"github.com/q3mvd/mvd/internal/sample"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/proc"
@@ -36,6 +38,9 @@ func must(t *testing.T, err error) {
 
 // startDisplay returns the name of an X display that listens on no network.
 func startDisplay(t *testing.T) string {
+	if _, err := os.Stat(baseFolder); err != nil {
+		testbed.Missing(t, "openarena (make test installs it)")
+	}
 	server := proc.Start(t, exec.Command(testbed.Program(t, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24"))
 	t.Cleanup(func() { server.Term() }) // so that it removes its socket
 	number := regexp.MustCompile(`(?m)^(\d+)\n`)
@@ -106,9 +111,6 @@ func span(t *testing.T, path string, slot int, from, to time.Duration) time.Dura
 }
 
 func TestRealClientPlaysExports(t *testing.T) {
-	if _, err := os.Stat(baseFolder); err != nil {
-		testbed.Missing(t, "openarena (make test installs it)")
-	}
 	display := startDisplay(t)
 	for _, c := range []struct {
 		name, file string
@@ -130,5 +132,42 @@ func TestRealClientPlaysExports(t *testing.T) {
 				t.Errorf("the client ran map_restart %d times, want %d", got, c.restarts)
 			}
 		})
+	}
+}
+
+// A real match is given a pause, a flood of commands, a long configstring, and time that jumps back.
+func TestRealClientPlaysAnAwkwardMatch(t *testing.T) {
+	display, path := startDisplay(t), filepath.Join(t.TempDir(), "awkward.mvd")
+	src, err := sample.Open()
+	must(t, err)
+	src, err = demo.Clip(src, 20*time.Second, 40*time.Second)
+	must(t, err)
+	const flood = 200
+	must(t, demofile.Write(path, func(file *os.File) error {
+		w, err := demo.NewWriter(file, src.Header())
+		must(t, err)
+		n, lag := 0, int32(0)
+		must(t, demo.Each(src, func(f *demo.Frame) error {
+			switch n++; {
+			case n == 5:
+				f.Configstrings = append(f.Configstrings, demo.Configstring{Index: 900, Value: bytes.Repeat([]byte("x"), demo.MaxConfigstringLength)})
+				for range flood {
+					f.Commands = append(f.Commands, demo.Command{Target: demo.Everyone, Text: []byte("print \"\nflood\n\"")})
+				}
+			case n > 10 && n < 50:
+				lag += 50
+			case n == 120:
+				lag += 10_000
+			}
+			f.ServerTime -= lag
+			return w.Write(f)
+		}))
+		return w.Close()
+	}))
+
+	_, console := play(t, display, path, "--player", "2")
+	printed := len(regexp.MustCompile(`serverCommand: \d+ : print "\s+flood`).FindAllString(console, -1))
+	if loads := strings.Count(console, "CL_InitCGame:"); loads != 2 || printed != flood || !strings.Contains(console, ": bcs2 900") {
+		t.Errorf("the client loaded the game %d times and ran %d of %d commands, or missed the configstring", loads, printed, flood)
 	}
 }
