@@ -2,7 +2,7 @@
 # make install    under DESTDIR and PREFIX
 # make test       the C tests: under the sanitizers, on 32 bits, and a short run of the fuzzer
 # make lint       clang-tidy and clang-format
-# make bench      the benchmarks, which need Go and the test bed
+# make bench      the benchmarks, which need Go and the test bed; ARGS='-seconds 300' for longer
 #
 # TLS=0 builds without OpenSSL. ARCH=-m32 builds for 32 bits. WERROR= lets warnings pass.
 
@@ -89,19 +89,23 @@ $(BUILD)/fuzz-reply: tests/fuzz_reply.c src/reply.c src/pb.c src/text.c $(wildca
 	clang $(LANGUAGE) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		$(filter %.c,$^) -o $@
 
+# With an empty PREFIX, as in a release archive, mvd.pc works from wherever it is unpacked.
 install: all
 	install -D -m 644 include/mvd.h "$(DESTDIR)$(PREFIX)/include/mvd.h"
 	install -D -m 644 $(OUT)/libmvd.a "$(DESTDIR)$(LIBDIR)/libmvd.a"
 	install -D -m 755 $(OUT)/mvd-tap.so "$(DESTDIR)$(LIBDIR)/mvd/mvd-tap.so"
 	install -d "$(DESTDIR)$(PREFIX)/share/mvd" "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	install -m 644 engine/sv_mvd.c engine/sv_mvd.h examples/circle.c "$(DESTDIR)$(PREFIX)/share/mvd"
-	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+	sed -e 's|@PREFIX@|$(or $(PREFIX),$${pcfiledir}/../..)|' -e 's|@VERSION@|$(VERSION)|' \
+		-e 's|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
 		-e 's|@PACKAGES@|$(PACKAGES)|' mvd.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/mvd.pc"
 
 test: fuzz
 	$(MAKE) VARIANT=address check
 	$(MAKE) VARIANT=thread check
+ifeq ($(shell uname -m),x86_64)
 	$(MAKE) VARIANT=32 all check
+endif
 
 check: $(OUT)/unit
 	$<
@@ -120,7 +124,7 @@ format:
 	clang-format -i $(FORMATTED)
 
 bench:
-	go test -run '^$$' -bench . -benchtime 1x ../../integration/game
+	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ../../integration/game -args $(ARGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -28,6 +28,7 @@ struct mvd_game {
     bool loaded;
     bool announced; /* the client has begun the map */
     bool automatic; /* sv_mvdauto has had its turn on this map */
+    bool losing;    /* frames were dropped, and the buffer has not recovered yet */
     int fps;
     int max_clients;
     int frames_to_check; /* until the connection cvars are read again */
@@ -72,7 +73,10 @@ static void open_client(mvd_game *game) {
     mvd_message reason;
     game->in_use = game->noticed;
     game->client = cvars_open_client(&game->engine, &game->in_use, &reason);
-    if (!game->client && strcmp(reason.text, game->complaint.text) != 0) {
+    if (game->client) {
+        *game->complaint.text = 0;
+        game->losing = false;
+    } else if (strcmp(reason.text, game->complaint.text) != 0) {
         game->complaint = reason;
         say(game, "recording is off: %s", reason.text);
     }
@@ -245,6 +249,20 @@ static size_t list_players(mvd_game *game, const mvd_world *world) {
     return count;
 }
 
+static void write_frame(mvd_game *game, int32_t server_time, const mvd_world *world) {
+    mvd_frame frame = {server_time, game->entities, list_entities(game, world), game->players,
+                       list_players(game, world)};
+    mvd_result result = mvd_write_frame(game->client, &frame);
+    const ring *queue = &game->client->ring;
+    game->losing |= result == MVD_FULL;
+    if (check(game, result) && game->losing && ring_used(queue) < ring_high_mark(queue)) {
+        say(game, "the buffer has room again; %" PRIu64 " frames were lost in this run",
+            game->client->lost_frames);
+        *game->complaint.text = 0;
+        game->losing = false;
+    }
+}
+
 void mvd_game_frame(mvd_game *game, int32_t server_time, const mvd_world *world) {
     if (!game || !game->loaded) {
         return;
@@ -254,9 +272,7 @@ void mvd_game_frame(mvd_game *game, int32_t server_time, const mvd_world *world)
         check_cvars(game);
     }
     if (prepare(game)) {
-        mvd_frame frame = {server_time, game->entities, list_entities(game, world), game->players,
-                           list_players(game, world)};
-        check(game, mvd_write_frame(game->client, &frame));
+        write_frame(game, server_time, world);
     }
     print_notices(game);
 }

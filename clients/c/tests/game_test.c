@@ -179,3 +179,16 @@ TEST(new_settings_wait_for_the_next_map) {
     CHECK(lines_with("given up") == 1 && !strcmp(game_client(game)->config.server_id, "second"));
     mvd_game_free(game);
 }
+
+TEST(full_buffer_is_one_line) {
+    mvd_game *game = new_game();
+    world.active_clients = 0xFF;
+    mvd_game_load(game, false);
+    for (int i = 0; i < 400; i++) {
+        memset(clients, i, 8 * sizeof *clients);
+        mvd_game_frame(game, i, &world);
+    }
+    CHECK(game_client(game)->lost_frames > 100 && lines_with("buffer") == 1);
+    mvd_game_free(game);
+    memset(clients, 0, sizeof clients);
+}
