@@ -1,15 +1,15 @@
 package game
 
 import (
-	"bufio"
+	"archive/zip"
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	mvd "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/demo"
@@ -150,46 +150,6 @@ func TestConsoleAndBotRecordARealGame(t *testing.T) {
 	g.Quit()
 }
 
-// stopwatch times a game library from outside it.
-type stopwatch string
-
-type timedFrame struct {
-	serverTime int32
-	game, bots time.Duration
-}
-
-func installStopwatch(t testing.TB, path, library string) stopwatch {
-	t.Helper()
-	// A copy, since the loader takes two links to one file for one library.
-	watch, err := os.ReadFile(cclient.Build(t, cclient.Plain, "stopwatch.so"))
-	must(t, err)
-	must(t, os.WriteFile(path, watch, 0o600))
-	must(t, os.Symlink(library, path+".game"))
-	return stopwatch(path)
-}
-
-// maps returns each map's frames, without the settling ones.
-func (w stopwatch) maps(t testing.TB) (maps [][]timedFrame) {
-	t.Helper()
-	times, err := os.ReadFile(string(w) + ".times")
-	must(t, err)
-	settling := 0
-	for lines := bufio.NewScanner(bytes.NewReader(times)); lines.Scan(); settling-- {
-		switch line := lines.Text(); {
-		case line == "load":
-			maps, settling = append(maps, nil), settlingFrames+1
-		case line == "restart":
-			settling = settlingFrames + 1
-		case settling <= 0:
-			var f timedFrame
-			_, err := fmt.Sscan(line, &f.serverTime, &f.game, &f.bots)
-			must(t, err)
-			maps[len(maps)-1] = append(maps[len(maps)-1], f)
-		}
-	}
-	return maps
-}
-
 func TestAutomaticRecordingHasEveryFrameThatTheEngineRan(t *testing.T) {
 	t.Parallel()
 	s, spill := startService(t), t.TempDir()
@@ -282,6 +242,51 @@ func TestQuitWithoutAServiceIsDeliveredByTheNextRun(t *testing.T) {
 	r.wantPlayers(t, game.Bots[:2])
 	if r.wantEveryFrame(t); r.Frames < 30 {
 		t.Errorf("it has %d frames", r.Frames)
+	}
+}
+
+func TestCrashDuringAnOutageKeepsWhatWasSpilledAndDeclaresTheRest(t *testing.T) {
+	t.Parallel()
+	server, spill := mvdtest.NewServer(t, mvdtest.Options{Flags: graceFlags}), t.TempDir()
+	g := game.Start(t, game.Options{Addr: server.GRPC, Cvars: map[string]string{"sv_mvdspill": spill}})
+	g.Command("sv_mvdrecord crashed")
+	g.RunFrames(10)
+	spilled := func() string { return regexp.MustCompile(`\d+ KiB spilled`).FindString(g.Command("sv_mvdstatus")) }
+	before := spilled()
+	g.Await("it spilled by itself", func() bool { return spilled() != before })
+	g.Kill()
+
+	server.Restart()
+	cclient.Play(t, cclient.Options{Addr: server.GRPC, Server: "arena", Spill: spill})
+	if r := connect(t, server, mvd.Options{}).recording("crashed"); r.Frames < 10 || len(r.Gaps) != 1 || r.Gaps[0].Frame != r.Frames {
+		t.Errorf("%d frames, and gaps %+v", r.Frames, r.Gaps)
+	}
+}
+
+func TestLongSystemInfoIsWhole(t *testing.T) {
+	t.Parallel()
+	s := startService(t)
+	var paks []string // a pure server lists them in its system info
+	g := game.Start(t, game.Options{Addr: s.GRPC, Cvars: map[string]string{"sv_pure": "1"}, Install: func(path string) {
+		must(t, os.Symlink(cclient.Build(t, cclient.Plain, "mvd-tap.so"), path))
+		var pak bytes.Buffer
+		archive := zip.NewWriter(&pak)
+		_, err := archive.Create("empty.txt")
+		must(t, err)
+		must(t, archive.Close())
+		for i := range 40 {
+			paks = append(paks, fmt.Sprintf("one-of-the-many-maps-of-a-league-%02d", i))
+			must(t, os.WriteFile(filepath.Join(filepath.Dir(path), paks[i]+".pk3"), pak.Bytes(), 0o600))
+		}
+	}})
+	g.Command("sv_mvdrecord m")
+	g.RunFrames(3)
+	g.Command("sv_mvdstop")
+	info := s.recording("m").each(t, func(*demo.Frame) {}).Configstrings.Get(1)
+	for _, name := range paks {
+		if !bytes.Contains(info, []byte(name)) {
+			t.Fatalf("%s is not in %s", name, info)
+		}
 	}
 }
 

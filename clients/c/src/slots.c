@@ -22,8 +22,6 @@ static const layout entity_layout = {2, 1, ENTITY_WORDS, ENTITY_ROW, MVD_MAX_ENT
 static const layout player_layout = {1, 2, PLAYER_WORDS, PLAYER_ROW, MVD_MAX_CLIENTS};
 
 #define HEAD_BOUND (2 * PB_OVERHEAD + 2 * PB_OPEN_SIZE)
-#define CACHE_LINE 64
-#define PREFETCH_DISTANCE 4
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE size_t slot_bound(const layout *form) {
@@ -115,14 +113,6 @@ INLINE uint8_t *put_removals(const layout *form, uint8_t *at, uint64_t *active, 
     return at;
 }
 
-/* A real game frame leaves little of either side in the caches. */
-INLINE void prefetch_entity(const slots *state, const mvd_entity *entity) {
-    for (size_t at = 0; at < MVD_ENTITY_SIZE; at += CACHE_LINE) {
-        __builtin_prefetch((const char *)entity->state + at);
-        __builtin_prefetch((const char *)state->entities[entity->slot] + at);
-    }
-}
-
 static uint8_t *advance_entities(slots *state, const mvd_frame *frame, uint8_t *at) {
     const layout *form = &entity_layout;
     uint64_t *active = state->active_entities;
@@ -132,9 +122,6 @@ static uint8_t *advance_entities(slots *state, const mvd_frame *frame, uint8_t *
         const mvd_entity *entity = &frame->entities[i];
         size_t slot = (size_t)entity->slot;
         uint32_t *row = state->entities[slot];
-        if (i + PREFETCH_DISTANCE < frame->entity_count) {
-            prefetch_entity(state, entity + PREFETCH_DISTANCE);
-        }
         at = put_removals(form, at, active, state->entities, next, slot);
         next = slot + 1;
         if (is_active(active, slot) && !memcmp(row, entity->state, MVD_ENTITY_SIZE) &&
