@@ -1,9 +1,9 @@
 // The score over time.
 
 import { h, panel, svg } from "../dom.js";
-import { clock } from "../text.js";
+import { clock, coloredName } from "../text.js";
 import { colorOf } from "../viewer/looks.js";
-import { nameWithDot, ranking } from "./tables.js";
+import { ranking } from "./tables.js";
 
 /** @import { Stats } from "../api.js" */
 
@@ -22,14 +22,13 @@ function seriesOf(stats) {
       return { color, legend, steps: stats.scores.filter((step) => step.team === team), end: stats.durationMs };
     });
   }
-  return ranking(stats)
-    .slice(0, mostLines)
-    .map((player) => ({
-      color: colorOf(player),
-      legend: nameWithDot(player),
-      steps: stats.scores.filter((step) => step.player === player.index),
-      end: player.leftMs,
-    }));
+  const best = ranking(stats).slice(0, mostLines);
+  const clash = new Set(best.map(colorOf)).size < best.length;
+  return best.map((player, place) => {
+    const color = colorOf(clash ? { team: "free", slot: place } : player);
+    const legend = h("span", { class: "dotted", "--color": color }, coloredName(player.coloredName));
+    return { color, legend, steps: stats.scores.filter((step) => step.player === player.index), end: player.leftMs };
+  });
 }
 
 /**

@@ -30,8 +30,8 @@ export function heatMap(stats, source) {
     if (width && height) context.drawImage(heatOf(spots, Math.max(reach * camera.scale, 10), width, height), 0, 0);
   };
   const what = select({ "aria-label": "What", change: draw }, [
-    ["deaths", "Where they died"],
-    ["kills", "Where they killed from"],
+    ["deaths", "Died here"],
+    ["kills", "Killed from here"],
   ]);
   const names = ranking(stats).map((player) => /** @type {[number, string]} */ ([player.index, player.name]));
   const who = select({ "aria-label": "Who", change: draw }, [["", "Everyone"], ...names]);

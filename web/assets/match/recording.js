@@ -51,11 +51,10 @@ export async function showRecording(body, session, id, recording) {
     panels,
     gaps,
     scoreboard(stats),
-    unknown && h("p", { class: "notice wide" }, `Kills and pickups are not known for the mod "${stats.mod}".`),
+    unknown && h("p", { class: "notice wide" }, `Kills and pickups cannot be read from ${stats.mod || "this mod"}.`),
     stats.scores.length > 0 && scoreChart(stats, jump),
     stats.kills.length > 0 && [killMatrix(stats), heatMap(stats, replay)],
-    chat(events, jump),
-    files(stats.players),
+    h("div", { class: "stack" }, files(stats.players), chat(events, jump)),
   );
 }
 

@@ -18,8 +18,7 @@ export function ranking(stats) {
 }
 
 /** @param {Standing} player */
-export const nameWithDot = (player) =>
-  h("span", { class: "dotted", "--color": colorOf(player) }, coloredName(player.coloredName));
+const nameWithDot = (player) => h("span", { class: "dotted", "--color": colorOf(player) }, coloredName(player.coloredName));
 
 /** @type {[key: "score" | "kills" | "deaths" | "suicides" | "captures" | "pickups", title: string][]} */
 const allColumns = [

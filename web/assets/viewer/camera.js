@@ -41,7 +41,7 @@ export class Camera {
     const [across, along] = [Math.max(right - left, leastSpan), Math.max(top - bottom, leastSpan)];
     const fit = (/** @type {number} */ w, /** @type {number} */ h) =>
       Math.max(Math.min((width - 2 * margin) / w, (height - 3 * margin) / h), 1e-4);
-    this.#turned = fit(along, across) > 1.2 * fit(across, along);
+    this.#turned = fit(along, across) > 1.3 * fit(across, along);
     this.scale = this.zoom * (this.#turned ? fit(along, across) : fit(across, along));
     const { x, y } = this.focus ?? { x: (left + right) / 2, y: (bottom + top) / 2 };
     this.#middle = { x, y };

@@ -217,7 +217,7 @@ export class Painter {
     if (player.firing && (player.weapon === lightningGun || player.weapon === machineGun)) {
       const beam = player.weapon === lightningGun;
       c.setLineDash(beam ? [] : [3, 7]);
-      this.#line([0, 0], [this.#length(beam ? 500 : 350), 0], weaponOf(player.weapon).color, beam ? 2 : 1.2, 0.7);
+      this.#line([0, 0], [this.#length(300), 0], weaponOf(player.weapon).color, beam ? 2 : 1.2, 0.7);
     }
     for (const look of powerupsOf(player.powerups)) this.#disc(15, look.color, 0.35);
   }
