@@ -1,0 +1,195 @@
+package live
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/testbed/toygame"
+)
+
+func onOneNodeAndInACluster(t *testing.T, test func(t *testing.T, r *rig)) {
+	t.Parallel()
+	for name, cluster := range map[string]bool{"one node": false, "cluster": true} {
+		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, newRig(t, cluster)) }) })
+	}
+}
+
+func onOneNode(t *testing.T, test func(t *testing.T, r *rig)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, false)) })
+}
+
+// The first recording leaves the spool while it is being shown, in the middle
+// of a pause in which every keyframe has the same time, and the second before it is.
+func TestEveryFrameComesOnceAndLate(t *testing.T) {
+	onOneNodeAndInACluster(t, func(t *testing.T, r *rig) {
+		early := r.watch(late)
+		r.begin("first")
+		r.play(10 * time.Second)
+		r.frozen = true
+		r.play(60 * time.Second)
+		r.frozen = false
+		r.play(40 * time.Second)
+		time.Sleep(frameTime / 2)
+		joiner := r.watch(late)
+		r.play(20 * time.Second)
+		r.finish()
+		r.begin("second")
+		r.play(10 * time.Second)
+		r.finish()
+		r.end(catalog.StateStored)
+
+		r.wantAll(early, 0, delay, delay+3*time.Second)
+		r.wantAll(joiner, 20*fps, delay, delay+3*time.Second)
+		if want := []string{"first", "second"}; !slices.Equal(early.maps, want) || !slices.Equal(joiner.maps, want) {
+			t.Errorf("the maps were %q and %q", early.maps, joiner.maps)
+		}
+		if after := early.ended.Sub(r.match.EndTime); after < delay {
+			t.Errorf("the end of the match was given away after %v", after)
+		}
+	})
+}
+
+func TestOnlyStaffGetPrivateText(t *testing.T) {
+	onOneNode(t, func(t *testing.T, r *rig) {
+		public, staff := r.watch(late), r.watch(Audience{})
+		r.begin("first")
+		r.play(5 * time.Second)
+		time.Sleep(delay - 2*time.Second)
+		joiner := r.watch(late)
+		r.finish()
+		r.end(catalog.StateStored)
+		r.wantAll(staff, 0, 0, 3*time.Second)
+		for _, w := range []*watcher{public, joiner, staff} {
+			<-w.done
+			for text, want := range map[string]bool{toygame.Chat: true, "Sarge": true, toygame.TeamChat: w == staff, "PRIVATEGUID": w == staff} {
+				if strings.Contains(w.text.String(), text) != want {
+					t.Errorf("%q is there: %t, for staff: %t", text, !want, w == staff)
+				}
+			}
+		}
+	})
+}
+
+func TestANewFeedBeginsAtTheDelayAndKnowsTheFloor(t *testing.T) {
+	onOneNodeAndInACluster(t, func(t *testing.T, r *rig) {
+		r.begin("first")
+		r.play(5 * time.Second)
+		r.finish()
+		r.begin("second")
+		r.play(delay + 40*time.Second)
+		w := r.watch(late)
+		r.finish()
+		r.end(catalog.StateStored)
+		r.wantAll(w, 45*fps-1, delay, delay+3*time.Second)
+		if !slices.Equal(w.maps, []string{"second"}) || !strings.Contains(w.text.String(), `"floor":[[1,0,0],[0,0,0],[2,0,0],`) {
+			t.Errorf("the maps were %q, and it began with %.900s", w.maps, w.text.String())
+		}
+	})
+}
+
+// In a cluster, frames captured before a viewer came can arrive after its opening.
+func TestWithNoDelayNoFrameIsSkipped(t *testing.T) {
+	onOneNodeAndInACluster(t, func(_ *testing.T, r *rig) {
+		r.begin("first")
+		r.play(15 * time.Second)
+		w := r.watch(Audience{})
+		r.play(15 * time.Second)
+		r.finish()
+		r.end(catalog.StateStored)
+		<-w.done
+		r.wantAll(w, w.frames[0], 0, 15*time.Second)
+	})
+}
+
+func TestViewersShareFewRequestsAndRideOutTheStore(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, true)
+		r.begin("first")
+		viewers := []*watcher{r.watch(late), r.watch(late), r.watch(late)}
+		r.play(delay + 10*time.Second)
+		r.reads.requests.Store(0)
+		r.play(time.Minute)
+		if n := r.reads.requests.Load(); n > 14 {
+			t.Errorf("a minute of six segments took %d requests", n)
+		}
+		r.reads.down.Store(true)
+		r.play(20 * time.Second)
+		r.reads.down.Store(false)
+		r.finish()
+		r.end(catalog.StateStored)
+		for _, w := range viewers {
+			r.wantAll(w, 0, delay, delay+25*time.Second)
+		}
+	})
+}
+
+func TestARecordingLeftOpenIsGivenUpForTheNext(t *testing.T) {
+	onOneNode(t, func(_ *testing.T, r *rig) {
+		w := r.watch(late)
+		r.begin("crashed")
+		r.play(3 * time.Second)
+		r.begin("second")
+		r.play(10 * time.Second)
+		r.finish()
+		r.end(catalog.StateStored)
+		r.wantAll(w, 0, delay, delay+overtaken+time.Second)
+	})
+}
+
+func TestADiscardedMatchIsShownNoFurther(t *testing.T) {
+	onOneNode(t, func(t *testing.T, r *rig) {
+		w := r.watch(late)
+		r.begin("first")
+		r.play(10 * time.Second)
+		r.end(catalog.StateCancelled)
+		if <-w.done; w.err != nil || len(w.frames) > 0 {
+			t.Errorf("got %d frames: %v", len(w.frames), w.err)
+		}
+	})
+}
+
+func TestAStuckViewerIsDroppedAndHoldsNothing(t *testing.T) {
+	onOneNode(t, func(t *testing.T, r *rig) {
+		keen, stuck := r.watch(late), must(r.Join(r.match.Key, late))
+		defer stuck.Leave()
+		r.begin("first")
+		r.play(30 * time.Second)
+		r.finish()
+		r.end(catalog.StateStored)
+		err := stuck.Watch(t.Context(), func(*Batch) error {
+			<-stuck.Dropped()
+			synctest.Wait()
+			if n := len(stuck.queue); n > 0 {
+				t.Errorf("it still holds %d batches", n)
+			}
+			return nil
+		})
+		if !errors.Is(err, ErrSlow) {
+			t.Errorf("got %v", err)
+		}
+		r.wantAll(keen, 0, delay, delay+time.Second)
+	})
+}
+
+func TestFeedsAreLimitedAndEndWhenUnwatched(t *testing.T) {
+	onOneNode(t, func(t *testing.T, r *rig) {
+		first, second := must(r.Join("a", late)), must(r.Join("b", late))
+		defer second.Leave()
+		first.Leave()
+		if _, err := r.Join("c", late); !errors.Is(err, ErrFull) {
+			t.Errorf("a third feed: %v", err)
+		}
+		time.Sleep(linger + time.Second)
+		must(r.Join("c", late)).Leave()
+		if _, err := r.Join("a", late); !errors.Is(err, ErrFull) {
+			t.Errorf("a feed with a viewer has ended: %v", err)
+		}
+	})
+}

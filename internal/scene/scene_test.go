@@ -1,0 +1,155 @@
+package scene
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/stats"
+	"github.com/q3mvd/mvd/internal/demofile"
+	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/msg"
+)
+
+// play shows visit the first frames of a capture, each with its description.
+func play(t *testing.T, name string, frames int, visit func(b *Builder, f *demo.Frame, got Frame)) {
+	file, err := demofile.Open(testbed.Capture(t, name+".mvd"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	b, f := NewBuilder(file.Header().Configstrings), new(demo.Frame)
+	for range frames {
+		if err := file.Next(f); err != nil {
+			t.Fatal(err)
+		}
+		visit(b, f, b.Add(f))
+	}
+}
+
+func TestChangesAddUpToWhatAFreshBuilderSees(t *testing.T) {
+	t.Parallel()
+	items, roster, cuts := map[int]Thing{}, []Seat(nil), []int(nil)
+	play(t, "restarts", 1200, func(b *Builder, f *demo.Frame, got Frame) {
+		for _, slot := range got.Gone {
+			delete(items, slot)
+		}
+		for _, item := range got.Items {
+			items[item.Slot] = item
+		}
+		if got.Roster != nil {
+			roster = got.Roster
+		}
+		if got.Cut {
+			cuts = append(cuts, f.Number)
+		}
+		if f.Number%50 != 0 {
+			return
+		}
+		want := NewBuilder(b.table).Add(f)
+		have := slices.SortedFunc(maps.Values(items), func(a, b Thing) int { return a.Slot - b.Slot })
+		if !slices.Equal(have, want.Items) || !slices.Equal(roster, want.Roster) || b.Game() != *want.Game {
+			t.Fatalf("frame %d: the changes give %v and %v, want %v and %v", f.Number, have, roster, want.Items, want.Roster)
+		}
+	})
+	if len(items) == 0 || !slices.Equal(cuts, []int{550}) {
+		t.Errorf("%d items, and cuts at %v; want some, and the restart at 550", len(items), cuts)
+	}
+}
+
+func TestARealMatchHasAllThereIsToDraw(t *testing.T) {
+	t.Parallel()
+	var rails, blasts, flags, flights int
+	armor, flying := map[int]bool{}, map[int]Thing{}
+	play(t, "ctf-6v6", 1200, func(_ *Builder, _ *demo.Frame, got Frame) {
+		rails, blasts = rails+len(got.Rails), blasts+len(got.Blasts)
+		for _, p := range got.Players {
+			armor[p.Armor] = true
+		}
+		for _, item := range got.Items {
+			if item.Kind == 34 || item.Kind == 35 {
+				flags++
+			}
+		}
+		now := map[int]Thing{}
+		for _, m := range got.Missiles {
+			const rocket, rocketStep = 5, 45 // 900 units a second, at 20 frames
+			if before, ok := flying[m.Slot]; ok && m.Kind == rocket {
+				step := math.Hypot(float64(m.X-before.X), float64(m.Y-before.Y))
+				if step > rocketStep+2 {
+					t.Errorf("a rocket flew %.0f units in a frame", step)
+				} else if step > rocketStep-2 {
+					flights++
+				}
+			}
+			now[m.Slot] = m
+		}
+		flying = now
+	})
+	if rails == 0 || blasts == 0 || flags < 2 || flights == 0 {
+		t.Errorf("%d rails, %d blasts, %d flags and %d steps of rockets; want some of each", rails, blasts, flags, flights)
+	}
+	if most := slices.Max(slices.Collect(maps.Keys(armor))); !armor[0] || !armor[50] || most > 200 {
+		t.Errorf("armour takes the values %v", armor)
+	}
+}
+
+func TestOddValuesGiveValidJSON(t *testing.T) {
+	t.Parallel()
+	var floor Floor
+	play(t, "edges", 320, func(_ *Builder, f *demo.Frame, got Frame) {
+		floor.Add(f)
+		if chunk := (Chunk{Frames: []Frame{got}, Floor: floor.Cells()}); !json.Valid(chunk.Line()) {
+			t.Fatalf("frame %d: %s", f.Number, chunk.Line())
+		}
+	})
+}
+
+func TestOnlyThoseWhoPlayAndStandCount(t *testing.T) {
+	t.Parallel()
+	const follow = 4096
+	f := new(demo.Frame)
+	for slot, change := range []func(p *msg.Player){
+		func(*msg.Player) {},
+		func(p *msg.Player) { p[msg.PlayerGround] = msg.NoSlot },
+		func(p *msg.Player) { p[msg.PlayerMoveType] = moveSpectator },
+		func(p *msg.Player) { p[msg.PlayerMoveFlags] = follow },
+	} {
+		p := f.AddPlayer(slot)
+		p.SetVector(msg.PlayerOrigin, [3]float32{float32(100 * slot), -1, 64})
+		p.SetVector(msg.PlayerViewAngles, [3]float32{0, -90, 0})
+		change(p)
+	}
+	var floor Floor
+	floor.Add(f)
+	floor.Add(f)
+	line := (&Chunk{Frames: []Frame{NewBuilder(nil).Add(f)}, Floor: floor.Cells()}).Line()
+	want := `{"frames":[{"t":0,"clock":0,"game":{"teams":false,"red":0,"blue":0,"over":false},"roster":[],` +
+		`"players":[[0,0,-1,64,270,0,0,0,0,0,0],[1,100,-1,64,270,0,0,0,0,0,0]]}],"floor":[[0,-1,2]]}` + "\n"
+	if string(line) != want {
+		t.Errorf("got  %swant %s", line, want)
+	}
+}
+
+func TestEventsNamePlayersAsTheyWereThen(t *testing.T) {
+	t.Parallel()
+	got := Events(&stats.Stats{
+		Players: []stats.Player{{
+			Slot: 3, Name: "New", ColoredName: "^1New", Team: "blue",
+			History: []stats.Change{{Name: "Old", Team: "red"}, {ElapsedMS: 500, Name: "New", Team: "blue"}},
+		}},
+		Kills: []stats.Kill{{ElapsedMS: 900, AttackerPlayer: stats.Nobody, Weapon: "lava"}},
+		Chat:  []stats.Chat{{ElapsedMS: 100, Kind: "public", Text: "hi"}},
+	})
+	want := []Event{
+		{Time: 100, Kind: "chat", By: &Seat{3, "Old", "red"}, Text: "hi", Detail: "public"},
+		{Time: 900, Kind: "kill", Victim: &Seat{3, "^1New", "blue"}, Text: "lava"},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
