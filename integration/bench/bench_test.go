@@ -47,6 +47,11 @@ type run struct {
 
 // play runs a load against a new service. during sees each sample.
 func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server, sample)) run {
+	return playUntil(b, n, length, func() {}, during)
+}
+
+// playUntil keeps the service running after the load, until done returns.
+func playUntil(b *testing.B, n int, length time.Duration, done func(), during func(*mvdtest.Server, sample)) run {
 	file, err := demofile.Open(testbed.Capture(b, *capture+".q3raw.zst"))
 	must(b, err)
 	defer file.Close()
@@ -71,6 +76,7 @@ func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server
 	} else if err != nil {
 		b.Error(err)
 	}
+	done()
 	r.cpu, r.peak = cpuTime(b, service.Pid()), memory(b, service.Pid(), "VmHWM")
 	return r
 }

@@ -82,7 +82,8 @@ type feed struct {
 	wanted  time.Time        // when it last had a viewer
 }
 
-// NewHub returns a hub that runs at most maxFeeds feeds at a time.
+// NewHub returns a hub that runs at most maxFeeds feeds for each audience,
+// so that the public cannot shut staff out.
 func NewHub(sources Sources, maxFeeds int, registry prometheus.Registerer) *Hub {
 	metrics := promauto.With(registry)
 	h := &Hub{
@@ -112,7 +113,7 @@ func (h *Hub) Join(matchKey string, audience Audience) (*Viewer, error) {
 	switch {
 	case h.open.Err() != nil:
 		return nil, h.open.Err()
-	case f == nil && len(h.feeds) >= h.maxFeeds:
+	case f == nil && h.feedsFor(audience) >= h.maxFeeds:
 		return nil, fmt.Errorf("%w: the limit is %d", ErrFull, h.maxFeeds)
 	case f == nil:
 		f = &feed{viewers: map[*Viewer]bool{}}
@@ -124,6 +125,15 @@ func (h *Hub) Join(matchKey string, audience Audience) (*Viewer, error) {
 	f.viewers[v], f.wanted = false, time.Now()
 	h.viewerCount.Inc()
 	return v, nil
+}
+
+func (h *Hub) feedsFor(audience Audience) (n int) {
+	for name := range h.feeds {
+		if name.Audience == audience {
+			n++
+		}
+	}
+	return n
 }
 
 // run is a feed's goroutine.

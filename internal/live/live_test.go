@@ -186,6 +186,7 @@ func TestFeedsAreLimitedAndEndWhenUnwatched(t *testing.T) {
 		if _, err := r.Join("c", late); !errors.Is(err, ErrFull) {
 			t.Errorf("a third feed: %v", err)
 		}
+		must(r.Join("c", Audience{})).Leave()
 		time.Sleep(linger + time.Second)
 		must(r.Join("c", late)).Leave()
 		if _, err := r.Join("a", late); !errors.Is(err, ErrFull) {

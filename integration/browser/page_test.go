@@ -1,0 +1,181 @@
+package browser
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	mvdclient "github.com/q3mvd/mvd/clients/go"
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/playback"
+	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
+	"github.com/q3mvd/mvd/internal/testbed/s3test"
+	"github.com/q3mvd/mvd/internal/testbed/toygame"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+)
+
+const delay = 3 * time.Second
+
+// league is a service that stores in S3 and lets the public read.
+type league struct {
+	*mvdtest.Server
+	secret string // an admin's
+	admin  *mvdclient.Client
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// TestPage has one browser and one service, since starting them costs more than using them.
+func TestPage(t *testing.T) {
+	browser := startChromium(t)
+	l := &league{Server: mvdtest.StartServer(t, mvdtest.Options{
+		Flags: []string{"--public", "--live-delay", delay.String(), "--storage", s3test.URL("league")}, Env: s3test.Start(t).Env(),
+	})}
+	step := func(name string, test func(*testing.T, *tab)) {
+		t.Run(name, func(t *testing.T) { test(t, openTab(t, browser, l.URL)) })
+	}
+	step("empty", func(_ *testing.T, b *tab) {
+		b.visit("/")
+		b.awaitText(".welcome", `sv_mvdaddr "`+l.GRPC+`"`)
+		b.wantFit()
+	})
+
+	for _, name := range []string{"restarts", "edges"} {
+		l.CLI().OK(t, "stream", testbed.Capture(t, name+".q3raw.zst"), "--server", "one", "--match", name, "--speed", "0")
+	}
+	l.secret = strings.TrimSpace(l.CLI().OK(t, "token", "create", "--role", "admin", "--name", "anna"))
+	l.admin = must(mvdclient.Dial(l.GRPC, mvdclient.Options{Token: l.secret}))
+	defer l.admin.Close()
+
+	step("live", l.testLive)
+	l.awaitPublic(t, "edges")
+	step("replay", l.testReplay)
+	step("odd text", l.testOddText)
+	step("paging", l.testPaging)
+}
+
+func (l *league) awaitPublic(t *testing.T, id string) {
+	testbed.Eventually(t, id+" to be public", func() bool {
+		recordings := must(l.admin.GetMatch(t.Context(), &mvdv1.GetMatchRequest{MatchId: id})).GetMatch().GetRecordings()
+		return len(recordings) > 0 && recordings[0].GetPublicUrl() != ""
+	})
+}
+
+// testLive starts a match as an admin, and follows it as the public.
+func (l *league) testLive(t *testing.T, b *tab) {
+	const id = "<i>a/b</i> #1?"
+	var captured sync.Map // when the game's clock reached each second
+	ctx, quit := context.WithCancel(t.Context())
+	var server sync.WaitGroup
+	defer server.Wait()
+	defer quit()
+	server.Go(func() {
+		game := toygame.Game{Map: "q3dm17", Players: []string{"^1Sarge", "Doom"}}
+		_, _ = playback.Play(ctx, l.admin, game.Source(1e6), playback.Options{ // it ends by being cancelled
+			ServerID: "arena", Speed: 1, ConnectLimit: testbed.Patience,
+			OnFrame: func(f *demo.Frame) { captured.LoadOrStore(int(f.ServerTime/1000), time.Now()) },
+		})
+	})
+
+	b.visit("/servers")
+	b.typeInto(`input[name=token]`, l.secret+"\r")
+	b.awaitText(".servers > li", "Healthy")
+	if cookies := evaluate[string](b, `document.cookie`); cookies != "" || b.text(".who") != "anna" {
+		t.Errorf("signed in as %q, and scripts see the cookies %q", b.text(".who"), cookies)
+	}
+	b.wantFit()
+	const button = `[id="record arena"]`
+	evaluate[any](b, `$(%s).click()`, button) // the list may be replaced under a mouse
+	b.typeInto(`dialog input`, id+"\r")
+	b.awaitText(".servers footer", id)
+	b.click(".masthead button")
+	b.await(`$(".sign-in")`)
+
+	b.visit("/")
+	b.awaitText(".matches.live", id)
+	b.click(".matches.live a")
+	b.awaitText(".roster", "Sarge")
+	b.awaitText(".feed.talk", toygame.Chat)
+	var seconds []int
+	testbed.Eventually(t, "the clock to run just behind the delay", func() bool {
+		var minute, second int
+		must(fmt.Sscanf(b.text(".game-clock"), "%d:%d", &minute, &second))
+		at, _ := captured.Load(60*minute + second)
+		// The callback comes a moment after the capture.
+		lag := time.Since(at.(time.Time)) + 100*time.Millisecond
+		if lag < delay || strings.Contains(b.text("main"), toygame.TeamChat) {
+			t.Fatalf("after %v the public sees:\n%s", lag, b.text("main"))
+		}
+		seconds = slices.Compact(append(seconds, second))
+		return len(seconds) > 2 && lag < delay+2*time.Second
+	})
+	b.wantFit()
+
+	must(l.admin.StopMatch(t.Context(), &mvdv1.StopMatchRequest{MatchId: id}))
+	b.awaitText(".status", "The match is over")
+	b.click(`.tabs a[href="?recording=1"]`)
+	b.awaitText(".scoreboard", "Sarge")
+	if title := b.text("h1"); title != id {
+		t.Errorf("the title is %q", title)
+	}
+}
+
+// gappy loses frames a second into a game.
+type gappy struct{ demo.Source }
+
+func (g gappy) Next(into *demo.Frame) error {
+	err := g.Source.Next(into)
+	if into.Number == 20 {
+		into.Gap = &demo.Gap{Lost: 12, Cause: demo.GapDropped}
+	}
+	return err
+}
+
+func (l *league) testOddText(t *testing.T, b *tab) {
+	const markup = `<img src=x onerror=alert(1)>`
+	game := toygame.Game{Map: "<b>map", Players: []string{markup, strings.Repeat("W", 200)}}
+	must(playback.Play(t.Context(), l.admin, gappy{game.Source(40)}, playback.Options{
+		ServerID: "<b>server", MatchID: "gappy", Labels: map[string]string{"note": markup}, ConnectLimit: testbed.Patience,
+	}))
+
+	b.visit("/matches/edges")
+	b.awaitText(".scoreboard", "ÿþx")
+	b.press(">>> ") // through NaN, frozen time and time that jumps back, at eight times the speed
+	b.awaitText(".time", "0:10 / 0:10")
+
+	l.awaitPublic(t, "gappy")
+	b.visit("/matches/gappy")
+	for selector, text := range map[string]string{".scoreboard": markup, ".roster": markup, ".chip": markup, ".facts": "<b>map<b>server", ".gaps": "12 frames missing"} {
+		b.awaitText(selector, text)
+	}
+	b.wantFit()
+	b.click(".chip")
+	b.await(`$$(".matches li").length === 1`)
+	b.awaitText(".result", markup)
+	b.wantFit()
+}
+
+func (l *league) testPaging(t *testing.T, b *tab) {
+	const pageSize = 25
+	for n := range pageSize + 2 {
+		game := toygame.Game{Map: "old", Players: []string{fmt.Sprint("Player", n)}}
+		must(l.admin.Import(t.Context(), fmt.Sprint("old", n, ".mvd"), nil, bytes.NewReader(game.File(t, 1))))
+	}
+	b.visit("/?map=old&since=2024-02-28&until=2024-03-02")
+	b.await(`$$(".matches li").length === %s && $("[name=map]").value === "old"`, pageSize)
+	b.click(".buttons a")
+	b.await(`$$(".matches li").length === 2 && $("[name=map]").value === "old"`)
+	b.typeInto(`[name=player]`, "nobody")
+	b.awaitText(".notice", "No match fits")
+}
