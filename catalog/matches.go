@@ -62,7 +62,8 @@ func (q Queries) Running(ctx context.Context) (running []Running, err error) {
 }
 
 // Wanted returns the bots' matches on a server that have a claim on frames
-// captured after a time, oldest first. A lost one counts up to when it ended.
+// captured after a time, oldest first. A lost one counts up to when it was lost,
+// however much later it is stopped.
 func (q Queries) Wanted(ctx context.Context, serverID string, after time.Time) ([]*Match, error) {
 	return docs[Match](ctx, q, `SELECT doc FROM matches WHERE server_id = ? AND wanted_until > ? ORDER BY ref`,
 		serverID, max(after.UnixMicro(), 0))
@@ -70,10 +71,8 @@ func (q Queries) Wanted(ctx context.Context, serverID string, after time.Time) (
 
 func (m *Match) wantedUntil() int64 {
 	switch {
-	case m.Origin != OriginBot || m.Progress.Next != "":
+	case m.Origin != OriginBot:
 		return 0
-	case !m.Progress.Until.IsZero():
-		return m.Progress.Until.UnixMicro()
 	case m.Ended():
 		return m.EndTime.UnixMicro()
 	}

@@ -58,8 +58,8 @@ func TestLifeOfAMatch(t *testing.T) {
 		}
 		final := []string{"final"}
 		step(func(m *Match) { m.State = StateRecording }, final, final, 2, ErrHeld)
-		step(func(m *Match) { m.State, m.Progress.Until = StateFinalizing, epoch.Add(time.Hour) }, final, final, 1, ErrHeld)
-		step(func(m *Match) { m.State, m.Hold, m.Progress.Until = StateStored, true, epoch }, nil, nil, 1, ErrHeld)
+		step(func(m *Match) { m.State, m.EndTime = StateFinalizing, epoch.Add(time.Hour) }, final, final, 1, ErrHeld)
+		step(func(m *Match) { m.State, m.Hold, m.EndTime = StateStored, true, epoch }, nil, nil, 1, ErrHeld)
 		step(func(m *Match) { m.Hold = false }, nil, nil, 1, nil)
 
 		_, err := c.MatchByKey(ctx, m.Key)

@@ -32,7 +32,7 @@ func (s *session) readMatches(ctx context.Context, q catalog.Queries) error {
 	if err := s.checkHolder(ctx, q); err != nil {
 		return err
 	}
-	orders, err := q.Wanted(ctx, s.id.server, s.log.Horizon)
+	wanted, err := q.Wanted(ctx, s.id.server, s.log.Horizon)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,22 @@ func (s *session) readMatches(ctx context.Context, q catalog.Queries) error {
 		}
 		s.match = match
 	}
-	s.orders = slices.DeleteFunc(orders, func(m *catalog.Match) bool { return s.match != nil && m.Key == s.match.Key })
+	var orders []*catalog.Match
+	for _, order := range wanted {
+		// Nobody asked for a match that continues another, so it displaces nothing.
+		// A log comes to it through the first, or by beginning in it.
+		if order.Progress.Late {
+			continue
+		}
+		m, err := lastOf(ctx, q, order)
+		if err != nil {
+			return err
+		}
+		if m != nil && lastsBeyond(m, s.log.Horizon) && (s.match == nil || m.Key != s.match.Key) {
+			orders = append(orders, order)
+		}
+	}
+	s.orders = orders
 	return nil
 }
 
@@ -77,8 +92,13 @@ func (s *session) beginLog(at time.Time) error {
 	s.at = at
 	err := s.commit(func(ctx context.Context, tx *catalog.Tx) error {
 		recent, err := tx.Wanted(ctx, s.id.server, at.Add(-s.recorder.config.IdleLimit))
-		if n := len(recent); n > 0 && isLost(recent[n-1]) && recent[n-1].StartTime.Before(at) {
-			s.match = recent[n-1]
+		recent = slices.DeleteFunc(recent, func(m *catalog.Match) bool { return !m.StartTime.Before(at) })
+		if len(recent) == 0 {
+			return err
+		}
+		m, err := lastOf(ctx, tx.Queries, slices.MaxFunc(recent, func(a, b *catalog.Match) int { return a.StartTime.Compare(b.StartTime) }))
+		if m != nil && (m.Progress.Late || m.EndReason == catalog.EndServerLost) && lastsBeyond(m, at) {
+			s.match = m
 		}
 		return err
 	})
@@ -162,7 +182,10 @@ func (s *session) leave(reason catalog.EndReason, until time.Time) error {
 			return err
 		}
 		err = end(ctx, tx, m, reason, until)
-		s.log.Horizon = later(s.log.Horizon, m.Progress.Until)
+		s.log.Horizon = later(s.log.Horizon, until)
+		if isOrder(m) {
+			s.log.Horizon = later(s.log.Horizon, m.EndTime)
+		}
 		return err
 	})
 }

@@ -263,3 +263,14 @@ func (g *game) expectNotice(part string) {
 		g.rig.t.Fatalf("the console lacks %q:\n%s", part, all)
 	}
 }
+
+// trickle connects, and sends each kept entry in a message of its own.
+func (g *game) trickle() {
+	kept := g.kept
+	g.kept = nil
+	g.connect()
+	g.kept = kept
+	for _, e := range kept {
+		g.send(e)
+	}
+}

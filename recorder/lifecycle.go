@@ -75,8 +75,15 @@ func seal(ctx context.Context, tx *catalog.Tx, serverID string) error {
 
 // holds reports whether a log may still have frames for a match that has ended.
 func holds(log *catalog.Log, m *catalog.Match) bool {
-	return log.MatchKey == m.Key ||
-		m.Origin == catalog.OriginBot && m.EndReason != catalog.EndDiscarded && log.Horizon.Before(m.Progress.Until)
+	return log.MatchKey == m.Key || isOrder(m) && m.EndReason != catalog.EndDiscarded && log.Horizon.Before(m.Progress.Until)
+}
+
+// isOrder reports whether every log of the server enters a match at its start time.
+func isOrder(m *catalog.Match) bool { return m.Origin == catalog.OriginBot && !m.Progress.Late }
+
+// lastsBeyond reports whether a match wants frames that were captured after a time.
+func lastsBeyond(m *catalog.Match, at time.Time) bool {
+	return m.Progress.Until.IsZero() || m.Progress.Until.After(at)
 }
 
 // yields reports whether a match gives way to one that somebody asks for.
@@ -103,6 +110,14 @@ func latest(ctx context.Context, q catalog.Queries, key string) (m *catalog.Matc
 		}
 	}
 	return m, nil
+}
+
+// lastOf is latest for a match that has just been read.
+func lastOf(ctx context.Context, q catalog.Queries, m *catalog.Match) (*catalog.Match, error) {
+	if m.Progress.Next == "" {
+		return m, nil
+	}
+	return latest(ctx, q, m.Progress.Next)
 }
 
 // receiver returns the match that takes a new recording for the one with this

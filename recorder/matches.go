@@ -91,7 +91,7 @@ func madeID(serverID string, start time.Time) string {
 func repeated(ctx context.Context, tx *catalog.Tx, order Order, running []*catalog.Match) (*catalog.Match, error) {
 	if order.MatchID == "" {
 		for _, m := range running {
-			if m.Origin == catalog.OriginBot && !m.Progress.Late && strings.HasPrefix(m.ID, madeID(m.ServerID, m.StartTime)) && maps.Equal(m.Labels, order.Labels) {
+			if isOrder(m) && strings.HasPrefix(m.ID, madeID(m.ServerID, m.StartTime)) && maps.Equal(m.Labels, order.Labels) {
 				return m, nil
 			}
 		}

@@ -19,7 +19,7 @@ const shortGrace = 5 * time.Second
 type reaper struct {
 	*Recorder
 	absent    map[logID]absence
-	unwatched map[string]time.Time // by key, since when a running match's server has had no log
+	unwatched map[string]time.Time // by key, since when no log has been in a running match
 }
 
 type absence struct {
@@ -124,7 +124,7 @@ func (s *session) dropIfDetached() {
 func (r *reaper) sweepMatches(ctx context.Context, logs []*catalog.Log) error {
 	watched := map[string]bool{}
 	for _, log := range logs {
-		watched[log.ServerID] = true
+		watched[log.MatchKey] = true
 	}
 	running, err := r.catalog.Running(ctx)
 	if err != nil {
@@ -138,7 +138,7 @@ func (r *reaper) sweepMatches(ctx context.Context, logs []*catalog.Log) error {
 			reason = catalog.EndWaitLimit
 		case age >= r.config.LengthLimit:
 			reason = catalog.EndLengthLimit
-		case m.State == catalog.StateRecording && !watched[m.ServerID]:
+		case m.State == catalog.StateRecording && !watched[m.Key]:
 			since, known := r.unwatched[m.Key]
 			if !known {
 				since = time.Now()
