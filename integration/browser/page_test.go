@@ -99,11 +99,11 @@ func (l *league) testLive(t *testing.T, b *tab) {
 	evaluate[any](b, `$(%s).click()`, button) // the list may be replaced under a mouse
 	b.typeInto(`dialog input`, id+"\r")
 	b.awaitText(".servers footer", id)
-	b.click(".masthead button")
-	b.await(`$(".sign-in")`)
 
 	b.visit("/")
-	b.awaitText(".matches.live", id)
+	b.click(".masthead button")
+	b.awaitText(".masthead a", "Sign in")
+	b.awaitText(".matches.live", "q3dm17")
 	b.click(".matches.live a")
 	b.awaitText(".roster", "Sarge")
 	b.awaitText(".feed.talk", toygame.Chat)
@@ -124,6 +124,7 @@ func (l *league) testLive(t *testing.T, b *tab) {
 
 	must(l.admin.StopMatch(t.Context(), &mvdv1.StopMatchRequest{MatchId: id}))
 	b.awaitText(".status", "The match is over")
+	b.await(`!$(".match-head .badge")`)
 	b.click(`.tabs a[href="?recording=1"]`)
 	b.awaitText(".scoreboard", "Sarge")
 	if title := b.text("h1"); title != id {

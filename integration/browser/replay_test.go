@@ -51,11 +51,11 @@ func (l *league) testReplay(t *testing.T, b *tab) {
 	b.await(`Math.abs($(".stage canvas").dataset.time - %s) < 500`, must(file.Summary()).Duration.Milliseconds()/2)
 	b.press(strings.Repeat(kb.ArrowLeft, 4))
 	b.await(`$(".stage canvas").dataset.time < 32000`)
-	before := shownTime(b)
 	b.press(".")
-	b.await(`$(".stage canvas").dataset.time >= %s && $(".play").ariaLabel === "Play"`, before.Milliseconds())
-	testbed.Eventually(t, "the picture to stand on a frame", func() bool { return frameAt(file, shownTime(b)).Elapsed == shownTime(b) })
 	at := shownTime(b)
+	if next := frameAt(file, at).Elapsed; next != at {
+		t.Fatalf("the picture stands at %v, and the next frame is at %v", at, next)
+	}
 	x, y := wantDrawn(b, frameAt(file, at))
 
 	b.do(chromedp.MouseClickXY(x, y))
@@ -74,8 +74,9 @@ func (l *league) testReplay(t *testing.T, b *tab) {
 	b.wantFit()
 }
 
+// shownTime waits for the next picture.
 func shownTime(b *tab) time.Duration {
-	return time.Duration(evaluate[int](b, `Number($(".stage canvas").dataset.time)`)) * time.Millisecond
+	return time.Duration(evaluate[int](b, `new Promise(requestAnimationFrame).then(() => Number($(".stage canvas").dataset.time))`)) * time.Millisecond
 }
 
 func frameAt(file *demo.Reader, at time.Duration) *demo.Frame {

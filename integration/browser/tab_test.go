@@ -104,7 +104,7 @@ func script(expression string, values []any) string {
 
 func evaluate[T any](b *tab, expression string, values ...any) T {
 	b.t.Helper()
-	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script(expression, values)))
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script(expression, values), chromedp.EvalAwaitPromise))
 	if err != nil {
 		b.t.Fatalf("%s: %v", expression, err)
 	}

@@ -9,7 +9,7 @@ import { Viewer } from "../viewer/viewer.js";
 import { scoreChart } from "./chart.js";
 import { downloads } from "./downloads.js";
 import { heatMap } from "./heatmap.js";
-import { killMatrix, scoreboard } from "./tables.js";
+import { few, killMatrix, ranking, scoreboard } from "./tables.js";
 
 /** @import { Gap, Recording, Session, Stats } from "../api.js" */
 /** @import { Cell, GameEvent } from "../viewer/scene.js" */
@@ -46,14 +46,17 @@ export async function showRecording(body, session, id, recording) {
   }
   const { stats, events, floor = [] } = overview;
   replay.describe(events, floor);
+  const matrix = stats.kills.length > 0 && killMatrix(stats);
+  const stacked = stats.teams.length === 0 && ranking(stats).length <= few;
   const unknown = stats.omitted.includes("kills");
   fill(
     panels,
     gaps,
-    scoreboard(stats),
+    stacked ? h("div", { class: "stack" }, scoreboard(stats), matrix) : scoreboard(stats),
     unknown && h("p", { class: "notice wide" }, `Kills and pickups cannot be read from ${stats.mod || "this mod"}.`),
     stats.scores.length > 0 && scoreChart(stats, jump),
-    stats.kills.length > 0 && [killMatrix(stats), heatMap(stats, replay)],
+    !stacked && matrix,
+    stats.kills.length > 0 && heatMap(stats, replay),
     h("div", { class: "stack" }, files(stats.players), chat(events, jump)),
   );
 }

@@ -6,6 +6,9 @@ import { colorOf } from "../viewer/looks.js";
 
 /** @import { Standing, Stats } from "../api.js" */
 
+/** Tables of up to this many players are small enough to share a column. */
+export const few = 3;
+
 /**
  * Those who played, by team and then from the best down, each with their index in the statistics.
  * @param {Stats} stats
@@ -110,7 +113,7 @@ export function killMatrix(stats) {
   }
   const victims = players.map((player) => h("th", { scope: "col" }, coloredName(player.coloredName)));
   return panel(
-    "matrix",
+    players.length > few ? "matrix crowded" : "matrix",
     "Who killed whom",
     h(
       "div",
