@@ -23,7 +23,7 @@ const (
 const (
 	// LabelContinues has the id of the match that this one's frames came too late for.
 	LabelContinues = "continues"
-	// LabelLostRecordings has the numbers of recordings of which nothing could be read back.
+	// LabelLostRecordings has the numbers of recordings of which nothing arrived, or could be read back.
 	LabelLostRecordings = "lost-recordings"
 )
 

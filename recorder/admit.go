@@ -113,6 +113,10 @@ func (s *session) attach(l *link) error {
 		s.link = nil
 		s.status.disconnect()
 	}
+	// Before the backlog comes, or its frames would pass a start that wants them.
+	if err := s.readMatches(context.Background()); err != nil {
+		return err
+	}
 	if err := s.game.resume(l.hello.GetBase()); err != nil {
 		s.status.setBroken(true)
 		return fmt.Errorf("base: %w", err)
@@ -123,7 +127,6 @@ func (s *session) attach(l *link) error {
 		s.skipTo(l.acked)
 	}
 	s.link = l
-	s.stale.Store(true)
 	s.status.connect(l)
 	s.logger.Info("stream began", "client", clientName(l.hello), "backfill", l.hello.GetBackfill(), "firstSequence", l.next)
 	return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/q3mvd/mvd/storage"
 )
 
-var errNoFrames = errors.New("none of its frames could be read back from the spool")
+var errNoFrames = errors.New("its frames never arrived, or could not be read back from the spool")
 
 // publishFile makes sure that the store holds a recording's file, and describes it.
 //

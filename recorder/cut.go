@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo"
 )
 
 // refreshPatience is short of the silence after which a client reconnects.
@@ -14,13 +15,17 @@ const refreshPatience = 2 * time.Second
 
 // refresh reads what bots and admins have done to the server's matches. A
 // recording does not need the database, so while that is away it only tries again.
+// With no recording, going on would acknowledge frames that an unread start wants.
 func (s *session) refresh() error {
-	if s.log.Horizon.IsZero() || !s.stale.Swap(false) {
+	if !s.stale.Swap(false) {
 		return nil
+	}
+	if s.writer == nil {
+		return s.readMatches(context.Background())
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), refreshPatience)
 	defer cancel()
-	err := s.readMatches(ctx, s.recorder.catalog.Queries)
+	err := s.readMatches(ctx)
 	if errors.Is(err, catalog.ErrUnavailable) {
 		s.stale.Store(true)
 		return nil
@@ -28,7 +33,11 @@ func (s *session) refresh() error {
 	return err
 }
 
-func (s *session) readMatches(ctx context.Context, q catalog.Queries) error {
+func (s *session) readMatches(ctx context.Context) error {
+	if s.log.Horizon.IsZero() {
+		return nil // beginLog reads them
+	}
+	q := s.recorder.catalog.Queries
 	if err := s.checkHolder(ctx, q); err != nil {
 		return err
 	}
@@ -73,7 +82,7 @@ func (s *session) advance(at time.Time) error {
 		var err error
 		if reason, until := s.dueEnd(at); reason != "" {
 			s.log.Dormant = reason == catalog.EndIdleLimit && s.match.Origin == catalog.OriginAutomatic
-			err = s.leave(reason, until)
+			err = s.leaveAt(reason, until)
 		} else if len(s.orders) > 0 && !at.Before(s.orders[0].StartTime) {
 			err = s.enterOrder()
 		} else {
@@ -105,8 +114,7 @@ func (s *session) beginLog(at time.Time) error {
 	if err != nil {
 		return err
 	}
-	s.stale.Store(true)
-	return s.refresh()
+	return s.readMatches(context.Background())
 }
 
 // dueEnd says why and when the current match ended, if that was before a capture time.
@@ -168,14 +176,31 @@ func (s *session) enter(m *catalog.Match) {
 	s.match, s.idle, s.log.Dormant = m, idleness{}, false
 }
 
+// leaveAt is leave for a time that the log has just passed. If that fell in an
+// outage, a client with no clock may have more frames from before it.
+func (s *session) leaveAt(reason catalog.EndReason, until time.Time) error {
+	if l := s.link; l.untimed && until.Before(l.began) && s.gap == nil {
+		if err := s.closeWriter(&demo.Gap{Cause: demo.GapServerLost}, reason); err != nil {
+			return err
+		}
+	}
+	return s.leave(reason, until)
+}
+
 // leave takes the log out of its match, and ends that unless it has ended.
 func (s *session) leave(reason catalog.EndReason, until time.Time) error {
+	missed := s.missedRecording()
 	if err := s.closeWriter(s.gap, reason); err != nil {
 		return err
 	}
 	key := s.match.Key
 	s.tell("stopped recording %q", s.match.ID)
 	return s.commit(func(ctx context.Context, tx *catalog.Tx) error {
+		if missed {
+			if err := s.declareMissed(ctx, tx); err != nil {
+				return err
+			}
+		}
 		s.match = nil
 		m, err := latest(ctx, tx.Queries, key)
 		if m == nil {

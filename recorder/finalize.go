@@ -71,7 +71,7 @@ func (r *Recorder) storeRecording(ctx context.Context, m *catalog.Match, recordi
 		case lost:
 			r.logger.Error("nothing of a recording could be read back", "match", m.ID, "server", m.ServerID, "recording", number)
 			m.Recordings = slices.DeleteFunc(m.Recordings, func(other catalog.Recording) bool { return other.Number == number })
-			m.SetLabel(catalog.LabelLostRecordings, strings.TrimSpace(m.Labels[catalog.LabelLostRecordings]+" "+strconv.Itoa(number)))
+			markLost(m, number)
 		default:
 			*listed = recording
 		}
@@ -82,6 +82,10 @@ func (r *Recorder) storeRecording(ctx context.Context, m *catalog.Match, recordi
 		return m, err
 	}
 	return stored, r.spool.Remove(ctx, spool.Key{Match: m.Key, Number: number})
+}
+
+func markLost(m *catalog.Match, number int) {
+	m.SetLabel(catalog.LabelLostRecordings, strings.TrimSpace(m.Labels[catalog.LabelLostRecordings]+" "+strconv.Itoa(number)))
 }
 
 func unwanted(m *catalog.Match) bool {

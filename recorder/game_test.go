@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing/synctest"
 	"time"
 
@@ -38,6 +39,7 @@ type game struct {
 	ticks        int // frames so far; the first is 1
 	prev         demo.Frame
 	lost         uint32
+	alter        func(*mvdv1.StreamFramesRequest) // sees each message before it leaves, if set
 
 	kept      []*mvdv1.Entry
 	forgotten uint64
@@ -53,6 +55,7 @@ type pipe struct {
 	requests chan *mvdv1.StreamFramesRequest
 	done     chan struct{}
 	err      error
+	delay    atomic.Int64 // how long an acknowledgement takes to send
 
 	mu   sync.Mutex
 	acks []*mvdv1.StreamFramesResponse
@@ -71,6 +74,7 @@ func (p *pipe) Recv() (*mvdv1.StreamFramesRequest, error) {
 }
 
 func (p *pipe) Send(ack *mvdv1.StreamFramesResponse) error {
+	time.Sleep(time.Duration(p.delay.Load()))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.acks = append(p.acks, ack)
@@ -104,7 +108,8 @@ func (g *game) dial(adjust ...func(*mvdv1.Hello)) {
 	}
 	p := &pipe{requests: make(chan *mvdv1.StreamFramesRequest), done: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
-	first, recorder := &mvdv1.StreamFramesRequest{Hello: hello, ClockUs: g.clock(), Entries: g.kept}, g.rig.Recorder
+	first, recorder := g.message(g.kept...), g.rig.Recorder
+	first.Hello = hello
 	go func() {
 		defer close(p.done)
 		defer p.cancel()
@@ -162,12 +167,20 @@ func (g *game) forget(upTo uint64) {
 	}
 }
 
+func (g *game) message(entries ...*mvdv1.Entry) *mvdv1.StreamFramesRequest {
+	request := &mvdv1.StreamFramesRequest{ClockUs: g.clock(), Entries: entries}
+	if g.alter != nil {
+		g.alter(request)
+	}
+	return request
+}
+
 func (g *game) send(e *mvdv1.Entry) {
 	if g.link == nil {
 		return
 	}
 	select {
-	case g.link.requests <- &mvdv1.StreamFramesRequest{ClockUs: g.clock(), Entries: []*mvdv1.Entry{e}}:
+	case g.link.requests <- g.message(e):
 	case <-g.link.done:
 	}
 	synctest.Wait()

@@ -185,6 +185,9 @@ func stop(ctx context.Context, tx *catalog.Tx, m *catalog.Match, discard bool) e
 	if !discard || m.State.Final() {
 		return endFromOutside(ctx, tx, m, catalog.EndStopped)
 	}
+	if m.Hold && m.EndReason != catalog.EndDiscarded {
+		return fmt.Errorf("match %q is held: %w", m.ID, catalog.ErrHeld)
+	}
 	if m.Ended() && m.EndReason != catalog.EndDiscarded {
 		m.EndReason = catalog.EndDiscarded
 		if err := revise(ctx, tx, m); err != nil {

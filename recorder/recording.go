@@ -92,6 +92,13 @@ func (s *session) resumeRecording() error {
 
 // endRecording ends the open recording, if there is one. The match goes on.
 func (s *session) endRecording() error {
+	if s.missedRecording() {
+		return s.commit(func(ctx context.Context, tx *catalog.Tx) error {
+			err := s.declareMissed(ctx, tx)
+			s.gap = nil
+			return err
+		})
+	}
 	if s.writer == nil {
 		return nil
 	}
@@ -100,6 +107,21 @@ func (s *session) endRecording() error {
 	}
 	s.gap = nil
 	return s.commit(nil)
+}
+
+// missedRecording reports whether the match has lost frames, and has no open
+// recording to declare that in.
+func (s *session) missedRecording() bool { return s.match != nil && s.writer == nil && s.gap != nil }
+
+// declareMissed gives a number to a recording of which no frame came, and names it as lost.
+func (s *session) declareMissed(ctx context.Context, tx *catalog.Tx) (err error) {
+	if s.match, err = receiver(ctx, tx, s.match.Key, s.at); s.match == nil {
+		return err
+	}
+	s.countGap(s.gap)
+	s.match.Progress.Numbered++
+	markLost(s.match, s.match.Progress.Numbered)
+	return tx.Save(ctx, s.match)
 }
 
 // closeWriter ends the recording in the spool, with a gap at its end or nil, and

@@ -32,6 +32,7 @@ type rig struct {
 	config  recorder.Config
 	dir     string
 	store   *flakyStore
+	mirror  storage.Store // for the spool, as in a cluster, or nil
 	catalog *catalog.Catalog
 	stop    func()
 }
@@ -63,7 +64,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 func (r *rig) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	cat := must(catalog.Open(ctx, filepath.Join(r.dir, "catalog.db")))(r.t)
-	segments := must(spool.Open(filepath.Join(r.dir, "spool"), nil))(r.t)
+	segments := must(spool.Open(filepath.Join(r.dir, "spool"), r.mirror))(r.t)
 	r.catalog = cat
 	r.Recorder = recorder.New(r.config, cat, r.store, segments, slog.New(slog.NewTextHandler(r.t.Output(), nil)), nil)
 	done := make(chan error)
@@ -185,13 +186,15 @@ func (r *rig) segments() []string {
 	return must(filepath.Glob(filepath.Join(r.dir, "spool", "*", "*.seg")))(r.t)
 }
 
-// flakyStore can refuse puts, or carry them out and lose the reply.
+// flakyStore can delay or refuse puts, or carry them out and lose the reply.
 type flakyStore struct {
 	storage.Store
 	down, forgetful atomic.Bool
+	delay           atomic.Int64 // of the next put
 }
 
 func (s *flakyStore) Put(ctx context.Context, key string, body io.Reader, size int64) error {
+	time.Sleep(time.Duration(s.delay.Swap(0)))
 	if s.down.Load() {
 		return storage.ErrUnavailable
 	}

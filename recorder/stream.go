@@ -37,6 +37,7 @@ type Conn interface {
 // link is one stream's hold on a session.
 type link struct {
 	hello *mvdv1.Hello
+	began time.Time     // when that arrived
 	wake  chan struct{} // there is cause to sync before it is due
 	ended chan error    // the first reason to end the stream
 
@@ -44,6 +45,7 @@ type link struct {
 	next    uint64 // the sequence number that must come next
 	acked   uint64
 	heard   time.Time
+	untimed bool // the latest message lacks its clock reading or its capture times
 	notices []string
 }
 
@@ -71,7 +73,7 @@ func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest,
 	acks := newSender(conn)
 	defer acks.close()
 
-	l := &link{hello: first.GetHello(), wake: make(chan struct{}, 1), ended: make(chan error, 1)}
+	l := &link{hello: first.GetHello(), began: time.Now(), wake: make(chan struct{}, 1), ended: make(chan error, 1)}
 	s, err := r.admit(l)
 	if err != nil {
 		return err
@@ -80,13 +82,13 @@ func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest,
 	defer r.metrics.streams.Dec()
 
 	go func() {
-		err := s.receive(l, first)
+		err := s.receive(l, first, l.began)
 		for err == nil {
 			var request *mvdv1.StreamFramesRequest
 			if request, err = conn.Recv(); err == nil && request.GetHello() != nil {
 				err = fmt.Errorf("%w: a hello is out of order: only the first message has one", wire.ErrInvalid)
 			} else if err == nil {
-				err = s.receive(l, request)
+				err = s.receive(l, request, time.Now())
 			}
 		}
 		l.end(err)
@@ -151,13 +153,16 @@ func (s *session) serve(l *link, fn func() error) error {
 	return s.judge(fn())
 }
 
-// receive handles one message.
-func (s *session) receive(l *link, request *mvdv1.StreamFramesRequest) error {
+// receive handles one message. The clock goes by its arrival, as any wait since
+// then would make its entries seem newer than they are.
+func (s *session) receive(l *link, request *mvdv1.StreamFramesRequest, arrived time.Time) error {
 	return s.serve(l, func() error {
-		l.heard = time.Now()
-		s.clock.observe(request, l.heard)
+		entries := request.GetEntries()
+		l.heard = later(l.heard, arrived)
+		l.untimed = request.GetClockUs() == 0 || len(entries) > 0 && entries[0].GetCapturedUs() == 0
+		s.clock.observe(request, arrived)
 		defer s.publish(request.GetBacklog())
-		for _, e := range request.GetEntries() {
+		for _, e := range entries {
 			if err := s.entry(e); err != nil {
 				return fmt.Errorf("entry %d: %w", e.GetSequence(), err)
 			}
