@@ -35,6 +35,11 @@ func layer(pkg string) int {
 	return slices.IndexFunc(layers, func(folder string) bool { return within(pkg, folder) })
 }
 
+// forTests reports whether a package of the project only helps tests, as storage/storetest does.
+func forTests(pkg string) bool {
+	return within(pkg, "integration") || within(pkg, "internal/testbed") || layer(pkg) >= 0 && strings.HasSuffix(pkg, "test")
+}
+
 // graph has each package's imports. The project's own are relative to the module.
 type graph map[string][]string
 
@@ -42,6 +47,9 @@ type graph map[string][]string
 func (g graph) violations() (found []string) {
 	for pkg := range g {
 		from := layer(pkg)
+		if forTests(pkg) {
+			continue // like a test, it may import anything
+		}
 		if from < 0 {
 			if !within(pkg, "internal") {
 				found = append(found, pkg+" is in no layer")
@@ -58,8 +66,7 @@ func (g graph) violations() (found []string) {
 				seen[imported] = true
 				to := layer(imported)
 				stranger := slices.ContainsFunc(strangers[layers[from]], func(folder string) bool { return within(imported, folder) })
-				testOnly := within(imported, "internal/testbed") && layers[from] != "integration"
-				if stranger || testOnly || 0 <= to && to < from {
+				if stranger || forTests(imported) || 0 <= to && to < from {
 					found = append(found, chain+" -> "+imported)
 				} else if within(imported, "internal") {
 					follow(chain+" -> "+imported, imported)
@@ -107,13 +114,15 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestRuleCatchesViolations(t *testing.T) {
 	got := graph{
-		"service":    {"recorder", "internal/a", "fmt"},
-		"catalog":    {"internal/a", "demo"},
-		"internal/a": {"recorder"},
-		"storage/s3": {"storage", "demo/text"},
-		"util":       nil,
+		"service":       {"recorder", "internal/a", "fmt"},
+		"catalog":       {"internal/a", "demo"},
+		"internal/a":    {"recorder"},
+		"storage/s3":    {"storage", "demo/text"},
+		"demo":          {"demo/demotest"},
+		"demo/demotest": {"internal/testbed"},
+		"util":          nil,
 	}.violations()
-	if want := []string{"catalog -> internal/a -> recorder", "storage/s3 -> demo/text", "util is in no layer"}; !slices.Equal(got, want) {
+	if want := []string{"catalog -> internal/a -> recorder", "demo -> demo/demotest", "storage/s3 -> demo/text", "util is in no layer"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
