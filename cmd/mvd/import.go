@@ -19,10 +19,10 @@ import (
 func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FOLDER|FILE...",
-		Short: "Store existing .mvd files as matches",
-		Long: `Store existing .mvd files as matches, named after the files. A folder stands for
-every .mvd file in or below it. Files that the service has already are passed
-over, so an import can be run again.`,
+		Short: "Store existing .mvd and .tvd files as matches",
+		Long: `Store existing .mvd and .tvd files as matches, named after the files. A folder
+stands for every such file in or below it. Files that the service has already
+are passed over, so an import can be run again.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	labels := addLabels(cmd, "a label for each match")
@@ -59,7 +59,7 @@ func findRecordings(args []string) (paths []string, err error) {
 		before := len(paths)
 		// The separator makes the walk enter a folder that is a link.
 		err := filepath.WalkDir(arg+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".mvd") {
+			if extension := strings.ToLower(filepath.Ext(path)); err == nil && !entry.IsDir() && (extension == ".mvd" || extension == ".tvd") {
 				paths = append(paths, path)
 			}
 			return err
@@ -68,7 +68,7 @@ func findRecordings(args []string) (paths []string, err error) {
 			return nil, err
 		}
 		if len(paths) == before {
-			return nil, fmt.Errorf("%s holds no .mvd file", arg)
+			return nil, fmt.Errorf("%s holds no .mvd or .tvd file", arg)
 		}
 	}
 	return paths, nil

@@ -97,7 +97,10 @@ func TestImportAndRetention(t *testing.T) {
 	}
 	expect(t, cli, 1, `(?s)1\.mvd: .*1 of 2 files`, "import", folder, "--label", "old=yes")
 	expect(t, cli, 0, `already there as Cup`, "import", filepath.Join(folder, "2020"))
-	expect(t, cli, 1, `no .mvd file`, "import", t.TempDir())
+	expect(t, cli, 1, `no .mvd or .tvd file`, "import", t.TempDir())
+	trinity := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(trinity, "old.tvd"), readFile(t, testbed.Capture(t, "restarts.tvd")), 0o600))
+	expect(t, cli, 0, `imported as old`, "import", trinity)
 	testbed.Eventually(t, "the match to expire", func() bool { return cli.OK(t, "retention", "--dry-run") == "Cup\n" })
 	expect(t, cli, 0, `^Cup\n$`, "retention")
 	expect(t, cli, 1, `not found`, "get", "Cup")
