@@ -7,6 +7,7 @@ import (
 )
 
 // clockWindow is how long a reading counts. It lets the mapping follow drift.
+// A backlog keeps the window open, as all its messages wait in a queue.
 const clockWindow = 10 * time.Second
 
 // clock maps a run's monotonic clock to this node's. A message can only be
@@ -29,7 +30,7 @@ func (c *clock) observe(request *mvdv1.StreamFramesRequest, now time.Time) {
 	case reading == 0:
 	case c.opened.IsZero():
 		c.opened, c.current, c.previous = now, difference, difference
-	case now.Sub(c.opened) >= clockWindow:
+	case now.Sub(c.opened) >= clockWindow && request.GetBacklog() == 0:
 		c.opened, c.current, c.previous = now, difference, c.current
 	default:
 		c.current = min(c.current, difference)

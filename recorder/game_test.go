@@ -278,10 +278,10 @@ func (g *game) expectNotice(part string) {
 }
 
 // trickle connects, and sends each kept entry in a message of its own.
-func (g *game) trickle() {
+func (g *game) trickle(adjust ...func(*mvdv1.Hello)) {
 	kept := g.kept
 	g.kept = nil
-	g.connect()
+	g.connect(adjust...)
 	g.kept = kept
 	for _, e := range kept {
 		g.send(e)
