@@ -4,6 +4,7 @@ package toygame
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"testing"
@@ -139,7 +140,7 @@ func Said(t testing.TB, file []byte) string {
 	var said bytes.Buffer
 	for f := new(demo.Frame); ; {
 		err := src.Next(f)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return said.String()
 		}
 		check(t, err)
