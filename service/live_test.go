@@ -112,6 +112,15 @@ func follow(u *user, request *mvdv1.FollowMatchRequest) (result <-chan followed,
 	return done, first
 }
 
+func openStream(u *user, target string) io.Reader {
+	response, err := http.DefaultClient.Do(u.request(http.MethodGet, target, ""))
+	if err != nil {
+		u.node.t.Fatal(err)
+	}
+	u.node.t.Cleanup(func() { _ = response.Body.Close() })
+	return response.Body
+}
+
 func TestFollowThroughAMapChangeToTheEnd(t *testing.T) {
 	t.Parallel()
 	const delay = 2 * time.Second
@@ -121,10 +130,7 @@ func TestFollowThroughAMapChangeToTheEnd(t *testing.T) {
 	public, seen := follow(visitor, &mvdv1.FollowMatchRequest{MatchId: "a/b"})
 	asPublic, _ := follow(admin, &mvdv1.FollowMatchRequest{MatchId: "a/b", Public: true})
 	staff, _ := follow(admin, &mvdv1.FollowMatchRequest{MatchId: "a/b"})
-	overlay := must(http.DefaultClient.Do(visitor.request(http.MethodGet, matchPath("a/b")+":follow?omitFrames=true", "")))
-	defer overlay.Body.Close()
-	page := must(http.DefaultClient.Do(visitor.request(http.MethodGet, "/viewer/matches/a%2Fb/live", "")))
-	defer page.Body.Close()
+	overlay, page := openStream(visitor, matchPath("a/b")+":follow?omitFrames=true"), openStream(visitor, "/viewer/matches/a%2Fb/live")
 
 	maps := duel.Serve(t, admin.Client, "one")
 	<-seen
@@ -145,11 +151,11 @@ func TestFollowThroughAMapChangeToTheEnd(t *testing.T) {
 			t.Errorf("staff: %t, least lag: %v, text: %.600s", result == staff, got.leastLag, got.text)
 		}
 	}
-	lines := strings.ReplaceAll(string(must(io.ReadAll(overlay.Body))), " ", "")
+	lines := strings.ReplaceAll(string(must(io.ReadAll(overlay))), " ", "")
 	if !strings.Contains(lines, `"name":"Sarge"`) || !strings.Contains(lines, `{"team":1,"score":7}`) || strings.Contains(lines, "serverTime") {
 		t.Errorf("the overlay got %.900s", lines)
 	}
-	lines = string(must(io.ReadAll(page.Body)))
+	lines = string(must(io.ReadAll(page)))
 	if strings.Count(lines, `"clock"`) != frames || strings.Contains(lines, toygame.TeamChat) || !strings.HasSuffix(lines, `{"ended":true}`+"\n") {
 		t.Errorf("the page got %.900s", lines)
 	}
