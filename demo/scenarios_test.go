@@ -94,12 +94,12 @@ func TestSeekAroundAReusedSlot(t *testing.T) {
 		r := demotest.Reader(t, file)
 		var f demo.Frame
 		for _, c := range []struct {
-			second time.Duration
+			second int
 			name   string
 		}{{24, "Second"}, {10, "First"}, {15, ""}, {16, "Second"}, {0, "First"}, {24, "Second"}} {
-			must(t, r.Seek(c.second*time.Second))
+			must(t, r.Seek(time.Duration(c.second)*time.Second))
 			must(t, r.Next(&f))
-			must(t, demotest.SameStates(&f, m.Frames[20*int(c.second)], true))
+			must(t, demotest.SameStates(&f, m.Frames[20*c.second], true))
 			if name := text.InfoValue(r.Configstrings().Get(demo.ConfigPlayers+3), "n"); name != c.name {
 				t.Errorf("at %d s, slot 3 has %q, want %q", c.second, name, c.name)
 			}
@@ -113,7 +113,7 @@ func TestSeekAroundAReusedSlot(t *testing.T) {
 func TestOddServerTimes(t *testing.T) {
 	for name, c := range map[string]struct {
 		start, jumpTo int32
-		steps         time.Duration
+		steps         int64
 	}{
 		"jumps back":  {0x77FF0000, 400, 398},
 		"below zero":  {-3000, -3000 + 200*50, 399},
@@ -124,7 +124,7 @@ func TestOddServerTimes(t *testing.T) {
 		m.Steps(200).ServerTime = c.jumpTo
 		m.Steps(199)
 		for _, file := range [][]byte{m.File(t), withoutTrailer(m.File(t))} {
-			if s := verify(t, file).Summary; s.Duration != c.steps*50*time.Millisecond || s.Keyframes != 3 {
+			if s := verify(t, file).Summary; s.Duration.Milliseconds() != c.steps*50 || s.Keyframes != 3 {
 				t.Errorf("%s: %v and %d keyframes", name, s.Duration, s.Keyframes)
 			}
 			checkSeeks(t, file, rand.New(rand.NewPCG(0, 0)))

@@ -139,8 +139,8 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestParseTime(t *testing.T) {
-	for text, want := range map[string]time.Duration{"90s": 90, "1:30": 90, "1m30s": 90, "90": 90, "75:00.0": 4500, "1:02:03": 3723, "0": 0} {
-		if got, err := export.ParseTime(text); err != nil || got != want*time.Second {
+	for text, want := range map[string]float64{"90s": 90, "1:30": 90, "1m30s": 90, "90": 90, "75:00.0": 4500, "1:02:03": 3723, "0": 0} {
+		if got, err := export.ParseTime(text); err != nil || got.Seconds() != want {
 			t.Errorf("%q: %v, %v", text, got, err)
 		}
 	}
