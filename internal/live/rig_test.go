@@ -150,6 +150,9 @@ func (r *rig) play(length time.Duration) {
 		if f.Wall = time.Now(); r.frozen {
 			f.ServerTime = 777
 		}
+		if n%demo.KeyframeInterval == 0 && n > 0 { // too little for a stored file's capture times to show
+			f.Wall = f.Wall.Add(-20 * time.Millisecond)
+		}
 		f.Player(0).SetVector(msg.PlayerOrigin, [3]float32{float32(n), 0, 0})
 		r.captured, r.packets = append(r.captured, f.Wall), append(r.packets, must(r.encoder.Encode(nil, f)))
 		if r.writer.Add(r.packets[len(r.packets)-1], uint64(n+1)); n%fps == fps-1 {
