@@ -1,6 +1,9 @@
 package catalog
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // AsOf returns a copy of the match that tells nothing of the play after t. One
 // that ended later is still recording, and a recording that did has no result.
@@ -10,6 +13,10 @@ func (m *Match) AsOf(t time.Time) *Match {
 	if m.playEnd() > t.UnixMicro() {
 		playing = true
 		then.State, then.EndTime, then.EndReason, then.LastError = StateRecording, time.Time{}, "", ""
+	}
+	if playing { // a bot may have labelled it with the score or the winner
+		then.Labels = maps.Clone(m.Labels)
+		maps.DeleteFunc(then.Labels, func(key, _ string) bool { return m.Progress.Labelled[key].After(t) })
 	}
 	then.Recordings = nil
 	for i, r := range m.Recordings {

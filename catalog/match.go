@@ -90,6 +90,8 @@ type Progress struct {
 	Numbered int `json:"numbered,omitempty"`
 	// Written is the revision of the latest manifest in the store.
 	Written int `json:"written,omitempty"`
+	// Labelled says when each label that the match did not begin with got its value.
+	Labelled map[string]time.Time `json:"labelled,omitempty"`
 }
 
 // NewMatch returns a pending match with a key of its own.
@@ -105,10 +107,19 @@ func (m *Match) Ended() bool { return m.State != StatePending && m.State != Stat
 
 // SetLabel adds or replaces a label.
 func (m *Match) SetLabel(key, value string) {
+	if old, set := m.Labels[key]; set && old == value {
+		return
+	}
 	if m.Labels == nil {
 		m.Labels = map[string]string{}
 	}
-	m.Labels[key] = value
+	labelled := map[string]time.Time{key: Now()}
+	for other, when := range m.Progress.Labelled {
+		if _, kept := m.Labels[other]; kept && other != key {
+			labelled[other] = when
+		}
+	}
+	m.Labels[key], m.Progress.Labelled = value, labelled
 }
 
 // Recording returns the recording with this number, or nil.

@@ -124,9 +124,6 @@ func (f Filter) columns(query *clause) {
 	if f.ServerID != "" {
 		query.and(`m.server_id = ?`, f.ServerID)
 	}
-	if f.Player != "" && !f.AsOf.IsZero() {
-		query.and(`NOT `+endedAfter, f.AsOf.UnixMicro())
-	}
 	if len(f.States) == 0 {
 		return
 	}

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,7 +31,7 @@ type Filter struct {
 	Since, Until time.Time // of the start: at or after, and before
 	// SHA256 is the hash of one of the match's files.
 	SHA256 string
-	// AsOf makes States and Player see each match as [Match.AsOf] shows it.
+	// AsOf makes the other fields see each match as [Match.AsOf] shows it.
 	AsOf      time.Time
 	PageSize  int
 	PageToken string
@@ -45,18 +47,41 @@ func (q Queries) List(ctx context.Context, f Filter) (page []*Match, next string
 	if size == 0 {
 		size = DefaultPageSize
 	}
-	refs, err := q.plan(ctx, f)
-	if err != nil {
-		return nil, "", err
+	for len(page) <= size {
+		refs, err := q.plan(ctx, f)
+		if err != nil {
+			return nil, "", err
+		}
+		found, err := docs[Match](ctx, q, `SELECT doc FROM matches WHERE ref IN (`+refs.sql+` LIMIT ?) ORDER BY start_time DESC, key DESC`,
+			append(refs.args, size+1)...)
+		if err != nil {
+			return nil, "", err
+		}
+		more := len(found) > size
+		if more {
+			f.PageToken = pageAfter(found[size])
+		}
+		if page = append(page, slices.DeleteFunc(found, f.tooEarly)...); !more {
+			break
+		}
 	}
-	page, err = docs[Match](ctx, q, `SELECT doc FROM matches WHERE ref IN (`+refs.sql+` LIMIT ?) ORDER BY start_time DESC, key DESC`,
-		append(refs.args, size+1)...)
 	if len(page) > size {
-		page = page[:size]
-		last := page[size-1]
-		next = base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", last.StartTime.UnixMicro(), last.Key))
+		return page[:size], pageAfter(page[size-1]), nil
 	}
-	return page, next, err
+	return page, "", nil
+}
+
+func pageAfter(m *Match) string {
+	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", m.StartTime.UnixMicro(), m.Key))
+}
+
+// tooEarly reports whether the index found a match only by what came after f.AsOf.
+func (f Filter) tooEarly(m *Match) bool {
+	if f.AsOf.IsZero() {
+		return false
+	}
+	known := slices.Collect(maps.Keys(m.AsOf(f.AsOf).terms()))
+	return slices.ContainsFunc(f.searches(), func(sought term) bool { return !slices.ContainsFunc(known, sought.finds) })
 }
 
 func (f Filter) check() error {
@@ -80,6 +105,11 @@ const (
 )
 
 type term struct{ kind, text string }
+
+// finds is [term.hits] for one of a match's terms.
+func (t term) finds(other term) bool {
+	return t == other || t.kind == termPlayer && other.kind == termPlayer && strings.Contains(other.text, t.text)
+}
 
 func (f Filter) searches() (terms []term) {
 	if f.Map != "" {

@@ -39,7 +39,7 @@ func TestFilters(t *testing.T) {
 		live := played("d", "s2", 3, "", nil)
 		live.State = StateRecording
 		recent := played("c", "s2", 2, "q3dm6", map[string]string{"league": "EU"}, "x_y", "'--?", "\xff\xd0\"%\x01")
-		recent.EndTime, recent.Recordings[0].SHA256 = epoch.Add(time.Hour), "0c"
+		recent.EndTime, recent.Recordings[0].EndTime, recent.Recordings[0].SHA256 = epoch.Add(time.Hour), epoch.Add(time.Hour), "0c"
 		insert(t, c,
 			played("a", "s1", 1, "Q3DM6", map[string]string{"league": "EU", "round": "1"}, "^1Ra^7pha", "100%", "ÉLAN"),
 			played("b", "s1", 2, "q3dm17", map[string]string{"league": "a=b"}, "rapha2", `a\b`, "1000"),
@@ -83,6 +83,32 @@ func TestFilters(t *testing.T) {
 		for _, bad := range []Filter{{PageSize: -1}, {PageToken: "!"}, {PageToken: "AAAA"}, {Player: "\x00"}, {Map: "\xff"}, {Labels: make([]string, MaxLabels+1)}} {
 			_, _, err := c.List(t.Context(), bad)
 			wantError(t, fmt.Sprintf("%+v", bad), err, ErrInvalid)
+		}
+	})
+}
+
+func TestFiltersTellNothingOfLaterPlay(t *testing.T) {
+	onEach(t, func(t *testing.T, c, _ *Catalog) {
+		at := func(minute time.Duration) time.Time { return epoch.Add(minute * time.Minute) }
+		series := played("series", "s1", 1, "q3dm6", nil, "Sarge")
+		second := played("", "", 0, "q3dm17", nil, "Doom").Recordings[0]
+		second.Number, second.StartTime, second.EndTime = 2, at(10), at(20)
+		series.Recordings, series.EndTime = append(series.Recordings, second), at(20)
+		series.Recordings[0].EndTime = at(10)
+		insert(t, c, series, played("old", "s1", 0, "q3dm17", nil, "Sarge", "Doom"))
+		for _, test := range []struct {
+			filter Filter
+			want   string
+		}{
+			{Filter{Map: "q3dm17", AsOf: at(9)}, "old"},
+			{Filter{Map: "q3dm17", AsOf: at(11)}, "series old"},
+			{Filter{Player: "sarge", AsOf: at(9)}, "old"},
+			{Filter{Player: "sarge", AsOf: at(11)}, "series old"},
+			{Filter{Player: "doom", AsOf: at(19)}, "old"},
+			{Filter{Player: "doom", AsOf: at(21)}, "series old"},
+		} {
+			test.filter.PageSize = 1
+			want(t, fmt.Sprintf("%+v", test.filter), strings.Join(all(t, c.Queries, test.filter), " "), test.want)
 		}
 	})
 }
