@@ -46,6 +46,8 @@ func (s *Service) released(c *caller, m *catalog.Match, number int) (*catalog.Re
 		return nil, refuse(errNotFound, "match %q has no recording %d", m.ID, number)
 	case m.State.Final():
 		return nil, refuse(errNotFound, "match %q is %s, and has no such file", m.ID, m.State)
+	case s.delay(c) > 0:
+		return nil, refuse(errNotYet, "this file of match %q is not stored yet, or not released: public copies are kept %v behind the play", m.ID, s.delay(c))
 	}
 	return nil, refuse(errNotYet, "match %q is still %s, and this file is not stored yet", m.ID, m.State)
 }

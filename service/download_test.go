@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -161,10 +162,55 @@ func TestNothingLooksFinishedEarly(t *testing.T) {
 	unfinished(reader, recording)
 
 	close(gate)
-	if r := admin.await("game", stored).GetRecordings()[0]; r.GetPublicUrl() != "" || sum(admin.get(r.GetDownloadUrl()).body) != r.GetSha256() {
-		t.Errorf("an admin has the original at once, and no public link: %v", r)
+	r := admin.await("game", stored).GetRecordings()[0]
+	if sum(admin.get(r.GetDownloadUrl()).body) != r.GetSha256() || r.GetPublicUrl() == "" {
+		t.Fatalf("an admin has the original at once, and a public link to pass on: %v", r)
 	}
+	wantReply(t, admin.get(r.GetPublicUrl()), 409, "1h0m0s behind")
 	unfinished(reader, recording)
+}
+
+func TestLabelsTellReadersNoResultEarly(t *testing.T) {
+	t.Parallel()
+	admin := startNode(t, func(s *setup) { s.LiveDelay = time.Hour }).admin()
+	reader := admin.invite(mvdv1.Role_ROLE_READER)
+	admin.importOld("old", nil)
+	duel.Serve(t, admin.Client, "one")
+	wantReply(t, admin.http("POST", "/v1/matches", `{"serverId":"one","matchId":"game","labels":{"league":"cup","score":"0-0"}}`), 200, "")
+	admin.await("game", recording)
+	for _, id := range []string{"game", "old"} {
+		wantReply(t, admin.http("PATCH", matchPath(id), `{"labels":{"league":"cup","score":"1-0","winner":"red"}}`), 200, "winner")
+	}
+	for _, when := range []string{"in play", "just stored"} {
+		if labels := reader.match("game").GetLabels(); !maps.Equal(labels, map[string]string{"league": "cup"}) {
+			t.Errorf("%s, a reader sees %v", when, labels)
+		}
+		for query, want := range map[string]string{"label=winner=red&pageSize=1": "old", "label=score": "old", "label=league=cup": "game old"} {
+			if got := strings.Join(reader.list(query), " "); got != want {
+				t.Errorf("%s, %s finds %q, want %q", when, query, got, want)
+			}
+		}
+		admin.http("POST", matchPath("game")+":stop", "")
+		admin.await("game", stored)
+	}
+}
+
+func TestReadersGetNamesAsThePublicCopyHasThem(t *testing.T) {
+	t.Parallel()
+	const name = "Doom 192.0.2.7"
+	admin := startNode(t, func(s *setup) { s.LiveDelay = 0 }).admin()
+	reader := admin.invite(mvdv1.Role_ROLE_READER)
+	admin.record("game", toygame.Game{Map: "q3dm6", Players: []string{name}})
+	for u, want := range map[*user]string{admin: name, reader: "Doom ***"} {
+		if p := u.match("game").GetRecordings()[0].GetPlayers()[0]; p.GetName() != want || string(p.GetRawName()) != want {
+			t.Errorf("got %v, want %q", p, want)
+		}
+		for _, route := range []string{"/stats", "?format=dm_68&player=nobody"} {
+			if r := u.get(matchPath("game") + "/recordings/1" + route); !r.says(want) || r.says(name) != (want == name) {
+				t.Errorf("%s: got %.300s, want %q", route, r.body, want)
+			}
+		}
+	}
 }
 
 func TestReadersLearnOfAMatchAfterTheDelay(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/text"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -46,14 +47,18 @@ func (s *Service) viewAsOf(ctx context.Context, c *caller, m *catalog.Match, hor
 	if c.among(staff | servers) { // it may name hosts and paths
 		view.LastError = text.UTF8(m.LastError)
 	}
-	released := asOf(m, s.horizon(&caller{is: readers}))
 	for _, r := range m.Recordings {
 		recording := viewRecording(r)
 		if r.Stored && c.among(staff) {
 			recording.DownloadUrl = s.downloadURL(ctx, c, m, r.Number)
 		}
-		if public := released.Recording(r.Number); public != nil && public.Stored && c.among(viewers) {
+		if r.Stored && c.among(viewers) { // the link itself waits out the delay
 			recording.PublicUrl = s.publicURL(c, m, r.Number)
+		}
+		if !c.among(staff | servers) {
+			for _, p := range recording.GetPlayers() {
+				p.Name, p.RawName = public.Text(p.GetName()), public.Text(p.GetRawName())
+			}
 		}
 		view.Recordings = append(view.Recordings, recording)
 	}
