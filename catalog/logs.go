@@ -30,6 +30,8 @@ type Log struct {
 	// sequence number of the entry that began that recording's map.
 	Recording int    `json:"recording,omitempty"`
 	GameState uint64 `json:"gameState,omitempty"`
+	// Spooled is the entry with the last frame that the recording is known to have.
+	Spooled uint64 `json:"spooled,omitempty"`
 	// Gap is a loss that the next frame has to declare.
 	Gap *demo.Gap `json:"gap,omitempty"`
 	// Dormant says that this map's automatic match ended for being idle.

@@ -250,6 +250,26 @@ func TestDamageInTheSpoolIsDeclaredAndKept(t *testing.T) {
 	})
 }
 
+func TestDamageToTheLastBlockIsDeclaredThoughTheCatalogIsFurther(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		g.start(console, "cup")
+		g.play(30)
+		g.start(console, "refused")
+		g.cut()
+		r.stop()
+		name := r.segments()[0]
+		must(0, os.Truncate(name, must(os.Stat(name))(r.t).Size()-1))(r.t)
+		r.start()
+		g.connect()
+		g.play(10)
+		g.stop()
+		if f := r.file(r.expect("cup", catalog.StateStored, catalog.EndStopped), 0); len(f.gaps) != 1 || f.gaps[0].Cause != demo.GapDamaged {
+			r.t.Errorf("frames %v, gaps %+v", f.ticks, f.gaps)
+		}
+	})
+}
+
 func TestAMatchWithNothingLeftFails(t *testing.T) {
 	withRig(t, nil, func(r *rig) {
 		g := r.playing()

@@ -79,6 +79,8 @@ func (s *session) resumeRecording() error {
 	at := s.writer.Position()
 	if at.Sequence > s.handled {
 		s.handled, s.gap = at.Sequence, nil
+	} else if at.Sequence < s.log.Spooled && s.gap == nil {
+		s.noteLoss(0, demo.GapDamaged) // no stream will show it by beginning too late
 	}
 	s.at, s.game.run, s.game.lastFrame = later(s.at, at.Wall), at.Run, at.Wall
 	switch ended := s.writer.Ended(); {
@@ -146,7 +148,7 @@ func (s *session) handOverRecording(ctx context.Context, tx *catalog.Tx) error {
 	if s.writer != nil || number == 0 {
 		return nil
 	}
-	s.log.Recording, s.log.GameState = 0, 0
+	s.log.Recording, s.log.GameState, s.log.Spooled = 0, 0, 0
 	m, err := tx.MatchByKey(ctx, s.log.MatchKey)
 	if err != nil {
 		return err

@@ -135,6 +135,7 @@ func (s *session) commit(change func(ctx context.Context, tx *catalog.Tx) error)
 		if err := withPatience(s.writer.Secure); err != nil {
 			return err
 		}
+		s.log.Spooled = s.writer.Position().Sequence
 	}
 	ctx := context.Background()
 	return s.recorder.catalog.Update(ctx, s.id.server, func(tx *catalog.Tx) error {
