@@ -22,8 +22,7 @@ type requestKey struct{}
 // gateway serves the routes that are generated from the proto.
 func (s *Service) gateway(ctx context.Context) (http.Handler, error) {
 	mux := runtime.NewServeMux(
-		// An unknown key is an error: a misspelt one must not be taken for none.
-		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: jsonOutput}),
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, jsonCodec{&runtime.JSONPb{MarshalOptions: jsonOutput}}),
 		// A match's id may hold "/" and "%".
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
 		runtime.WithDisablePathLengthFallback(),
@@ -53,7 +52,7 @@ func checkQuery(ctx context.Context, request proto.Message) error {
 		if r.Method != http.MethodGet {
 			return refuse(errInvalid, "parameter %q: a %s takes its fields as JSON in the body", name, r.Method)
 		}
-		if fields.ByJSONName(name) == nil && fields.ByTextName(name) == nil {
+		if fieldNamed(fields, name) == nil {
 			return refuse(errInvalid, "unknown parameter %q", name)
 		}
 		return nil
