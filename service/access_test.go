@@ -178,6 +178,9 @@ func TestOtherSitesAreRefused(t *testing.T) {
 		wantReply(t, u.get(list, "Origin", origin), code, "")
 	}
 	wantReply(t, u.http("POST", list, start, "Origin", "https://other.example"), 403, "another site")
+	if !strings.Contains(n.log.String(), "whoever reaches this URL is an admin") {
+		t.Error("nothing warns that a proxy opens a service with no tokens to everyone")
+	}
 
 	admin := n.admin()
 	wantReply(t, admin.get(list, "Host", "any.example", "Origin", "https://other.example"), 200, `"matches":[]`)

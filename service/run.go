@@ -22,6 +22,9 @@ type ports struct{ grpc, http net.Listener }
 func (s *Service) GRPCAddr() net.Addr { return s.ports.grpc.Addr() }
 
 func (s *Service) listen(ctx context.Context) (err error) {
+	if s.config.URL != nil && s.keyring.Open() { // a proxy's requests come from loopback
+		s.parts.Log.Warn("there are no tokens, so whoever reaches this URL is an admin", "url", s.config.URL.String())
+	}
 	if s.ports.grpc, err = s.listenOn(ctx, "grpc", s.config.GRPC); err != nil {
 		return err
 	}
