@@ -13,9 +13,9 @@ import (
 )
 
 // call runs handle if the rule of this name and the limits let the caller in.
-// It logs and counts the outcome, and returns it as a status. request, which
-// may be nil, gives the log its match and server.
-func (s *Service) call(ctx context.Context, name string, request any, handle func(context.Context) error) error {
+// It logs and counts the outcome, and returns it as a status. subject, which
+// may be nil, then gives the message that has the log's match and server.
+func (s *Service) call(ctx context.Context, name string, subject func() any, handle func(context.Context) error) error {
 	begun, rule, c := time.Now(), rules[name], callerOf(ctx)
 	err := s.admit(c, rule)
 	if err == nil {
@@ -27,7 +27,7 @@ func (s *Service) call(ctx context.Context, name string, request any, handle fun
 	s.metrics.count(name, rule.kind, outcome.Code(), took)
 	if level := logLevel(rule.kind, outcome); s.parts.Log.Enabled(ctx, level) {
 		attrs := []any{"call", name, "code", outcome.Code().String(), "took", took, "from", c.addr.String()}
-		s.parts.Log.Log(ctx, level, "call", append(attrs, details(c, request, err)...)...)
+		s.parts.Log.Log(ctx, level, "call", append(attrs, details(c, subject, err)...)...)
 	}
 	return outcome.Err()
 }
@@ -99,7 +99,11 @@ func logLevel(k kind, outcome *status.Status) slog.Level {
 	return slog.LevelDebug
 }
 
-func details(c *caller, request any, err error) (attrs []any) {
+func details(c *caller, subject func() any, err error) (attrs []any) {
+	var request any
+	if subject != nil {
+		request = subject()
+	}
 	add := func(key, value string) {
 		if value != "" {
 			attrs = append(attrs, key, fmt.Sprintf("%.200s", value))

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"net"
+	"sync/atomic"
 	"time"
 
 	middleware "github.com/grpc-ecosystem/go-grpc-middleware/v2"
@@ -70,7 +71,13 @@ func (s *Service) identifyRPC(ctx context.Context) (context.Context, error) {
 }
 
 func (s *Service) interceptUnary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
-	err = s.call(ctx, info.FullMethod, request, func(ctx context.Context) (err error) {
+	subject := func() any {
+		if r, ok := response.(interface{ GetMatch() *mvdv1.Match }); ok && r.GetMatch() != nil {
+			return r.GetMatch()
+		}
+		return request
+	}
+	err = s.call(ctx, info.FullMethod, subject, func(ctx context.Context) (err error) {
 		response, err = handler(ctx, request)
 		return err
 	})
@@ -79,7 +86,11 @@ func (s *Service) interceptUnary(ctx context.Context, request any, info *grpc.Un
 
 // interceptStream does all its work when a stream opens or ends, and none for a message.
 func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	return s.call(stream.Context(), info.FullMethod, nil, func(ctx context.Context) error {
+	var request atomic.Value
+	if !info.IsClientStream {
+		stream = notingStream{stream, &request}
+	}
+	return s.call(stream.Context(), info.FullMethod, request.Load, func(ctx context.Context) error {
 		wrapped := middleware.WrapServerStream(stream)
 		wrapped.WrappedContext = ctx
 		// Nothing but returning frees a handler that waits for its peer in Send or Recv.
@@ -97,6 +108,20 @@ func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *gr
 			return ctx.Err()
 		}
 	})
+}
+
+// notingStream keeps the one request of a call, for the log.
+type notingStream struct {
+	grpc.ServerStream
+	request *atomic.Value
+}
+
+func (s notingStream) RecvMsg(into any) error {
+	err := s.ServerStream.RecvMsg(into)
+	if err == nil {
+		s.request.Store(into)
+	}
+	return err
 }
 
 // within gives up on a stream's Send or Recv after a time. The handler must then

@@ -108,7 +108,7 @@ func (s *Service) secretOf(r *http.Request) string {
 // route puts a handler behind the rule for its pattern.
 func (s *Service) route(pattern string, handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		about := &mvdv1.GetMatchRequest{MatchId: r.PathValue("match")}
+		about := func() any { return &mvdv1.GetMatchRequest{MatchId: r.PathValue("match")} }
 		err := s.call(r.Context(), pattern, about, func(ctx context.Context) error { return handle(w, r.WithContext(ctx)) })
 		if err == nil {
 			return

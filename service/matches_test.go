@@ -132,9 +132,16 @@ func TestBadRequestsSayWhatIsWrong(t *testing.T) {
 	}{
 		{"POST", "/v1/matches", `{}`, 400, "server id"},
 		{"POST", "/v1/matches", `{"server":"one"}`, 400, "unknown field"},
-		{"POST", "/v1/matches", `{"serverId":`, 400, "EOF"},
+		{"POST", "/v1/matches", `{"serverId":`, 400, "unexpected end"},
 		{"POST", "/v1/matches", `{"serverId":"one","matchId":".."}`, 400, "match id"},
 		{"POST", "/v1/matches", `{"serverId":"one","preRoll":"-1s"}`, 400, "preRoll"},
+		{"POST", "/v1/matches", `{"serverId":"one","preRoll":10}`, 400, `field \"preRoll\" must be seconds`},
+		{"POST", "/v1/matches", `{"serverId":"one","labels":{"season":4}}`, 400, `field \"labels\" must be an object of strings`},
+		{"POST", "/v1/matches", `{"serverId":1}`, 400, `field \"serverId\" must be a string`},
+		{"POST", "/v1/matches", `serverId=one`, 400, "must be a JSON object"},
+		{"POST", "/v1/matches", `{"serverId":"one"} {}`, 400, "after"},
+		{"PATCH", "/v1/matches/old", `{"removeLabels":"a"}`, 400, "must be a list"},
+		{"POST", "/v1/tokens", `{"role":"bot"}`, 400, "ROLE_BOT"},
 		{"POST", "/v1/matches/none:stop", ``, 404, "none"},
 		{"POST", "/v1/matches/old:stop?discard=true", ``, 400, "body"},
 		{"GET", "/v1/matches/%FF%00", ``, 400, "printable"},
@@ -244,4 +251,22 @@ func TestRetentionSparesWhatIsHeld(t *testing.T) {
 		}
 		return true
 	})
+}
+
+func TestEachCallIsLoggedWithItsMatch(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	u := n.as("")
+	id := must(u.StartMatch(t.Context(), &mvdv1.StartMatchRequest{ServerId: "one"})).GetMatch().GetMatchId()
+	u.http("POST", matchPath(id)+":stop", "")
+	_, _, _ = u.download(&mvdv1.DownloadRecordingRequest{MatchId: id})
+	u.importOld("old", nil)
+	for _, line := range []string{
+		"call=StartMatch .* match=" + id + " server=one", "call=StopMatch .* match=" + id + " server=one",
+		"call=DownloadRecording .* match=" + id, `imported a match" match=old server=import`,
+	} {
+		if !regexp.MustCompile(line).MatchString(n.log.String()) {
+			t.Errorf("no line of the log matches %q", line)
+		}
+	}
 }

@@ -139,6 +139,6 @@ func (a *Archive) add(ctx context.Context, m *catalog.Match, file *io.SectionRea
 	case rival != nil:
 		return rival, false, a.Store.Delete(ctx, m.FileKey(1))
 	}
-	a.Log.InfoContext(ctx, "imported a match", "match", m.ID)
+	a.Log.InfoContext(ctx, "imported a match", "match", m.ID, "server", m.ServerID)
 	return m, true, nil
 }
