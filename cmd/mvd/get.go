@@ -51,8 +51,8 @@ FILE the service names the files, and - is standard output.`,
 		if output == "" && !proto.Equal(&request, &mvdv1.DownloadRecordingRequest{}) {
 			return usagef("these flags describe a download, which needs -o")
 		}
-		if format, err := export.ParseFormat(strings.TrimPrefix(filepath.Ext(output), ".")); err == nil && request.GetFormat() == "" {
-			request.Format = string(format)
+		if err := c.chooseFormat(&request, output); err != nil {
+			return err
 		}
 		match, err := c.find(ctx, args[0], wait, output != "" && request.GetNumber() == 0)
 		if err != nil {
@@ -63,6 +63,29 @@ FILE the service names the files, and - is standard output.`,
 		}
 		return c.save(ctx, match, &request, output)
 	})
+}
+
+// chooseFormat goes by --format, or else by the file's extension.
+func (c *call) chooseFormat(request *mvdv1.DownloadRecordingRequest, output string) error {
+	name := request.GetFormat()
+	if name == "" && !isFolder(output) {
+		name = strings.TrimPrefix(filepath.Ext(output), ".")
+	}
+	switch format, err := export.ParseFormat(name); {
+	case err == nil:
+		request.Format = string(format)
+	case request.GetFormat() != "":
+		return usagef("%w", err)
+	case name != "":
+		c.notef("%q is not a format, so the download is an .mvd", name)
+	}
+	return nil
+}
+
+// isFolder also takes a path that ends in a separator for one.
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1])
 }
 
 func setElapsed(into **durationpb.Duration) func(string) error {
@@ -127,8 +150,11 @@ func (c *call) save(ctx context.Context, match *mvdv1.Match, request *mvdv1.Down
 
 // saveFile writes the i'th file of a download, and returns its path.
 func (c *call) saveFile(ctx context.Context, request *mvdv1.DownloadRecordingRequest, r *mvdv1.Recording, path string, i int) (string, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if isFolder(path) {
 		name, err := c.suggestedName(ctx, request)
+		if err == nil {
+			err = os.MkdirAll(path, 0o750)
+		}
 		if err != nil {
 			return "", err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/q3mvd/mvd/internal/settings"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -75,7 +76,7 @@ func (c *call) list(ctx context.Context, filter *mvdv1.ListMatchesRequest, limit
 
 func setMoment(into **timestamppb.Timestamp) func(string) error {
 	return func(value string) error {
-		if age, err := time.ParseDuration(value); err == nil {
+		if age, err := settings.ParseDuration(value); err == nil {
 			*into = timestamppb.New(time.Now().Add(-age))
 			return nil
 		}
@@ -85,6 +86,6 @@ func setMoment(into **timestamppb.Timestamp) func(string) error {
 				return nil
 			}
 		}
-		return errors.New(`a time is like 2030-01-31, "2030-01-31 20:00", 2030-01-31T20:00:00Z or 36h`)
+		return errors.New(`a time is like 2030-01-31, "2030-01-31 20:00", 2030-01-31T20:00:00Z, 36h or 7d`)
 	}
 }

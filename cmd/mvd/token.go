@@ -40,6 +40,9 @@ The first token must be an admin's. From then on, every call needs a token.`,
 			return err
 		}
 		request.Role = mvdv1.Role(value)
+		if (request.GetRole() == mvdv1.Role_ROLE_SERVER) != (request.GetServerId() != "") {
+			return usagef("--role server needs --server, and no other role takes it")
+		}
 		reply, err := c.CreateToken(ctx, &request)
 		if err != nil {
 			return err

@@ -48,7 +48,7 @@ func TestABotsMatchFromTheCommandLine(t *testing.T) {
 	expect(t, cli, 0, `^MVD1`, "get", "final", "-o", "-", "--public", "--to", "0:01")
 	expect(t, cli, 1, `no recording 2`, "get", "final", "-o", "x.mvd", "--recording", "2")
 	expect(t, cli, 1, `nobody`, "get", "final", "-o", "x.dm_68", "--player", "nobody")
-	expect(t, cli, 0, `(?m)^final +stored +s1 .* teams=a,b$`, "list", "--state", "stored", "--label", "teams=a,b", "--since", "1h")
+	expect(t, cli, 0, `(?m)^final +stored +s1 .* teams=a,b$`, "list", "--state", "stored", "--label", "teams=a,b", "--since", "7d")
 	expect(t, cli, 0, `^\{"matches":\[\],`, "list", "--until", "2001-01-01", "--json")
 
 	expect(t, cli, 0, `labels +round=2\nheld +yes`, "update", "final", "--hold", "--label", "round=2", "--remove-label", "teams")
@@ -83,6 +83,10 @@ func TestGetWritesEveryRecording(t *testing.T) {
 	expect(t, cli, 0, "^m.mvd\nm-2.mvd\n$", "get", "m", "-o", "m.mvd")
 	if len(mvdtest.ServerTimes(t, readFile(t, cli.Dir, "m.mvd"))) != 2 || len(mvdtest.ServerTimes(t, readFile(t, cli.Dir, "m-2.mvd"))) != 3 {
 		t.Error("the files are not the two recordings")
+	}
+	expect(t, cli, 0, `^new/m-\w+-1.mvd\nnew/m-\w+-2.mvd\n$`, "get", "m", "-o", "new/")
+	if r := cli.Run(t, "get", "m", "-o", "m.dm_67", "--recording", "1"); r.Code != 0 || !strings.Contains(r.Stderr, "is an .mvd") {
+		t.Errorf("an unknown extension: %+v", r)
 	}
 	expect(t, cli, 2, "--recording", "get", "m", "-o", "-")
 	expect(t, cli, 1, "already exists", "stream", raw(t, "edges"), "--server", "s2", "--match", "m", "--speed", "0")
@@ -163,7 +167,7 @@ func TestWrongUsageAndNoService(t *testing.T) {
 	for _, line := range []string{
 		"stream f", "stream f --server s --speed -1", "stream f --server s --match=", "start", "start a --match b --server s",
 		"start --server s --label x", "stop", "stop m --discard --wait", "list --state odd", "list --since then", "list --addr a:b",
-		"get m --public", "get m -o f --from 1:x", "update m", "token", "token create", "load f --matches 0",
+		"get m --public", "get m -o f --from 1:x", "update m", "token", "token create", "token create --role server", "get m -o f --format avi", "load f --matches 0",
 	} {
 		expect(t, cli, 2, `--help`, strings.Fields(line)...)
 	}
