@@ -34,6 +34,10 @@ func (o *options) openCatalog(ctx context.Context) (*catalog.Catalog, error) {
 	if err := os.MkdirAll(o.data, 0o750); err != nil {
 		return nil, fmt.Errorf("data: %w", err)
 	}
+	// SQLite would let every user read a new file, and with it the key that signs links.
+	if file, err := os.OpenFile(o.catalogName(), os.O_CREATE|os.O_EXCL, 0o640); err == nil {
+		_ = file.Close() // nothing was written
+	}
 	return catalog.Open(ctx, o.catalogName())
 }
 

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -182,5 +183,29 @@ func TestCheckSecret(t *testing.T) {
 		if err := CheckSecret(text); (err == nil) != good {
 			t.Errorf("%q: %v", text, err)
 		}
+	}
+}
+
+func TestOldEventIsDroppedAndTheNextIsTried(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, func(event string) int {
+		if event == "a match.started" {
+			return http.StatusInternalServerError
+		}
+		return http.StatusOK
+	})
+	var log proc.Buffer
+	source := filepath.Join(t.TempDir(), "catalog.db")
+	_, stop := node(t, source, io.Discard, s.url)
+	stop()
+	synctest.Test(t, func(t *testing.T) { // whose clock stands years ago
+		cat, stop := node(t, source, io.Discard)
+		play(t, cat, "a", catalog.EventStored)
+		stop()
+	})
+	node(t, source, &log, s.url)
+	s.await(t, "the next event", func() bool { return slices.Equal(s.taken, []string{"a match.stored"}) })
+	if tries := len(s.ids["a match.started"]); tries != 1 || !strings.Contains(log.String(), "gave up") {
+		t.Errorf("%d tries, and the log has %s", tries, log.String())
 	}
 }
