@@ -75,8 +75,8 @@ func (*unreliable) DownloadRecording(r *mvdv1.DownloadRecordingRequest, s mvdv1.
 		piece.Data = bytes.ReplaceAll(piece.GetData(), []byte("5"), []byte("x"))
 	case "short":
 		return s.Send(piece)
-	case "conversion":
-		piece.Sha256 = ""
+	case "refused":
+		return errAway
 	}
 	if err := s.Send(piece); err != nil || r.GetOffset() == 8 {
 		return err
@@ -86,7 +86,7 @@ func (*unreliable) DownloadRecording(r *mvdv1.DownloadRecordingRequest, s mvdv1.
 
 func TestDownload(t *testing.T) {
 	_, client := connect(t, mvdclient.Options{})
-	for id, want := range map[string]error{"good": nil, "flipped": mvdclient.ErrDamaged, "short": mvdclient.ErrDamaged, "conversion": errAway} {
+	for id, want := range map[string]error{"good": nil, "flipped": mvdclient.ErrDamaged, "short": mvdclient.ErrDamaged, "refused": errAway} {
 		var got bytes.Buffer
 		name, err := client.Download(t.Context(), &mvdv1.DownloadRecordingRequest{MatchId: id}, &got)
 		if !errors.Is(err, want) || err == nil && (name != "a.mvd" || !bytes.Equal(got.Bytes(), file)) {

@@ -27,7 +27,7 @@ const (
 // Download writes a recording, or a conversion of it, to w. It returns the file
 // name that the service suggests. After an error, discard what was written.
 //
-// An original is resumed after a break of up to 30 s, and checked against its
+// It is resumed after a break of up to 30 s, and checked against its
 // size and SHA-256; with an offset, only against its size.
 func (c *Client) Download(ctx context.Context, request *mvdv1.DownloadRecordingRequest, w io.Writer) (fileName string, err error) {
 	d := download{request: &mvdv1.DownloadRecordingRequest{}, w: w, hash: sha256.New()}
@@ -36,7 +36,7 @@ func (c *Client) Download(ctx context.Context, request *mvdv1.DownloadRecordingR
 		if err = d.receive(ctx, c); err == nil {
 			break
 		}
-		if d.first.GetSha256() == "" || !dial.Transient(err) || time.Since(d.progressed) > resumeLimit {
+		if d.first == nil || !dial.Transient(err) || time.Since(d.progressed) > resumeLimit {
 			return "", err
 		}
 		if err := dial.Sleep(ctx, dial.Backoff(failures)); err != nil {
@@ -45,7 +45,6 @@ func (c *Client) Download(ctx context.Context, request *mvdv1.DownloadRecordingR
 	}
 	want, got := d.first.GetSha256(), hex.EncodeToString(d.hash.Sum(nil))
 	switch {
-	case want == "": // a conversion
 	case d.request.GetOffset() != d.first.GetSizeBytes():
 		return "", fmt.Errorf("%w: it has %d bytes of %d", ErrDamaged, d.request.GetOffset(), d.first.GetSizeBytes())
 	case request.GetOffset() == 0 && got != want:
