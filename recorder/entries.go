@@ -68,6 +68,7 @@ func (s *session) handle(e *mvdv1.Entry) error {
 	case *mvdv1.Entry_MapEnd:
 		s.handled = e.GetSequence()
 		err = s.endMap()
+		s.link.nudge() // the game waits for this acknowledgement
 	case *mvdv1.Entry_Start:
 		err = s.start(e.GetSequence(), body.Start)
 	case *mvdv1.Entry_Stop:

@@ -122,6 +122,22 @@ func TestStoppingSyncsAndAcknowledges(t *testing.T) {
 	})
 }
 
+// The game thread stands still until this acknowledgement comes.
+func TestTheEndOfAMapIsAcknowledgedAtOnce(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		for _, what := range []string{"no match", "a bot's match"} {
+			g.play(7)
+			g.endMap()
+			if len(g.kept) > 0 {
+				r.t.Fatalf("with %s, %d entries are not acknowledged", what, len(g.kept))
+			}
+			r.order("final", 0)
+			g.loadMap("q3dm17")
+		}
+	})
+}
+
 func TestTheFleetView(t *testing.T) {
 	withRig(t, nil, func(r *rig) {
 		g := r.playing()
