@@ -72,8 +72,8 @@ $(OUT)/mvd-tap.so: $(OUT)/tap/tap.o $(OBJECTS)
 $(OUT)/circle: $(OUT)/examples/circle.o $(OUT)/libmvd.a
 	$(LINK) $^ $(LIBS) -lm -o $@
 
-$(OUT)/play: $(OUT)/tests/play.o $(OUT)/tests/q3raw.o $(OBJECTS)
-	$(LINK) $^ $(LIBS) -o $@
+$(OUT)/play: $(OUT)/tests/play.o $(OUT)/tests/q3raw.o $(OUT)/tests/resolver.o $(OBJECTS)
+	$(LINK) -Wl,--wrap=getaddrinfo $^ $(LIBS) -o $@
 
 $(OUT)/unit: $(TESTS) $(OBJECTS)
 	$(LINK) $^ $(LIBS) -o $@

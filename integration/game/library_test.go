@@ -116,6 +116,25 @@ func TestFailsOverFromARefusingAndASilentAddress(t *testing.T) {
 	}
 }
 
+func TestFailsOverAmongTheAddressesOfOneName(t *testing.T) {
+	t.Parallel()
+	s := startService(t)
+	first, second := netfault.Start(t, s.GRPC), netfault.Start(t, s.GRPC)
+	// The player's resolver gives this name one address for each of the ports in it.
+	name := strings.ReplaceAll(testbed.FreeAddr(t)+"-"+first.Addr+"-"+second.Addr, "127.0.0.1:", "") + ".test"
+	player, input := startFed(t, cclient.Options{Addr: name, Match: "m", Variant: cclient.Thread})
+	input.feed(0.3)
+	s.awaitRecording("m")
+	first.Blackhole()
+	input.feed(0.3)
+	testbed.Eventually(t, "the last address was used", func() bool { return second.Sent() > 0 })
+	first.Restore()
+	second.Refuse() // only the next round, with a new lookup, can finish the match
+	input.finish()
+	wantExit(t, player, 0)
+	s.recording("m").wantEngineBytes(t, "restarts")
+}
+
 func TestTakenExactIDFailsWithTheReason(t *testing.T) {
 	t.Parallel()
 	s := startService(t)
