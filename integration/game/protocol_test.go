@@ -119,6 +119,20 @@ func TestRefusalsAreRetriedOrFinalByTheirStatus(t *testing.T) {
 	}
 }
 
+// As when its disk is full. A crash of the game would take all that is only in memory.
+func TestSpillsWhileTheServiceAnswersButTakesNothing(t *testing.T) {
+	t.Parallel()
+	addr := startScripted(t, func(_ int32, call stream) error {
+		return answer(call, func(*mvdv1.StreamFramesRequest) *mvdv1.StreamFramesResponse {
+			return &mvdv1.StreamFramesResponse{Durable: 3, Received: 3}
+		})
+	})
+	spill := t.TempDir()
+	player, input := startFed(t, cclient.Options{Addr: addr, Spill: spill})
+	input.feed(0.01)
+	player.Await("it spilled", func() bool { return len(spillFiles(t, spill)) > 0 })
+}
+
 func TestIdleClientSendsHeartbeatsThatVouchForTime(t *testing.T) {
 	t.Parallel()
 	entries := make(chan *mvdv1.Entry, 1000)

@@ -53,25 +53,27 @@ static void consider(void *context, const char *name, int64_t size) {
     char path[OS_PATH_SIZE];
     snprintf(path, sizeof path, "%s/%.255s", work->config->spill_dir, name);
     earlier_run run = {0};
-    spill_claim_result claim = spill_claim(path, &run.file);
+    spill_open_result found = spill_open(path, &run.file);
     int64_t offset = SPILL_FIRST_RECORD;
     entry header;
-    if (claim == SPILL_BUSY) {
+    if (found == SPILL_MISSING) {
         return;
     }
-    if (unfinished) {
+    bool sound = found == SPILL_OPENED && spill_read(run.file, &offset, &header);
+    /* Another server's file is never locked, or a search of its own just then would pass it by. */
+    if ((sound && !unfinished && !is_ours(work, header.body, &run)) || !spill_claim(run.file)) {
+        spill_close(run.file);
+    } else if (unfinished) {
         spill_remove(run.file); /* it never held an entry */
-    } else if (claim == SPILL_FOREIGN) {
+    } else if (found == SPILL_FOREIGN) {
         board_say(work->board, "left %s alone: it is of another version", path);
         spill_close(run.file);
-    } else if (claim == SPILL_DAMAGED || !spill_read(run.file, &offset, &header)) {
+    } else if (!sound) {
         set_aside(work, run.file, "its header is damaged");
-    } else if (is_ours(work, header.body, &run)) {
+    } else {
         run.began = header.captured;
         buffer_free(&run.file->body);
         insert(work, run);
-    } else {
-        spill_close(run.file);
     }
 }
 

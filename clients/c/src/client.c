@@ -137,14 +137,14 @@ mvd_result mvd_wait_for_room(mvd_client *client, int timeout_ms) {
 mvd_result mvd_flush(mvd_client *client, int timeout_ms) {
     worker *thread = &client->worker;
     int64_t deadline = deadline_after(timeout_ms);
-    /* The round that is under way may already be past an address that works. */
-    unsigned rounds = client->config.address_count > 1 ? 2 : 1;
+    /* Two rounds, since the one under way may already be past an endpoint that works. */
     unsigned before = LOAD(&thread->failed_rounds);
-    STORE(&thread->retry_now, true);
+    STORE(&thread->hurry, true);
     worker_wake(thread);
-    while (backlog(client) && LOAD(&thread->failed_rounds) - before < rounds &&
+    while (backlog(client) && LOAD(&thread->failed_rounds) - before < 2 &&
            keep_waiting(client, deadline)) {
     }
+    STORE(&thread->hurry, false);
     if (backlog(client) && *client->config.spill_dir) {
         unsigned order = ADD(&thread->spills_ordered, 1);
         deadline = deadline_after(SPILL_WAIT_MS);

@@ -65,6 +65,12 @@ mvd_client *cvars_open_client(const mvd_engine *engine, const cvars *reading, mv
         message_set(reason, "sv_mvdaddr is empty");
         return NULL;
     }
+    for (size_t i = 0; i < CVAR_COUNT; i++) {
+        if (strlen(reading->values[i]) == CVAR_SIZE - 1) {
+            message_set(reason, "%s is longer than %d bytes", table[i].name, CVAR_SIZE - 2);
+            return NULL;
+        }
+    }
     if (!parse(reading, CVAR_TLS, 0, 1, &tls, reason) ||
         !parse(reading, CVAR_BUFFER, 1, 1024, &buffer_mib, reason) ||
         !parse(reading, CVAR_SPILL_LIMIT, 1, 1 << 20, &spill_mib, reason)) {

@@ -4,7 +4,7 @@
 
 #include "mvd.h"
 
-#define CVAR_SIZE 256 /* the engine's limit */
+#define CVAR_SIZE 1024 /* that of a console line; a value that fills it counts as cut */
 
 enum {
     CVAR_ADDRESS,

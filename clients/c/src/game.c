@@ -91,8 +91,7 @@ static void close_client(mvd_game *game) {
     print_notices(game);
     mvd_get_status(game->client, &status);
     int wait = status.connected && !status.backlog ? GOODBYE_WAIT_MS : 0;
-    /* After the last map the engine may be gone, and its console with it. */
-    if (mvd_close(game->client, wait, &reason) == MVD_TIMEOUT && game->loaded) {
+    if (mvd_close(game->client, wait, &reason) == MVD_TIMEOUT) {
         say(game, "%s, and are given up", reason.text);
     }
     game->client = NULL;

@@ -276,28 +276,30 @@ int os_read_file(const char *path, void *data, size_t size) {
     return length;
 }
 
-static int open_locked(const char *path, int flags) {
-    int file = open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (file < 0) {
-        return -errno;
+static int open_file(const char *path, int flags) {
+    return checked(open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0600));
+}
+
+int os_file_create(const char *path) {
+    int file = open_file(path, O_CREAT | O_TRUNC);
+    int error = file < 0 ? file : os_file_lock(file);
+    if (error) {
+        os_close(file);
     }
+    return error ? error : file;
+}
+
+int os_file_open(const char *path) {
+    return open_file(path, 0);
+}
+
+int os_file_lock(int file) {
     struct stat info;
     int error = checked(flock(file, LOCK_EX | LOCK_NB));
     if (!error && (fstat(file, &info) || info.st_nlink == 0)) {
         error = -ENOENT; /* its owner removed it just before letting go */
     }
-    if (error) {
-        close(file);
-    }
-    return error ? error : file;
-}
-
-int os_file_create(const char *path) {
-    return open_locked(path, O_CREAT | O_TRUNC);
-}
-
-int os_file_claim(const char *path) {
-    return open_locked(path, 0);
+    return error;
 }
 
 int64_t os_file_size(int file) {

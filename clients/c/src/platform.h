@@ -16,7 +16,6 @@
 #define STORE(place, value) __atomic_store_n(place, value, __ATOMIC_SEQ_CST)
 #define ADD(place, value) __atomic_add_fetch(place, value, __ATOMIC_SEQ_CST)
 #define SUBTRACT(place, value) __atomic_sub_fetch(place, value, __ATOMIC_SEQ_CST)
-#define EXCHANGE(place, value) __atomic_exchange_n(place, value, __ATOMIC_SEQ_CST)
 
 /* Times are in microseconds. */
 #define MILLISECOND INT64_C(1000)
@@ -80,9 +79,9 @@ int os_receive(int handle, void *data, size_t size);
 /* Reads up to size bytes from the start of a file, and returns how many. */
 int os_read_file(const char *path, void *data, size_t size);
 
-/* Both lock the file against other processes. Claiming fails if it is locked. */
-int os_file_create(const char *path);
-int os_file_claim(const char *path);
+int os_file_create(const char *path); /* and locks it */
+int os_file_open(const char *path);
+int os_file_lock(int file); /* fails if another has the lock, or the file is removed */
 int64_t os_file_size(int file);
 int os_file_read(int file, int64_t offset, void *data, size_t size);
 int os_file_write(int file, int64_t offset, const void *data, size_t size);

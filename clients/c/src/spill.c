@@ -115,18 +115,26 @@ spill *spill_create(const char *folder, const char *run_id, const entry *header,
     return file;
 }
 
-spill_claim_result spill_claim(const char *path, spill **file) {
-    int handle = os_file_claim(path);
+spill_open_result spill_open(const char *path, spill **file) {
+    int handle = os_file_open(path);
     *file = handle < 0 ? NULL : spill_new(path, handle);
     if (!*file) {
-        return SPILL_BUSY;
+        return SPILL_MISSING;
     }
     char start[sizeof preamble];
     (*file)->size = os_file_size(handle);
     if (os_file_read(handle, 0, start, sizeof start) || memcmp(start, preamble, MAGIC_SIZE) != 0) {
         return SPILL_DAMAGED;
     }
-    return memcmp(start, preamble, sizeof preamble) != 0 ? SPILL_FOREIGN : SPILL_CLAIMED;
+    return memcmp(start, preamble, sizeof preamble) != 0 ? SPILL_FOREIGN : SPILL_OPENED;
+}
+
+bool spill_claim(spill *file) {
+    if (os_file_lock(file->handle)) {
+        return false;
+    }
+    file->size = os_file_size(file->handle); /* its last owner may have added to it */
+    return true;
 }
 
 bool spill_read(spill *file, int64_t *offset, entry *item) {

@@ -6,7 +6,7 @@
  * Integers are little-endian. The CRC-32 covers the rest of its record. The first record has kind
  * 0: its body is a Hello with the ids, the first sequence number and the base, and its time is the
  * wall clock at which the run's clock read zero. Each later record is the log's next entry.
- * Whoever uses a file holds a lock on it. */
+ * Whoever does more than read a file's header holds a lock on it. */
 #ifndef MVD_SPILL_H
 #define MVD_SPILL_H
 
@@ -31,15 +31,17 @@ typedef struct spill {
 /* Makes a file, whole or not at all. On failure it returns NULL and sets *error. */
 spill *spill_create(const char *folder, const char *run_id, const entry *header, int *error);
 
-typedef enum spill_claim_result {
-    SPILL_CLAIMED,
-    SPILL_BUSY,    /* in use, gone or out of reach */
+typedef enum spill_open_result {
+    SPILL_OPENED,
+    SPILL_MISSING, /* gone or out of reach */
     SPILL_FOREIGN, /* of another version */
-    SPILL_DAMAGED  /* claimed, but not a spill file */
-} spill_claim_result;
+    SPILL_DAMAGED  /* opened, but not a spill file */
+} spill_open_result;
 
-/* Opens an earlier run's file. Unless *file is NULL, the caller closes it. */
-spill_claim_result spill_claim(const char *path, spill **file);
+/* Opens a file, to read its header. Unless *file is NULL, the caller closes it. */
+spill_open_result spill_open(const char *path, spill **file);
+/* Takes an opened file for all other uses, unless it is in use or gone. */
+bool spill_claim(spill *file);
 
 /* Appended entries count once a commit succeeds. A failed one takes them all back. */
 void spill_append(spill *file, const entry *item);

@@ -2,10 +2,10 @@
 
 #define HEARTBEAT_INTERVAL SECOND
 #define SILENCE_LIMIT (4 * SECOND)
+#define SHORTEST_PAUSE (5 * MILLISECOND) /* in a hurry, and between two looks at a lookup */
 #define FIRST_PAUSE (50 * MILLISECOND)
 #define LONGEST_PAUSE (2 * SECOND)
 #define REFUSAL_PAUSE (3 * SECOND) /* follows a refusal that only a person can mend */
-#define LOOKUP_POLL (5 * MILLISECOND)
 
 /* Small messages keep memory low here, and in a service that a whole fleet is catching up with. */
 #define MESSAGE_SIZE ((size_t)32 << 10)
@@ -197,7 +197,7 @@ static void dial(uplink *link) {
     mvd_message reason = {"out of memory"};
     route_result found = route_endpoint(&link->route, &endpoint, &reason);
     if (found == ROUTE_WAIT) {
-        link->retry_at = os_now() + LOOKUP_POLL;
+        link->retry_at = os_now() + SHORTEST_PAUSE;
         return;
     }
     if (found == ROUTE_FOUND) {
@@ -233,8 +233,9 @@ void uplink_step(uplink *link) {
     }
 }
 
-void uplink_retry_now(uplink *link) {
-    link->retry_at = 0;
+void uplink_hurry(uplink *link) {
+    int64_t soon = os_now() + SHORTEST_PAUSE;
+    link->retry_at = link->retry_at < soon ? link->retry_at : soon;
 }
 
 os_watch uplink_watch(const uplink *link, int64_t *until) {

@@ -51,7 +51,7 @@ void uplink_free(uplink *link);
 /* Does what can be done without waiting. */
 void uplink_step(uplink *link);
 /* Cuts a pause between two attempts short. */
-void uplink_retry_now(uplink *link);
+void uplink_hurry(uplink *link);
 /* Returns what to wait for before the next step, and lowers *until if a timer ends sooner. */
 os_watch uplink_watch(const uplink *link, int64_t *until);
 

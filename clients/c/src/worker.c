@@ -2,7 +2,7 @@
 
 #define BATCH_INTERVAL (100 * MILLISECOND)
 #define SPILL_RETRY_INTERVAL SECOND
-/* While the service is away, a crash of the game loses no more than this. */
+/* While the service takes nothing, a crash of the game loses no more than this. */
 #define OUTAGE_SPILL_INTERVAL (5 * SECOND)
 
 static void spill_down_to(worker *self, size_t keep) {
@@ -23,7 +23,9 @@ static void spill_down_to(worker *self, size_t keep) {
 static void make_room(worker *self) {
     size_t high = ring_high_mark(self->ring);
     int64_t now = os_now();
-    if (self->link.connected) {
+    /* A connection is no proof of health: a service whose disk is full still answers. */
+    if (self->link.received > self->most_received || !journal_kept(self->log)) {
+        self->most_received = self->link.received;
         self->next_outage_spill = now + OUTAGE_SPILL_INTERVAL;
         self->spill_error = self->log->file || self->next_spill_attempt ? self->spill_error : 0;
     }
@@ -61,9 +63,6 @@ static void publish(worker *self) {
 }
 
 static void step(worker *self) {
-    if (EXCHANGE(&self->retry_now, false)) {
-        uplink_retry_now(&self->link);
-    }
     /* The end of the live stream waits for the backfill, which the service might else forget. */
     self->link.closing = LOAD(&self->closing) && !self->backfill.count;
     uplink_step(&self->link);
@@ -78,6 +77,9 @@ static void step(worker *self) {
 }
 
 static void wait_for_work(worker *self) {
+    if (LOAD(&self->hurry)) {
+        uplink_hurry(&self->link);
+    }
     int64_t until = self->next_batch;
     os_watch live = uplink_watch(&self->link, &until);
     os_watch earlier = backfill_watch(&self->backfill, &until);

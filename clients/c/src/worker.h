@@ -8,7 +8,7 @@ typedef struct worker {
     /* Set by the game thread, which then rings the bell. */
     bool closing;            /* deliver the rest, and end */
     bool quitting;           /* spill the rest, and end */
-    bool retry_now;          /* skip the pause before the next attempt */
+    bool hurry;              /* the game waits, so do not pause between attempts */
     unsigned spills_ordered; /* times that everything was to be spilled */
 
     /* Set by the background thread, for the game thread. */
@@ -30,6 +30,7 @@ typedef struct worker {
     uplink link;
     backfill backfill;
     int64_t next_batch;
+    uint64_t most_received; /* on any stream */
     int64_t next_outage_spill;
     int64_t next_spill_attempt;
     int spill_error; /* the one that the console has seen */

@@ -171,7 +171,7 @@ static bool try_library(const char *path, mvd_message *reason) {
 /* Gives the library that the engine would have loaded, were the tap not in its home folder. */
 static void find_installed_library(char *path, size_t size) {
     static const char *const folder_cvars[] = {"fs_game", "com_basegame", "fs_basegame"};
-    char base[256];
+    char base[OS_PATH_SIZE / 2];
     char folder[256] = "";
     get_cvar("fs_basepath", base, sizeof base);
     for (size_t i = 0; i < 3 && !*folder; i++) {
@@ -186,11 +186,11 @@ static bool load_game(void) {
     tap.library = NULL;
     tap.game_main = NULL;
 
-    char chosen[256];
-    char installed[1024];
+    char chosen[OS_PATH_SIZE];
+    char installed[OS_PATH_SIZE];
     mvd_message reason = {""};
     mvd_message fallback_reason;
-    char line[2048];
+    char line[2 * OS_PATH_SIZE];
     register_cvar("sv_mvdgame", "", true);
     get_cvar("sv_mvdgame", chosen, sizeof chosen);
     find_installed_library(installed, sizeof installed);
@@ -294,7 +294,7 @@ intptr_t vmMain(int command, int a0, int a1, int a2, int a3, int a4, int a5, int
  * safe by then without it. A forked child has no background thread, and stays out of this. */
 __attribute__((destructor)) static void end_run(void) {
     if (tap.process == os_process_id()) {
-        tap.engine = NULL;
+        tap.engine = NULL; /* its console may be gone, so print does nothing from here on */
         mvd_game_free(tap.game);
         tap.game = NULL;
     }

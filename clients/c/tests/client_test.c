@@ -1,19 +1,25 @@
 /* The client with no service to reach. integration/game runs it against the real one. */
+#include <stdio.h>
+
 #include "check.h"
 
 static uint32_t state[MVD_PLAYER_SIZE / 4];
 static const mvd_player player = {0, state};
 static const mvd_frame frame = {100, NULL, 0, &player, 1};
 
-static mvd_client *open_as(const char *server_id, const char *spill_dir) {
+static mvd_client *open_at(const char *addresses, const char *server_id, const char *spill_dir) {
     mvd_options options = mvd_default_options();
-    options.address = refusing_address();
+    options.address = addresses;
     options.server_id = server_id;
     options.buffer_size = MIB;
     options.spill_dir = spill_dir;
     mvd_client *client;
     CHECK(mvd_open(&options, &client, NULL) == MVD_OK);
     return client;
+}
+
+static mvd_client *open_as(const char *server_id, const char *spill_dir) {
+    return open_at(refusing_address(), server_id, spill_dir);
 }
 
 static mvd_client *open_in_map(const char *spill_dir) {
@@ -110,6 +116,30 @@ TEST(missing_service_is_one_notice) {
     mvd_close(client, 0, NULL);
 }
 
+/* The round that is under way can be past an endpoint that works, also within one name. */
+TEST(flush_gives_up_only_after_a_whole_round) {
+    mvd_client *client = open_in_map(NULL);
+    for (int i = 0; i < 5; i++) {
+        unsigned before = LOAD(&client->worker.failed_rounds);
+        CHECK(mvd_flush(client, MVD_FOREVER) == MVD_TIMEOUT);
+        CHECK(LOAD(&client->worker.failed_rounds) - before >= 2);
+    }
+    mvd_close(client, 0, NULL);
+}
+
+/* From the sixth failed round on, a pause lasts at least a second. */
+TEST(flush_does_not_sit_out_the_pauses_between_attempts) {
+    char addresses[64];
+    snprintf(addresses, sizeof addresses, "%s,%s", refusing_address(), refusing_address());
+    mvd_client *client = open_at(addresses, "arena", NULL);
+    CHECK(mvd_stop(client) == MVD_OK);
+    int64_t deadline = os_now() + 20 * SECOND;
+    for (int i = 0; i < 25; i++) {
+        CHECK(mvd_flush(client, MVD_FOREVER) == MVD_TIMEOUT && os_now() < deadline);
+    }
+    mvd_close(client, 0, NULL);
+}
+
 TEST(spill_takes_what_the_buffer_cannot_and_the_same_server_finds_it) {
     mvd_client *client = open_in_map(test_folder());
     for (int i = 0; i < 3000; i++) {
@@ -128,6 +158,40 @@ TEST(spill_takes_what_the_buffer_cannot_and_the_same_server_finds_it) {
         CHECK(status_of(client).earlier_runs == i);
         CHECK(mvd_close(client, 0, NULL) == MVD_OK && spill_folder_size(test_folder()) > MIB);
     }
+}
+
+static size_t runs_found_by(const char *server_id) {
+    settings config = {.server_id = (char *)server_id, .spill_dir = (char *)test_folder()};
+    backfill work = {.config = &config};
+    backfill_search(&work);
+    size_t count = work.count;
+    backfill_free(&work);
+    return count;
+}
+
+static void search_as_neighbour(void *done) {
+    for (int i = 0; i < 2000; i++) {
+        CHECK(runs_found_by("neighbour") == 0);
+    }
+    STORE((bool *)done, true);
+}
+
+TEST(servers_that_start_together_in_one_folder_each_find_their_files) {
+    CHECK(mvd_close(open_in_map(test_folder()), 0, NULL) == MVD_SPILLED);
+    bool done = false;
+    os_thread *neighbour = os_thread_start(search_as_neighbour, &done);
+    while (!LOAD(&done)) {
+        CHECK(runs_found_by("arena") == 1);
+    }
+    os_thread_join(neighbour);
+}
+
+TEST(file_of_a_living_run_is_left_to_it) {
+    mvd_client *client = open_in_map(test_folder());
+    EVENTUALLY(mvd_flush(client, 0) == MVD_SPILLED);
+    CHECK(runs_found_by("arena") == 0);
+    mvd_close(client, 0, NULL);
+    CHECK(runs_found_by("arena") == 1);
 }
 
 TEST(strange_spill_files_are_kept_and_named) {

@@ -5,7 +5,7 @@
 
 static struct {
     char name[32];
-    char value[256];
+    char value[2048];
 } cvars[32];
 static const char *configstrings[MVD_MAX_CONFIGSTRINGS];
 static char console[8192];
@@ -191,4 +191,27 @@ TEST(full_buffer_is_one_line) {
     CHECK(game_client(game)->lost_frames > 100 && lines_with("buffer") == 1);
     mvd_game_free(game);
     memset(clients, 0, sizeof clients);
+}
+
+TEST(long_cvar_is_taken_whole_or_refused) {
+    mvd_game *game = new_game();
+    for (int i = 1; i < ADDRESS_LIMIT; i++) {
+        char *list = cvar("sv_mvdaddr");
+        snprintf(list + strlen(list), 64, ",%30s", refusing_address());
+    }
+    mvd_game_load(game, false);
+    CHECK(game_client(game) && game_client(game)->config.address_count == ADDRESS_LIMIT);
+
+    memset(cvar("sv_mvdca"), 'x', 2000);
+    mvd_game_load(game, false);
+    CHECK(!game_client(game) && lines_with("recording is off: sv_mvdca is longer") == 1);
+    mvd_game_free(game);
+}
+
+TEST(shutdown_says_what_it_gives_up) {
+    mvd_game *game = new_game();
+    mvd_game_load(game, false);
+    mvd_game_frame(game, 433, &world);
+    mvd_game_free(game);
+    CHECK(lines_with("3 entries are not delivered, and are given up") == 1);
 }

@@ -86,7 +86,8 @@ static span spilled_run(void) {
     journal_forget(live, 3);
     CHECK(journal_spill(live, test_folder(), NO_LIMIT, 0) == 0);
     spill *second;
-    CHECK(spill_claim(live->file->path, &second) == SPILL_BUSY && !second);
+    CHECK(spill_open(live->file->path, &second) == SPILL_OPENED && !spill_claim(second));
+    spill_close(second);
     int size = os_read_file(live->file->path, content, sizeof content);
     finish();
     return (span){content, (size_t)size};
@@ -95,7 +96,7 @@ static span spilled_run(void) {
 static journal *adopt(span content) {
     spill *file;
     write_file(test_path("copy"), content);
-    journal *log = spill_claim(test_path("copy"), &file) == SPILL_CLAIMED
+    journal *log = spill_open(test_path("copy"), &file) == SPILL_OPENED && spill_claim(file)
                        ? journal_adopt("arena", file)
                        : NULL;
     if (!log) {
