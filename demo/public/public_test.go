@@ -84,12 +84,16 @@ func TestConfigstrings(t *testing.T) {
 
 func TestText(t *testing.T) {
 	for was, want := range map[string]string{
-		"A^7 connected from 203.0.113.9:27960.": "A^7 connected from ***.",
-		"^21.2.3.4 ^3" + guid:                   "^2*** ^3***",
-		"guid=" + strings.ToLower(guid):         "guid=***",
-		"[2001:db8::1]:27960 ip:fe80::1:2":      "[***]:27960 ip:***",
-		"^22001:db8:0:0:0:0:0:1: hi":            "^2***: hi",
-		"at 12:30:45 on 1.32e :: gg... :D":      "at 12:30:45 on 1.32e :: gg... :D",
+		"A^7 connected from 203.0.113.9:27960.":    "A^7 connected from ***.",
+		"^21.2.3.4 ^3" + guid:                      "^2*** ^3***",
+		"guid=" + strings.ToLower(guid):            "guid=***",
+		"[2001:db8::1]:27960 ip:fe80::1:2":         "[***]:27960 ip:***",
+		"^22001:db8:0:0:0:0:0:1: hi":               "^2***: hi",
+		"client:3:ip:2001:db8::1:ping:50":          "client:3:ip:***:ping:50",
+		"^x2001:db8::1 ^b2001:db8::1":              "^x*** ^b***",
+		"from 2001:db8::1:to:2001:db8::2":          "from ***:to:***",
+		"id 9f86d081-884c-7d65-9a2f-eaa0c55ad015.": "id ***.",
+		"at 12:30:45 on 1.32e :: gg... :D":         "at 12:30:45 on 1.32e :: gg... :D",
 	} {
 		if got := public.Text(was); got != want {
 			t.Errorf("%q gives %q, want %q", was, got, want)

@@ -1,6 +1,7 @@
 package public
 
 import (
+	"cmp"
 	"net/netip"
 	"regexp"
 	"strings"
@@ -13,9 +14,9 @@ const mask = "***"
 
 // Each pattern also matches a colour code, so that its digit is never taken for more.
 var (
-	guid = regexp.MustCompile(`\^\d|[0-9A-Fa-f]{32,}`)
+	guid = regexp.MustCompile(`\^\d|[0-9A-Fa-f]{32,}|[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}`)
 	ipv4 = regexp.MustCompile(`\^\d|\d{1,3}(\.\d{1,3}){3,}(:\d+)?`)
-	ipv6 = regexp.MustCompile(`\^\d|[0-9A-Za-z]*:[0-9A-Fa-f]*:[0-9A-Za-z:]*`)
+	ipv6 = regexp.MustCompile(`\^[0-9A-Za-z]|[0-9A-Za-z]*:[0-9A-Za-z]*:[0-9A-Za-z:]*`)
 )
 
 // Text replaces GUIDs and IP addresses in any game text, such as a name, with "***".
@@ -44,7 +45,7 @@ func isSuspect(s string) bool {
 	}
 	run := 0
 	for i := 0; i < len(s) && run < 32; i++ {
-		if c := s[i]; '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' {
+		if c := s[i]; '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' || c == '-' {
 			run++
 		} else {
 			run = 0
@@ -53,20 +54,32 @@ func isSuspect(s string) bool {
 	return run == 32
 }
 
-// maskIPv6 takes words joined by colons. An address among them may have a label
-// before it, and a port or a colon after it.
+// maskIPv6 takes words joined by colons, any run of which may be an address.
 func maskIPv6(s string) string {
-	const shortest = 7 // so that smileys stay
-	label, port := strings.IndexByte(s, ':')+1, strings.LastIndexByte(s, ':')
-	for _, start := range []int{0, label} {
-		for _, end := range []int{len(s), port} {
-			if end-start < shortest {
-				continue
-			}
-			if _, err := netip.ParseAddr(s[start:end]); err == nil {
-				return s[:start] + mask + s[end:]
-			}
+	var out strings.Builder
+	for s != "" {
+		n := leadingIPv6(s)
+		if n > 0 {
+			out.WriteString(mask)
+		} else {
+			n = cmp.Or(strings.IndexByte(s, ':')+1, len(s))
+			out.WriteString(s[:n])
+		}
+		s = s[n:]
+	}
+	return out.String()
+}
+
+// leadingIPv6 returns the length of the longest address that s begins with, or 0.
+func leadingIPv6(s string) int {
+	const shortest, longest = 7, 39 // smileys are shorter
+	for end := min(len(s), longest); end >= shortest; end-- {
+		if end < len(s) && s[end] != ':' {
+			continue
+		}
+		if _, err := netip.ParseAddr(s[:end]); err == nil {
+			return end
 		}
 	}
-	return s
+	return 0
 }
