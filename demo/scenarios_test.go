@@ -186,3 +186,13 @@ func TestSummaryKeepsTheLastIntermission(t *testing.T) {
 		t.Errorf("summary %+v, notes %v", s, report.Notes)
 	}
 }
+
+// The game leaves a spectator with the score of the last player followed.
+func TestASpectatorHasNobodyElsesScore(t *testing.T) {
+	m := demotest.NewMatch()
+	demotest.Join(m.Step(), 0, "Caster", `\t\3`)
+	m.Step().Player(0)[msg.PlayerPersistant] = 9
+	if got := verify(t, m.File(t)).Summary.Players[0].Score; got != 0 {
+		t.Errorf("the score is %d", got)
+	}
+}

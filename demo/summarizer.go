@@ -126,7 +126,8 @@ func (s *summarizer) add(r *record, changes []Configstring, keyframe bool) {
 		s.seat(bits.TrailingZeros64(seats))
 	}
 	for score := r.scores; len(score) >= scoreSize; score = score[scoreSize:] {
-		if seat := s.seats[score[0]%msg.MaxClients]; seat != 0 {
+		// A spectator's state keeps the score of the last player followed.
+		if seat := s.seats[score[0]%msg.MaxClients]; seat != 0 && s.Players[seat-1].Team != TeamSpectator {
 			s.Players[seat-1].Score = int(int16(le.Uint16(score[1:])))
 		}
 	}

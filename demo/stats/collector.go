@@ -72,7 +72,7 @@ func (c *Collector) Add(f *demo.Frame) {
 	for _, change := range f.Configstrings {
 		if slot := change.Index - demo.ConfigPlayers; slot >= 0 && slot < msg.MaxClients {
 			c.updateSeat(slot)
-		} else if change.Index == demo.ConfigServerInfo && len(change.Value) > 0 {
+		} else if change.Index <= demo.ConfigSystemInfo && len(change.Value) > 0 {
 			c.game = gameOf(c.summary.Configstrings())
 		} else if change.Index == demo.ConfigIntermission && string(change.Value) == "1" && f.Gap == nil {
 			c.decided = f.Elapsed - c.start
@@ -146,7 +146,10 @@ func (c *Collector) teamGame() bool {
 
 func (c *Collector) addScores(f *demo.Frame) {
 	for slot, p := range f.Players() {
-		if player := c.summary.Occupant(slot); player >= 0 && !p.Following() && p.Score() != c.counts(player).Score {
+		if p.Following() || c.seats[slot].Team == demo.TeamSpectator {
+			continue
+		}
+		if player := c.summary.Occupant(slot); player >= 0 && p.Score() != c.counts(player).Score {
 			c.counts(player).Score = p.Score()
 			c.stats.Scores = append(c.stats.Scores, Score{c.now, player, "", p.Score()})
 		}

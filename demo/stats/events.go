@@ -161,6 +161,8 @@ func (c *Collector) addFlags(f *demo.Frame) {
 			} else if now != nil && int16(now[captureCount]) > int16(before[captureCount]) {
 				event.Event = "captured"
 				c.counts(event.Player).Captures++
+			} else if now != nil && uint8(now[msg.PlayerMoveType]) == moveIntermission {
+				continue // the game's end clears what everyone holds
 			}
 			c.stats.Flags = append(c.stats.Flags, event)
 		}

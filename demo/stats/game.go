@@ -14,6 +14,8 @@ const (
 	typeItem     = 2
 	typeObituary = 73
 
+	moveIntermission = 5
+
 	eventPickup = 19
 	eventMask   = 0xFF // the bits above only tell repeats apart
 
@@ -31,7 +33,9 @@ type game struct {
 
 func gameOf(table *demo.Configstrings) game {
 	name := strings.ToLower(text.InfoValue(table.Get(demo.ConfigServerInfo), "gamename"))
-	return game{known: name == "baseq3" || name == "missionpack" || name == "baseoa", plain: name == "baseq3"}
+	// Team Arena calls itself baseq3 too, and is told by its folder.
+	teamArena := strings.EqualFold(text.InfoValue(table.Get(demo.ConfigSystemInfo), "fs_game"), "missionpack")
+	return game{known: name == "baseq3" || name == "missionpack" || name == "baseoa", plain: name == "baseq3" && !teamArena}
 }
 
 func hasTeams(gameType int) bool {

@@ -179,12 +179,46 @@ func TestWinnerIsDecidedAtTheIntermission(t *testing.T) {
 	*f.Player(3) = *f.Player(0)
 	f.Player(3)[msg.PlayerMoveFlags] = 4096 // following
 	demotest.Leave(m.Step(), 0)
+	f = m.Step()
+	demotest.Set(f, demo.ConfigPlayers+3, `n\Watches\t\3`)
+	f.Player(3)[msg.PlayerMoveFlags] = 0 // and the copy stays
 	demotest.Set(m.Step(), demo.ConfigIntermission, "1")
 	demotest.Leave(m.Step(), 1)
 	m.Step()
 	s := collect(t, m.Source())
 	equal(t, "winner", s.Winner, &stats.Winner{Player: 1, Name: "Wins"})
 	equal(t, "a follower's score", s.Players[3].Score, 0)
+	equal(t, "changes of score", len(s.Scores), 3)
+}
+
+func TestTheIntermissionDropsNoFlag(t *testing.T) {
+	const redFlag, intermission = msg.PlayerPowerups + 7, 5
+	m := demotest.NewMatch()
+	demotest.Join(m.Step(), 0, "A", "")
+	m.Step().Player(0)[redFlag] = 1
+	p := m.Step().Player(0)
+	p[redFlag], p[msg.PlayerMoveType] = 0, intermission
+	equal(t, "events", collect(t, m.Source()).Flags, []stats.Flag{{ElapsedMS: 50, Flag: "red", Event: "taken"}})
+}
+
+func TestTeamArenaIsKnownByItsFolder(t *testing.T) {
+	m := demotest.NewMatch()
+	demotest.Set(m.Step(), demo.ConfigServerInfo, `\gamename\baseq3`)
+	demotest.Set(m.Step(), demo.ConfigSystemInfo, `\fs_game\missionpack`)
+	kill(m.Step(), 100, 0, 1, 23)
+	equal(t, "weapon", collect(t, m.Source()).Kills[0].Weapon, "nailgun")
+}
+
+func TestAnUnfinishedGameIsNoDraw(t *testing.T) {
+	m := demotest.NewMatch()
+	demotest.Set(m.Step(), demo.ConfigServerInfo, `\gamename\baseq3\g_gametype\3`)
+	for _, want := range []string{"0: level at the end", "0: a draw"} {
+		var out strings.Builder
+		if must(t, collect(t, m.Source()).WriteText(&out)); !strings.Contains(out.String(), want) {
+			t.Errorf("want %q:\n%s", want, &out)
+		}
+		demotest.Set(m.Step(), demo.ConfigIntermission, "1")
+	}
 }
 
 func TestChatCopiesAreMerged(t *testing.T) {

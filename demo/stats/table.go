@@ -215,8 +215,10 @@ func (s *Stats) WriteText(w io.Writer) error {
 	}
 	switch {
 	case s.Winner == nil:
-	case s.Winner.Draw:
+	case s.Winner.Draw && s.Ended:
 		b.WriteString("a draw\n")
+	case s.Winner.Draw:
+		b.WriteString("level at the end of the recording\n")
 	case s.Ended:
 		fmt.Fprintf(&b, "%s wins\n", text.Printable(s.Winner.Team+s.Winner.Name))
 	default:
