@@ -63,6 +63,22 @@ func TestEveryCutIsFound(t *testing.T) {
 	}
 }
 
+func TestVerifyChecksATVDsTrailer(t *testing.T) {
+	file := writeTVD(t, seedMatch().Source())
+	verify(t, file)
+	start := bytes.LastIndex(file, []byte("TVDt"))
+	for i := start; i < len(file); i++ {
+		if i >= start+4 && i < start+7 { // another key is no damage
+			continue
+		}
+		file[i] ^= 0x10
+		if _, err := demo.Verify(at(file)); !isContentError(err) {
+			t.Errorf("byte %d of the trailer: %v", i-start, err)
+		}
+		file[i] ^= 0x10
+	}
+}
+
 func TestForeignFiles(t *testing.T) {
 	for want, start := range map[string]string{
 		"QuakeWorld": "\x00\x06\x9a\x02\x00\x00\x0b\x1c\x00\x00\x00qw",

@@ -95,17 +95,19 @@ func (t *TVDWriter) Close() error {
 // be decompressed, and then an error. The offsets in errors about frames count
 // decompressed bytes.
 type TVDReader struct {
-	header   Header
-	finished bool // the file ends with a trailer
-	in       input
-	frames   frameReader
-	clock    clock
-	err      error
+	header  Header
+	file    io.ReaderAt
+	trailer span  // empty if the file does not end with one
+	first   int32 // server time
+	in      input
+	frames  frameReader
+	clock   clock
+	err     error
 }
 
 // NewTVDReader reads the header of a file of this size.
 func NewTVDReader(file io.ReaderAt, size int64) (*TVDReader, error) {
-	t := &TVDReader{in: input{src: io.NewSectionReader(file, 0, size)}, frames: frameReader{untyped: true}}
+	t := &TVDReader{file: file, in: input{src: io.NewSectionReader(file, 0, size)}, frames: frameReader{untyped: true}}
 	var err error
 	if t.header, _, err = readHeader(&t.in, magicTVD); err != nil {
 		return nil, err
@@ -115,7 +117,7 @@ func NewTVDReader(file io.ReaderAt, size int64) (*TVDReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.finished = end < size
+	t.trailer = span{end, size - end}
 	stream, err := decompress(io.NewSectionReader(file, start, end-start))
 	if err != nil {
 		return nil, err
@@ -152,7 +154,7 @@ func (t *TVDReader) Next(into *Frame) error {
 	}
 	offset := t.in.offset
 	if !t.in.more() && t.in.err == nil {
-		if t.finished {
+		if t.trailer.size > 0 {
 			return io.EOF
 		}
 		t.in.fail(errorf(ErrTruncated, "the file ends with no trailer"))
@@ -164,7 +166,28 @@ func (t *TVDReader) Next(into *Frame) error {
 		t.err = atFrame(t.clock.frames, offset, t.in.err)
 		return t.err
 	}
+	if t.clock.frames == 0 {
+		t.first = into.ServerTime
+	}
 	t.frames.show(into)
 	t.clock.stamp(into)
+	return nil
+}
+
+// verifyTrailer compares the trailer with the frames, all of which have been read.
+func (t *TVDReader) verifyTrailer() error {
+	data, err := readAt(t.file, t.trailer.offset, t.trailer.size-4)
+	if err != nil {
+		return err
+	}
+	in, lasts := input{data: data[len(tvdTrailerMagic):]}, t.clock.serverTime-t.first
+	for key := in.cstr("a key"); key != ""; key = in.cstr("a key") {
+		if value := in.take(in.u16()); key == tvdDurationKey && (len(value) != 4 || int32(le.Uint32(value)) != lasts) {
+			in.fail(errorf(ErrCorrupt, "its duration is not that of the frames, %d ms", lasts))
+		}
+	}
+	if in.err != nil {
+		return atByte("trailer", t.trailer.offset, in.err)
+	}
 	return nil
 }

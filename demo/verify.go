@@ -70,6 +70,9 @@ func Verify(file io.ReaderAt, size int64) (Report, error) {
 		err = Each(src, func(f *Frame) error { s.Add(f); pace.add(f); return nil })
 		report.Summary = s.Summary()
 	}
+	if t, ok := src.(*TVDReader); ok && err == nil {
+		err = t.verifyTrailer()
+	}
 	if err != nil {
 		return Report{}, err
 	}
