@@ -45,7 +45,7 @@ func (c console) jsonLine(message proto.Message) error {
 	if err := json.Compact(&line, loose); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(c.out, line.String())
+	_, err = fmt.Fprintf(c.out, "%s\n", text.PrintableJSON(line.Bytes()))
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/q3mvd/mvd/demo/export"
+	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/demofile"
 )
 
@@ -78,7 +79,10 @@ func addRange(cmd *cobra.Command, from, to *time.Duration) {
 }
 
 func printJSON(w io.Writer, value any) error {
-	out := json.NewEncoder(w)
-	out.SetIndent("", "  ")
-	return out.Encode(value)
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s\n", text.PrintableJSON(data))
+	return err
 }

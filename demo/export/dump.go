@@ -145,5 +145,5 @@ func appendNumber(b []byte, f msg.Field, word uint32) ([]byte, bool) {
 
 func appendText[T text.Text](b []byte, t T) []byte {
 	quoted, _ := json.Marshal(text.UTF8(t)) // a string always has a form in JSON
-	return append(b, quoted...)
+	return append(b, text.PrintableJSON(quoted)...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -103,6 +104,22 @@ func Printable[T Text](text T) string {
 		}
 	}
 	return out.String()
+}
+
+// PrintableJSON returns JSON with the same meaning that is safe to print on a
+// terminal: encoders leave DEL, the C1 controls and formatting characters bare.
+func PrintableJSON(data []byte) []byte {
+	out := make([]byte, 0, len(data))
+	for _, r := range string(data) {
+		if r <= '~' || unicode.IsGraphic(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
 }
 
 // Plain returns text without colour codes, as valid UTF-8.
