@@ -22,8 +22,8 @@ type Repaired struct {
 // Loss is a stretch of a file from which no frame could be kept.
 type Loss struct {
 	Gap          // as the new file declares it
-	Offset int64 // in the old file
-	Size   int64 // 0 for an end that is cut off between two frames
+	Offset int64 // in the old file, if that is MVD1
+	Size   int64 // likewise; 0 for an end that is cut off between two frames
 }
 
 // Repair writes what is sound in a cut-off or damaged MVD1 file to w, with a new
@@ -33,7 +33,15 @@ type Loss struct {
 // With a trailer, a run whose checksum is wrong goes as a whole. Without one,
 // only damage that keeps a frame from decoding can be seen. A file whose header
 // cannot be read is beyond repair.
+//
+// TVD1 and raw captures have no keyframe to resume at. Their frames up to the
+// damage are written as MVD1.
 func Repair(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
+	if magic, err := readAt(file, 0, min(size, int64(len(magicMVD)))); err != nil {
+		return Repaired{}, err
+	} else if string(magic) != magicMVD {
+		return salvage(w, file, size)
+	}
 	// The first pass finds the index offset, so that w need not seek.
 	first := repairer{file: file, size: size}
 	if err := first.run(io.Discard, 0); err != nil {

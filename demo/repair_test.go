@@ -131,3 +131,20 @@ func TestRepairAfterAnyFlippedByte(t *testing.T) {
 		t.Error("a damaged header was not reported")
 	}
 }
+
+func TestRepairOfTheOtherFormats(t *testing.T) {
+	for _, name := range []string{"restarts.tvd", "restarts.q3raw.zst"} {
+		file := demotest.Capture(t, name)
+		for _, size := range []int{len(file), len(file) / 2} {
+			out, result := repair(t, file[:size])
+			n, cut := result.Summary.Frames, size < len(file)
+			// The zstd command gets 629 whole frames out of half the TVD1 file.
+			if n < 629 || (n < 3080) != cut || (len(result.Losses) == 1) != cut || len(result.Summary.Gaps) != len(result.Losses) {
+				t.Fatalf("%d bytes of %s: %d frames, losses %+v", size, name, n, result.Losses)
+			}
+			want, err := demo.Clip(demotest.Open(t, file), 0, result.Summary.Duration)
+			must(t, err)
+			demotest.Same(t, demotest.Open(t, out), want, true)
+		}
+	}
+}

@@ -98,6 +98,20 @@ func TestOddBytesStayValidJSON(t *testing.T) {
 	runJSON(t, new(struct{}), "dump", "--to", "0", testbed.Capture(t, "edges.mvd"))
 }
 
+func TestJSONCannotSteerATerminal(t *testing.T) {
+	const name = "a\u009b2J\x7f\u202e\U000e0001é"
+	path := filepath.Join(t.TempDir(), "name.q3raw")
+	info := `n\` + name
+	writeFile(t, path, []byte("Q3RW\x01\x00\x00\x00\x14\x00\x00\x00\x08\x00\x00\x00map\x00\x00"+
+		"\x20\x02"+string([]byte{byte(len(info)), 0})+info+"\xff\xff"+strings.Repeat("\x00", 11)))
+	for _, args := range [][]string{{"info", "--json"}, {"stats", "--json"}, {"dump", "--all-configstrings"}} {
+		out, _ := expectExit(t, exitDone, append(args, path)...)
+		if !json.Valid([]byte(out)) || !strings.Contains(out, `a\u009b2J\u007f\u202e\udb40\udc01é"`) {
+			t.Errorf("%v prints %+q", args, out)
+		}
+	}
+}
+
 func TestFailuresLeaveFilesAlone(t *testing.T) {
 	good := readFile(t, testbed.Capture(t, "restarts.mvd"))
 	t.Chdir(t.TempDir())
@@ -109,6 +123,7 @@ func TestFailuresLeaveFilesAlone(t *testing.T) {
 		exitUsage: {
 			"", "inf", "token nothing", "completion nothing", "info", "info good.mvd --nothing", "verify", "convert good.mvd out.avi",
 			"convert good.mvd out.dm_68", "convert good.mvd out.mvd --player 1", "convert good.mvd ./good.mvd", "repair cut.mvd cut.mvd",
+			"repair cut.mvd out.tvd",
 			"dump good.mvd --from soon", "dump good.mvd --from 2 --to 1", "stats good.mvd --json --csv", "stats good.mvd --table nothing",
 		},
 		exitFailed: {
@@ -146,7 +161,7 @@ func TestFlippedByteIsPlacedAndRepaired(t *testing.T) {
 	writeFile(t, "flipped.mvd", data)
 
 	out, errs := expectExit(t, exitFailed, "verify", "flipped.mvd", "stored.mvd")
-	if !strings.Contains(errs, "flipped.mvd: frame 150 at byte") || !strings.Contains(out, "stored.mvd: ok") {
+	if !strings.Contains(errs, "flipped.mvd: frame 150 at byte") || !strings.Contains(errs, "mvd repair") || !strings.Contains(out, "stored.mvd: ok") {
 		t.Errorf("verify says %q and %q", out, errs)
 	}
 	if out, _ = expectExit(t, exitLoss, "repair", "flipped.mvd", "repaired.mvd"); !strings.Contains(out, "2930 frames") || !strings.Contains(out, "150 frames") {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/version"
 )
@@ -82,6 +83,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	case errors.Is(err, errLoss):
 		return exitLoss
+	case cmd.Name() != "repair" && (errors.Is(err, demo.ErrTruncated) || errors.Is(err, demo.ErrCorrupt) || errors.Is(err, demo.ErrChecksum)):
+		fmt.Fprintln(stderr, "Run 'mvd repair IN OUT' to save what is sound.")
 	}
 	return exitFailed
 }
