@@ -147,7 +147,7 @@ func (j *job) encode(w io.Writer, indexOffset int64) (int64, error) {
 		return 0, err
 	}
 	out.SetIndexOffset(indexOffset)
-	if err := j.each(src, out.Write); err != nil {
+	if err := j.each(j.withScoreboards(src), out.Write); err != nil {
 		return 0, err
 	}
 	if r, ok := whole.(*demo.Reader); ok && r.HasTrailer() {
@@ -170,7 +170,7 @@ func (j *job) writeTVD(w io.Writer) error {
 	}
 	// The header waits for a frame, so that an empty range writes nothing.
 	begin := sync.OnceValues(func() (*demo.TVDWriter, error) { return demo.NewTVDWriter(w, src.Header()) })
-	err = j.each(src, func(f *demo.Frame) error {
+	err = j.each(j.withScoreboards(src), func(f *demo.Frame) error {
 		out, err := begin()
 		if err != nil {
 			return err

@@ -41,32 +41,82 @@ func (j *job) findPlayer() (stays, error) {
 	if j.Player == "" {
 		return nil, playerError(all, "format %s needs a player", j.Format)
 	}
+	found := j.called(all, func(i int) []string { return []string{all[i].Name} })
+	if len(found) == 0 { // only the frames have the earlier names
+		names, err := j.names()
+		if err != nil {
+			return nil, err
+		}
+		found = j.called(all, func(i int) []string { return names[i] })
+	}
+	for i := 1; i < len(found); i++ {
+		if found[i].Joined < found[i-1].Left || found[i].Joined == found[i-1].Joined {
+			return nil, playerError(all, "several players are called %q, so give a slot", j.Player)
+		}
+	}
+	if len(found) == 0 {
+		return nil, j.absent()
+	}
+	return found, nil
+}
+
+// called returns the stays within the range whose names come closest to the one asked for.
+func (j *job) called(all []demo.Player, names func(index int) []string) (found stays) {
 	for _, same := range []func(name string) bool{
 		func(name string) bool { return name == j.Player && name != text.StripColors(name) },
 		func(name string) bool { return text.Plain(name) == text.UTF8(j.Player) },
 		func(name string) bool { return strings.EqualFold(text.Plain(name), text.Plain(j.Player)) },
 	} {
-		found := slices.DeleteFunc(slices.Clone(all), func(p demo.Player) bool {
-			return !same(p.Name) || p.Left < j.From || j.To != 0 && p.Joined > j.To
-		})
-		for i := 1; i < len(found); i++ {
-			if found[i].Joined < found[i-1].Left || found[i].Joined == found[i-1].Joined {
-				return nil, playerError(all, "several players are called %q, so give a slot", j.Player)
+		for i, p := range all {
+			if p.Left >= j.From && (j.To == 0 || p.Joined <= j.To) && slices.ContainsFunc(names(i), same) {
+				found = append(found, p)
 			}
 		}
 		if len(found) > 0 {
-			return found, nil
+			break
 		}
 	}
-	return nil, j.absent()
+	return found
+}
+
+// names returns every name that each player used, by the index in the summary.
+func (j *job) names() (map[int][]string, error) {
+	src, err := demo.NewSource(j.file, j.size)
+	if err != nil {
+		return nil, err
+	}
+	s, names := demo.NewSummarizer(src.Header()), map[int][]string{}
+	note := func(slot int) {
+		if i := s.Occupant(slot); i >= 0 {
+			if name := j.shown(text.InfoValue(s.Configstrings().Get(demo.ConfigPlayers+slot), "n")); !slices.Contains(names[i], name) {
+				names[i] = append(names[i], name)
+			}
+		}
+	}
+	for slot := range msg.MaxClients {
+		note(slot)
+	}
+	return names, demo.Each(src, func(f *demo.Frame) error {
+		s.Add(f)
+		for _, c := range f.Configstrings {
+			note(c.Index - demo.ConfigPlayers)
+		}
+		return nil
+	})
+}
+
+// shown returns a name as the export has it.
+func (j *job) shown(name string) string {
+	if j.Public {
+		return public.Text(name)
+	}
+	return name
 }
 
 func (j *job) players() ([]demo.Player, error) {
 	s, err := j.summary()
-	if j.Public {
-		for i, p := range s.Players {
-			s.Players[i].Name = public.Text(p.Name)
-		}
+	for i, p := range s.Players {
+		s.Players[i].Name = j.shown(p.Name)
 	}
 	return s.Players, err
 }
@@ -106,6 +156,7 @@ func (j *job) writeView(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	src = j.withScoreboards(src)
 	table := src.Header().Configstrings.Clone()
 	// OpenArena plays baseq3's game, whose numbers are a part of its own, but not under that name.
 	const gameVersion = 20

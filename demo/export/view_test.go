@@ -241,3 +241,52 @@ func TestChoosingAPlayer(t *testing.T) {
 		}
 	}
 }
+
+func TestChoosingAPlayerByAnEarlierName(t *testing.T) {
+	m := demotest.NewMatch()
+	must(t, m.Header.Configstrings.Set(demo.ConfigPlayers+1, []byte(`n\First`)))
+	demotest.Join(m.Step(), 1, "Unnamed", "")
+	demotest.Join(m.Step(), 2, "Unnamed", "")
+	for _, names := range [][2]string{{"^1Sarge", "Doom"}, {"^2Sarge", "at 10.1.2.3"}, {"Doom", "gg"}} {
+		f := m.Step()
+		demotest.Join(f, 1, names[0], "")
+		demotest.Join(f, 2, names[1], "")
+	}
+	file := m.File(t)
+	for player, slot := range map[string]int{"First": 1, "sarge": 1, "Doom": 1, "at 10.1.2.3": 2} {
+		if c := view(t, file, player); !c.next() || c.slot != slot {
+			t.Errorf("%s is in slot %d, want %d", player, c.slot, slot)
+		}
+	}
+	for player, want := range map[string]string{"Unnamed": "several", "at 10.1.2.3": "no player"} {
+		if got := refused(t, file, export.Options{Format: export.DM68, Player: player, Public: true}); !strings.Contains(got, want) {
+			t.Errorf("%s: %s", player, got)
+		}
+	}
+}
+
+func TestAClipBeginsWithTheScoreboardThatIsShowing(t *testing.T) {
+	const dead, intermission = 3, 5
+	m, f := onePlayer()
+	demotest.Send(f, "scores old", 2)
+	for _, state := range []uint32{dead, 0, intermission} { // at 1, 2 and 3 s
+		f = m.Steps(20)
+		f.Player(2)[msg.PlayerMoveType] = state
+		demotest.Send(f, fmt.Sprint("scores ", state), 2)
+		demotest.Send(f, "scores for another", 3)
+	}
+	m.Steps(400)
+	file := m.File(t)
+	for from, want := range map[time.Duration]string{1000: "scores 3", 1500: "scores 3", 2500: "", 20_000: "scores 5"} {
+		c := &client{t: t, rest: convert(t, file, export.Options{Format: export.DM68, Player: "2", From: from * time.Millisecond})}
+		if c.next(); strings.Join(c.commands, ",") != want {
+			t.Errorf("from %d ms: %q, want %q", from, c.commands, want)
+		}
+	}
+	for _, format := range []export.Format{export.MVD, export.TVD} {
+		clip := convert(t, demotest.Capture(t, "restarts.mvd"), export.Options{Format: format, From: 80 * time.Second, To: 81 * time.Second})
+		if got := view(t, clip, "6").all(); len(got) != 1 || !strings.HasPrefix(got[0], "scores 7 ") {
+			t.Errorf("a %s of the intermission has the commands %q", format, got)
+		}
+	}
+}

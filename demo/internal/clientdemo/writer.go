@@ -1,6 +1,6 @@
 // Package clientdemo writes one player's view as the demo of a stock client:
 // protocol 68, which OpenArena calls 71. It keeps within that client's limits,
-// whatever the frames hold. docs/export.md has the layout.
+// whatever the frames hold. docs/export.md lists them.
 package clientdemo
 
 import (
