@@ -89,7 +89,7 @@ func TestFilters(t *testing.T) {
 
 func TestFiltersTellNothingOfLaterPlay(t *testing.T) {
 	onEach(t, func(t *testing.T, c, _ *Catalog) {
-		at := func(minute time.Duration) time.Time { return epoch.Add(minute * time.Minute) }
+		at := func(minute int) time.Time { return epoch.Add(time.Duration(minute) * time.Minute) }
 		series := played("series", "s1", 1, "q3dm6", nil, "Sarge")
 		second := played("", "", 0, "q3dm17", nil, "Doom").Recordings[0]
 		second.Number, second.StartTime, second.EndTime = 2, at(10), at(20)
