@@ -16,10 +16,6 @@ func NewEncoder(cs *Configstrings) *Encoder { return &Encoder{table: cs.Clone()}
 // the caller may change it only just before a keyframe.
 func (e *Encoder) Configstrings() *Configstrings { return e.table }
 
-// Position returns how many frames of the current run are written. It is 0 if
-// the next one is a keyframe.
-func (e *Encoder) Position() int { return e.position }
-
 // Encode appends the packet of a frame to dst, and may overwrite dst's spare
 // capacity. A frame with a gap becomes a keyframe. Entities with [FlagNoClient]
 // are left out. A frame that is over a limit gives an error, and changes nothing.

@@ -42,7 +42,7 @@ again. Pauses, restarts and declared gaps are listed, and are no failure.`,
 func printReport(c console, path string, r *demo.Report) error {
 	line := fmt.Sprintf("%s: ok, %d frames in %s", path, r.Summary.Frames, text.Clock(r.Summary.Duration))
 	if !r.HasTrailer {
-		line += " (no trailer, so no checksums to compare)"
+		line += " (the file has no checksums of its frames)"
 	}
 	rows := [][]string{{line}}
 	for _, note := range r.Notes {

@@ -277,8 +277,8 @@ func TestAClipBeginsWithTheScoreboardThatIsShowing(t *testing.T) {
 	}
 	m.Steps(400)
 	file := m.File(t)
-	for from, want := range map[time.Duration]string{1000: "scores 3", 1500: "scores 3", 2500: "", 20_000: "scores 5"} {
-		c := &client{t: t, rest: convert(t, file, export.Options{Format: export.DM68, Player: "2", From: from * time.Millisecond})}
+	for from, want := range map[int]string{1000: "scores 3", 1500: "scores 3", 2500: "", 20_000: "scores 5"} {
+		c := &client{t: t, rest: convert(t, file, export.Options{Format: export.DM68, Player: "2", From: time.Duration(from) * time.Millisecond})}
 		if c.next(); strings.Join(c.commands, ",") != want {
 			t.Errorf("from %d ms: %q, want %q", from, c.commands, want)
 		}
