@@ -17,6 +17,7 @@ import (
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
+	"github.com/q3mvd/mvd/msg"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -63,6 +64,7 @@ func TestPage(t *testing.T) {
 	step("replay", l.testReplay)
 	step("odd text", l.testOddText)
 	step("paging", l.testPaging)
+	step("as public", l.testAsPublic)
 }
 
 func (l *league) awaitPublic(t *testing.T, id string) {
@@ -70,6 +72,17 @@ func (l *league) awaitPublic(t *testing.T, id string) {
 		recordings := must(l.admin.GetMatch(t.Context(), &mvdv1.GetMatchRequest{MatchId: id})).GetMatch().GetRecordings()
 		return len(recordings) > 0 && recordings[0].GetPublicUrl() != ""
 	})
+}
+
+// alive gives the players health, without which they are drawn as crosses.
+type alive struct{ demo.Source }
+
+func (a alive) Next(into *demo.Frame) error {
+	err := a.Source.Next(into)
+	for _, p := range into.Players() {
+		p[msg.PlayerStats] = 100
+	}
+	return err
 }
 
 // testLive starts a match as an admin, and follows it as the public.
@@ -82,7 +95,7 @@ func (l *league) testLive(t *testing.T, b *tab) {
 	defer quit()
 	server.Go(func() {
 		game := toygame.Game{Map: "q3dm17", Players: []string{"^1Sarge", "Doom"}}
-		_, _ = playback.Play(ctx, l.admin, game.Source(1e6), playback.Options{ // it ends by being cancelled
+		_, _ = playback.Play(ctx, l.admin, alive{game.Source(1e6)}, playback.Options{ // it ends by being cancelled
 			ServerID: "arena", Speed: 1, ConnectLimit: testbed.Patience,
 			OnFrame: func(f *demo.Frame) { captured.LoadOrStore(int(f.ServerTime/1000), time.Now()) },
 		})
@@ -121,14 +134,60 @@ func (l *league) testLive(t *testing.T, b *tab) {
 		return len(seconds) > 2 && lag < delay+2*time.Second
 	})
 	b.wantFit()
+	wantNamesApart(b)
+	wantResumption(b)
 
 	must(l.admin.StopMatch(t.Context(), &mvdv1.StopMatchRequest{MatchId: id}))
 	b.awaitText(".status", "The match is over")
-	b.await(`!$(".match-head .badge")`)
+	b.await(`!$(".match-head .badge") && !$(".controls .badge").checkVisibility()`)
 	b.click(`.tabs a[href="?recording=1"]`)
 	b.awaitText(".scoreboard", "Sarge")
 	if title := b.text("h1"); title != id {
 		t.Errorf("the title is %q", title)
+	}
+}
+
+// wantNamesApart looks at the names of two players who stand on one spot.
+func wantNamesApart(b *tab) {
+	b.t.Helper()
+	evaluate[any](b, `
+		const context = $(".stage canvas").getContext("2d"), fillText = context.fillText;
+		window.heights = {};
+		context.fillText = (...args) => { heights[args[0]] = args[2]; fillText.apply(context, args) };
+		null`)
+	b.await(`heights.Sarge && heights.Doom`)
+	if apart := evaluate[int](b, `Math.abs(heights.Sarge - heights.Doom)`); apart < 12 {
+		b.t.Errorf("two names are written %d pixels apart", apart)
+	}
+}
+
+// wantResumption pauses a live view and breaks its stream. The picture must stay, and the timeline go on.
+func wantResumption(b *tab) {
+	b.t.Helper()
+	b.click(".play")
+	b.await(`$(".play").ariaLabel === "Play"`)
+	const state = `[$(".play").ariaLabel, $(".game-clock").textContent, $(".timeline input").min].join()`
+	before := evaluate[string](b, state)
+	end := evaluate[int](b, `stop(); new Promise(requestAnimationFrame).then(() => Number($(".timeline input").max))`)
+	b.await(`$(".timeline input").max > %s`, end+1000)
+	if after := evaluate[string](b, state); after != before {
+		b.t.Errorf("the view was at %s, and after a break is at %s", before, after)
+	}
+	b.click(".controls .badge")
+	b.await(`$(".stage canvas").dataset.time > %s`, end+1000)
+}
+
+// testAsPublic is an admin who casts, and must not have team chat come up when the match is over.
+func (l *league) testAsPublic(t *testing.T, b *tab) {
+	b.visit("/matches/gappy?sign-in")
+	b.typeInto(`input[name=token]`, l.secret+"\r")
+	b.awaitText(".chat", toygame.TeamChat)
+	b.visit("/matches/gappy?public&follow=nobody")
+	b.awaitText(".chat", toygame.Chat)
+	b.click(`[title^="Copy a link"]`)
+	b.await(`location.search === "?recording=1&t=0&public"`)
+	if strings.Contains(b.text("main"), toygame.TeamChat) || !evaluate[bool](b, `$$(".downloads a").every(a => a.search.includes("public"))`) {
+		t.Errorf("as the public, an admin gets private text:\n%.500s", b.text(".chat"))
 	}
 }
 

@@ -85,7 +85,7 @@ func (s *show) air(f *demo.Frame) {
 func (s *show) newDraft(opens bool) *draft {
 	d := &draft{message: new(mvdv1.FollowMatchResponse), collector: stats.NewCollector(s.header)}
 	if opens {
-		d.message.GameState, d.chunk.Begins, d.chunk.Map = wire.GameState(s.header), true, text.UTF8(s.header.Map)
+		d.message.GameState, d.chunk.Begins = wire.GameState(s.header), s.recording
 	}
 	return d
 }
@@ -140,7 +140,7 @@ func (s *show) finish(d *draft, builder *scene.Builder) *Batch {
 		})
 	}
 	proto.Merge(d.message, brief)
-	return &Batch{Full: d.message, Brief: brief, Scene: d.chunk.Line(), opens: d.chunk.Begins}
+	return &Batch{Full: d.message, Brief: brief, Scene: d.chunk.Line(), opens: d.chunk.Begins > 0}
 }
 
 func (s *show) describe(p scene.Player) *mvdv1.LivePlayer {

@@ -12,9 +12,8 @@ import (
 
 // Chunk is a stretch of play.
 type Chunk struct {
-	// Begins says that a live stream begins a recording, on Map. Nothing before it counts.
-	Map    string  `json:"map,omitempty"`
-	Begins bool    `json:"begins,omitempty"`
+	// Begins is the number of the recording, on a live chunk that builds on no other.
+	Begins int     `json:"begins,omitempty"`
 	Frames []Frame `json:"frames,omitempty"`
 	Events []Event `json:"events,omitempty"`
 	Floor  []Cell  `json:"floor,omitempty"`

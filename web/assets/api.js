@@ -73,6 +73,15 @@ export const root = new URL("../", import.meta.url).pathname;
 /** @param {string} id */
 export const matchPath = (id) => `matches/${encodeURIComponent(id)}`;
 
+/** Whether staff have asked for no private text, as one who casts would. */
+export const asPublic = new URLSearchParams(location.search).has("public");
+
+/**
+ * A query that keeps to that.
+ * @param {string} parameters
+ */
+export const queryOf = (parameters = "") => `?${[parameters, asPublic && "public"].filter(Boolean).join("&")}`;
+
 /** An answer that is not a success. */
 export class Refusal extends Error {
   /**

@@ -1,6 +1,6 @@
 // The file, its conversions and any player's view, whole or as a clip.
 
-import { root } from "../api.js";
+import { asPublic, root } from "../api.js";
 import { field, fill, h, icon, panel, select } from "../dom.js";
 import { clock, parseClock } from "../text.js";
 
@@ -38,7 +38,7 @@ export function downloads(path, session, recording, players, viewer) {
       link("CSV", "Aim by frame", { format: "csv", player: player.value }),
     );
   };
-  const publicCopy = h("input", { type: "checkbox", change: update });
+  const publicCopy = h("input", { type: "checkbox", checked: asPublic, change: update });
   const player = select({ name: "player", change: update }, choicesOf(players));
   const ends = [clipEnd(viewer, "from", "Clip from"), clipEnd(viewer, "to", "to")];
   viewer.addEventListener("clip", update);

@@ -1,6 +1,6 @@
 // A stored recording: its replay, and the panels below it.
 
-import { get, matchPath } from "../api.js";
+import { get, matchPath, queryOf } from "../api.js";
 import { failure, fill, h, panel } from "../dom.js";
 import { clock, counted, millisecondsOf, parseClock, wordsOf } from "../text.js";
 import { eventLine } from "../viewer/events.js";
@@ -28,7 +28,7 @@ export async function showRecording(body, session, id, recording) {
   const viewer = new Viewer(replay, recording.number);
   const query = new URLSearchParams(location.search);
   viewer.seek(parseClock(query.get("t") ?? "") || 0);
-  if (query.has("follow")) viewer.follow(Number(query.get("follow")));
+  if (/^\d+$/.test(query.get("follow") ?? "")) viewer.follow(Number(query.get("follow")));
   const panels = h("div", { class: "panels" }, h("p", { class: "notice wide" }, "Reading the match…"));
   fill(body, viewer.element, panels);
 
@@ -39,7 +39,7 @@ export async function showRecording(body, session, id, recording) {
   const gaps = recording.gaps.length > 0 && gapList(recording.gaps, jump);
   const files = (/** @type {Stats["players"]} */ players) => downloads(`v1/${path}`, session, recording, players, viewer);
   /** @type {{stats: Stats, events: GameEvent[], floor?: Cell[]} | Error} */
-  const overview = await get(`viewer/${path}/overview`).catch((error) => error);
+  const overview = await get(`viewer/${path}/overview${queryOf()}`).catch((error) => error);
   if (overview instanceof Error) {
     fill(panels, h("div", { class: "wide" }, failure(overview)), gaps, files([]));
     return;

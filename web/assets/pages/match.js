@@ -1,6 +1,6 @@
 // One match: its live view while it runs, and each of its stored recordings.
 
-import { get, matchPath, nextLook } from "../api.js";
+import { asPublic, get, matchPath, nextLook, queryOf } from "../api.js";
 import { failure, fill, h } from "../dom.js";
 import { showRecording } from "../match/recording.js";
 import { clock, isLive, millisecondsOf, moment, stateBadge, wordsOf } from "../text.js";
@@ -38,7 +38,7 @@ export async function showMatch(main, session, id) {
   for (;;) {
     if (!shown) {
       shown = choose(match, query);
-      if (shown === "live") fill(body, liveView(session, id, query.has("public")));
+      if (shown === "live") fill(body, liveView(session, id));
       else if (shown) showRecording(body, session, id, shown).catch((error) => fill(body, failure(error)));
       else fill(body, h("p", { class: "notice" }, excuses[wordsOf(match.state)]));
     }
@@ -74,13 +74,14 @@ function heading(match, shown) {
     .filter((recording) => recording.stored)
     .map(({ number, map, duration }) =>
       tab(
-        `?recording=${number}`,
+        queryOf(`recording=${number}`),
         typeof shown === "object" && shown.number === number,
         map,
         `Replay · ${clock(millisecondsOf(duration))}`,
       ),
     );
-  if (isLive(match)) tabs.push(tab(location.pathname, shown === "live", match.recordings.at(-1)?.map ?? "Waiting", "Live"));
+  const map = match.recordings.at(-1)?.map;
+  if (isLive(match)) tabs.push(tab(queryOf(), shown === "live", map ?? "Waiting", "Live"));
   const choice = tabs.some((link) => !link.ariaCurrent);
   const end = wordsOf(match.endReason);
   return h(
@@ -90,7 +91,7 @@ function heading(match, shown) {
     h(
       "div",
       { class: "facts" },
-      !choice && match.recordings[0] && h("span", {}, match.recordings[0].map),
+      !choice && map && h("span", {}, map),
       match.serverId && h("span", {}, match.serverId),
       moment(match.startTime),
       oddEnds.includes(end) && h("span", {}, `Ended: ${end}`),
@@ -104,10 +105,9 @@ function heading(match, shown) {
 /**
  * @param {Session} session
  * @param {string} id
- * @param {boolean} asPublic
  */
-function liveView(session, id, asPublic) {
-  const viewer = new Viewer(new Live(`viewer/${matchPath(id)}/live${asPublic ? "?public" : ""}`));
+function liveView(session, id) {
+  const viewer = new Viewer(new Live(`viewer/${matchPath(id)}/live${queryOf()}`));
   const delay = session.liveDelayMs ? `${session.liveDelayMs / 1000} s behind the play` : "with no delay";
   const note =
     session.staff && !asPublic

@@ -1,5 +1,6 @@
 // The viewer's buttons, its timeline and its keys.
 
+import { queryOf } from "../api.js";
 import { fill, h, icon, iconButton, select, setText } from "../dom.js";
 import { clock } from "../text.js";
 import { surfaceOf } from "./camera.js";
@@ -101,6 +102,7 @@ export class Controls {
     this.#slider.style.setProperty("--share", String((value - source.start) / Math.max(source.end - source.start, 1)));
     if (this.#speed.value !== String(speed)) this.#speed.value = String(speed);
     this.#live.classList.toggle("recording", atEdge);
+    this.#live.hidden = !source.running;
     this.#drawMarks();
   }
 
@@ -148,11 +150,8 @@ export class Controls {
    */
   async #share(recording, told) {
     const { time, followed } = this.#viewer;
-    history.replaceState(
-      null,
-      "",
-      `?recording=${recording}&t=${Math.round(time) / 1000}${followed === null ? "" : `&follow=${followed}`}`,
-    );
+    const follow = followed === null ? "" : `&follow=${followed}`;
+    history.replaceState(null, "", queryOf(`recording=${recording}&t=${Math.round(time) / 1000}${follow}`));
     try {
       await navigator.clipboard.writeText(location.href);
       told.textContent = "Link copied";

@@ -14,6 +14,8 @@ const blastTime = 350;
 /** With more players than this, names would hide the game until the map is magnified. */
 const crowd = 16;
 const ink = "#0a0d12";
+const widestText = 120;
+const fontOf = (/** @type {number} */ size) => `600 ${size}px Inter, system-ui, sans-serif`;
 
 const shapes = {
   dot: new Path2D("M-1.6 0a1.6 1.6 0 1 0 3.2 0a1.6 1.6 0 1 0-3.2 0"),
@@ -29,6 +31,8 @@ export class Painter {
   #camera;
   /** Markers shrink on a small canvas. */
   #size;
+  /** @type {{x: number, y: number, width: number}[]} the names written so far, in a marker's own pixels */
+  #names = [];
 
   /**
    * @param {CanvasRenderingContext2D} context
@@ -56,7 +60,7 @@ export class Painter {
     for (const frame of recent) this.#flashes(frame, time - frame.t);
     for (const [, kind, x, y] of now.missiles) this.#at(x, y, () => this.#missile(kind));
     for (const player of present) this.#at(player.x, player.y, () => this.#surroundings(player, colorOf(seatOf(player))));
-    for (const player of alive) {
+    for (const player of alive.toSorted((a, b) => a.slot - b.slot)) {
       const named = present.length <= crowd || this.#camera.zoom > 1.5 || player.slot === followed;
       if (named) this.#at(player.x, player.y, () => this.#tag(player, plainName(seatOf(player).name)));
     }
@@ -121,10 +125,9 @@ export class Painter {
    * @param {string} color
    */
   #text(text, y, size, color) {
-    const font = `600 ${size}px Inter, system-ui, sans-serif`;
-    const c = Object.assign(this.#context, { font, fillStyle: color, strokeStyle: ink, lineWidth: 3 });
-    c.strokeText(text, 0, y, 120);
-    c.fillText(text, 0, y, 120);
+    const c = Object.assign(this.#context, { font: fontOf(size), fillStyle: color, strokeStyle: ink, lineWidth: 3 });
+    c.strokeText(text, 0, y, widestText);
+    c.fillText(text, 0, y, widestText);
   }
 
   /** @param {ItemLook} look */
@@ -238,11 +241,29 @@ export class Painter {
   }
 
   /**
+   * Writes a name on the lowest line above its player on which no other stands.
+   * @param {Player} player
+   * @param {string} name
+   */
+  #name(player, name) {
+    const [size, line] = [12, 13];
+    this.#context.font = fontOf(size);
+    const width = Math.min(this.#context.measureText(name).width, widestText);
+    const [x = 0, y = 0] = this.#camera.project(player.x, player.y).map((pixels) => pixels / this.#size);
+    const taken = (/** @type {number} */ height) =>
+      this.#names.some((other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y - height) < size);
+    let height = -19;
+    while (taken(height)) height -= line;
+    this.#names.push({ x, y: y + height, width });
+    this.#text(name, height, size, "#f2f5fa");
+  }
+
+  /**
    * @param {Player} player
    * @param {string} name
    */
   #tag(player, name) {
-    this.#text(name, -19, 12, "#f2f5fa");
+    this.#name(player, name);
     const bar = (/** @type {number} */ y, /** @type {number} */ value, /** @type {string} */ color) => {
       this.#line([-13, y], [13, y], ink, 4, 0.85);
       if (value > 0) this.#line([-13, y], [-13 + 26 * Math.min(value / 200, 1), y], color, 2, 1);

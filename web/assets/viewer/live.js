@@ -1,23 +1,26 @@
-// A running match. The last minutes are kept, so that the viewer can look back.
+// A running match. The last minutes are kept, so that the viewer can look back, also over a break in the stream.
 
 import { open, Refusal, sleep } from "../api.js";
 import { messageOf } from "../dom.js";
 import { Floor } from "./floor.js";
 import { countUpTo, unpack } from "./scene.js";
 
-/** @import { Bounds, Chunk, Frame, GameEvent, Source } from "./scene.js" */
+/** @import { Bounds, Chunk, Frame, GameEvent, PackedFrame, Source } from "./scene.js" */
 
 const framesKept = 5400;
 /** The service says something every 10 s, so a stream that is silent for longer than this is dead. */
 const longestSilence = 30_000;
 /** In a cluster, frames with no delay arrive about this far apart. */
 const longestCushion = 14_000;
+/** A break of no more milliseconds than this is not worth a mark on the timeline. */
+const shortBreak = 250;
 
 /** @implements {Source} */
 export class Live {
   start = 0;
   end = 0;
   epoch = 0;
+  running = true;
   status = "Connecting…";
   floor = new Floor();
   /** @type {Bounds} */
@@ -29,7 +32,9 @@ export class Live {
 
   /** @type {Frame[]} */
   #frames = [];
-  #ended = false;
+  #recording = 0;
+  /** What is added to the stream's times, since each stream counts from a start of its own. */
+  #shift = 0;
   #arrived = 0;
   /** The longest recent wait between two batches. Playing that far behind the last frame keeps the picture moving. */
   #cushion = 0;
@@ -49,8 +54,8 @@ export class Live {
 
   /** @param {string} path */
   async #follow(path) {
-    for (let pause = 500; !this.#ended; pause = Math.min(2 * pause, 10_000)) {
-      const epoch = this.epoch;
+    for (let pause = 500; this.running; pause = Math.min(2 * pause, 10_000)) {
+      const arrived = this.#arrived;
       try {
         await this.#read(path);
       } catch (error) {
@@ -59,7 +64,7 @@ export class Live {
         this.status = refused ? messageOf(error) : "Connecting again…";
         if (refused && error.status < 429) return;
       }
-      if (this.epoch !== epoch) pause = 500;
+      if (this.#arrived !== arrived) pause = 500;
       await sleep(pause * (0.5 + Math.random()));
     }
   }
@@ -83,7 +88,7 @@ export class Live {
   /** @param {Chunk} chunk */
   #take({ begins, frames, events = [], floor = [], ended }) {
     if (ended) {
-      this.#ended = true;
+      this.running = false;
       this.status = "The match is over.";
     }
     if (!frames) {
@@ -91,29 +96,52 @@ export class Live {
       return;
     }
     const now = performance.now();
-    if (begins) this.#begin();
+    const afresh = begins !== undefined && begins !== this.#recording;
+    if (afresh) this.#begin(begins);
+    else if (begins) this.#bridge(frames[0]);
     else this.#cushion = Math.min(Math.max(now - this.#arrived, this.#cushion * 0.98), longestCushion);
     this.#arrived = now;
     this.status = "";
 
-    unpack(frames, this.#frames).splice(0, this.#frames.length - framesKept);
+    for (const timed of [...frames, ...events]) timed.t += this.#shift;
+    if (begins) this.#frames.push(...unpack(frames, []));
+    else unpack(frames, this.#frames);
+    this.#frames.splice(0, this.#frames.length - framesKept);
     this.start = this.#frames[0]?.t ?? 0;
     this.end = this.#frames.at(-1)?.t ?? 0;
     if (events.length > 0) this.events = [...this.events.slice(countUpTo(this.events, this.start)), ...events];
     this.floor.add(floor);
-    this.#widen(begins);
+    this.#widen(afresh);
   }
 
-  #begin() {
+  /** @param {number} recording */
+  #begin(recording) {
     this.epoch++;
+    this.#recording = recording;
+    this.#shift = 0;
     this.#frames = [];
     this.events = [];
+    this.gaps = [];
     this.floor = new Floor();
   }
 
   /**
+   * Joins a new stream to the frames before a break. The game's clock tells how much was missed.
+   * @param {PackedFrame | undefined} first
+   */
+  #bridge(first) {
+    const last = this.#frames.at(-1);
+    if (!first || !last) return;
+    const length = Math.max(first.clock - last.clock, 1);
+    this.#shift = last.t + length - first.t;
+    first.cut = true;
+    this.gaps = this.gaps.filter((gap) => gap.t >= this.start);
+    if (length > shortBreak) this.gaps.push({ t: last.t, length });
+  }
+
+  /**
    * The items show how far the map reaches before anyone has walked there.
-   * @param {boolean | undefined} afresh
+   * @param {boolean} afresh
    */
   #widen(afresh) {
     const first = afresh ? this.#frames[0] : undefined;

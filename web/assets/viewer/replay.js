@@ -18,6 +18,7 @@ export class Replay {
   start = 0;
   edge = null;
   epoch = 0;
+  running = false;
   status = "";
   floor = new Floor();
   /** @type {GameEvent[]} */

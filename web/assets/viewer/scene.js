@@ -24,7 +24,7 @@
  * @property {Rail[]} [rails]
  * @property {Thing[]} [blasts]
  */
-/** @typedef {{begins?: boolean, frames?: PackedFrame[], events?: GameEvent[], floor?: Cell[], ended?: boolean}} Chunk */
+/** @typedef {{begins?: number, frames?: PackedFrame[], events?: GameEvent[], floor?: Cell[], ended?: boolean}} Chunk */
 /** @typedef {ReturnType<typeof unpackPlayer>} Player */
 /**
  * A frame that stands alone. It shares with the one before whatever did not change.
@@ -47,6 +47,7 @@
  * @property {number} end
  * @property {number | null} edge where a live match is best played from now, and null in a replay
  * @property {number} epoch counts the times that it began afresh
+ * @property {boolean} running whether more frames can come
  * @property {string} status what keeps it from playing, if anything
  * @property {Bounds} bounds
  * @property {Floor} floor

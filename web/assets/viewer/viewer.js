@@ -208,6 +208,7 @@ export class Viewer extends EventTarget {
       followed,
       source.events,
       source.end,
+      source.running,
       size,
       camera.zoom,
       this.playing,
