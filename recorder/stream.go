@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
@@ -140,10 +141,17 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 	}
 }
 
-// serve runs fn under the session's lock, if l is still its stream.
-func (s *session) serve(l *link, fn func() error) error {
+// serve runs fn under the session's lock, if l is still its stream. A panic ends
+// this session, and not every match on the node.
+func (s *session) serve(l *link, fn func() error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.logger.Error("panic", "cause", cause, "stack", string(debug.Stack()))
+			err = s.judge(errors.New("an internal error"))
+		}
+	}()
 	switch {
 	case s.dead != nil:
 		return s.dead

@@ -157,3 +157,19 @@ func TestTheFleetView(t *testing.T) {
 		}
 	})
 }
+
+func TestAPanicEndsOnlyItsSession(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		g.start(console, "cup")
+		g.play(10)
+		g.send(&mvdv1.Entry{Sequence: g.last() + 1, Body: (*mvdv1.Entry_Frame)(nil)}) // no decoder gives this
+		if err := g.result(); !errors.Is(err, recorder.ErrUnavailable) {
+			r.t.Fatalf("the stream ended with %v", err)
+		}
+		g.connect()
+		g.play(10)
+		g.stop()
+		r.expectWhole(r.expect("cup", catalog.StateStored, catalog.EndStopped), [2]int{1, 20})
+	})
+}

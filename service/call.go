@@ -81,11 +81,13 @@ func (s *Service) supervise(ctx context.Context, c *caller, k kind, handle func(
 func recovered(handle func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			err = panicked(cause)
 		}
 	}()
 	return handle()
 }
+
+func panicked(cause any) error { return fmt.Errorf("panic: %v\n%s", cause, debug.Stack()) }
 
 func logLevel(k kind, outcome *status.Status) slog.Level {
 	switch code := outcome.Code(); {

@@ -8,6 +8,8 @@ import (
 
 	middleware "github.com/grpc-ecosystem/go-grpc-middleware/v2"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
@@ -31,9 +33,17 @@ const (
 )
 
 func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
+	// The outcome of a call is logged by call, which both ports share. These cover
+	// what comes before it: a stream's opening, and a panic while a token is checked.
+	logOpening := logging.StreamServerInterceptor(logging.LoggerFunc(s.logDebug), logging.WithLogOnEvents(logging.StartCall))
+	onPanic := recovery.WithRecoveryHandler(func(cause any) error {
+		err := panicked(cause)
+		s.parts.Log.Error("call", "error", err)
+		return statusOf(err).Err()
+	})
 	options := []grpc.ServerOption{
-		grpc.ChainUnaryInterceptor(auth.UnaryServerInterceptor(s.identifyRPC), s.interceptUnary),
-		grpc.ChainStreamInterceptor(auth.StreamServerInterceptor(s.identifyRPC), s.interceptStream),
+		grpc.ChainUnaryInterceptor(recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(s.identifyRPC), s.interceptUnary),
+		grpc.ChainStreamInterceptor(recovery.StreamServerInterceptor(onPanic), logOpening, auth.StreamServerInterceptor(s.identifyRPC), s.interceptStream),
 		grpc.ForceServerCodecV2(newRawCodec()),
 		grpc.MaxRecvMsgSize(maxMessage),
 		grpc.MaxHeaderListSize(maxHeader),
@@ -54,6 +64,10 @@ func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
 	grpc_health_v1.RegisterHealthServer(server, checks)
 	reflection.Register(server)
 	return server
+}
+
+func (s *Service) logDebug(ctx context.Context, _ logging.Level, message string, fields ...any) {
+	s.parts.Log.DebugContext(ctx, message, fields...)
 }
 
 // identifyRPC never fails: whether a call needs a token is for its rule to say.
