@@ -65,6 +65,14 @@ func TestPage(t *testing.T) {
 	step("odd text", l.testOddText)
 	step("paging", l.testPaging)
 	step("as public", l.testAsPublic)
+	step("refused download", func(t *testing.T, b *tab) {
+		b.visit("/matches/gappy")
+		b.awaitText(".downloads", "TVD")
+		b.refusals.Store(true)
+		must(l.admin.DeleteMatch(t.Context(), &mvdv1.DeleteMatchRequest{MatchId: "gappy"}))
+		b.click(`a[href*=tvd]`)
+		b.awaitText(".downloads [role=alert]", "not found")
+	})
 }
 
 func (l *league) awaitPublic(t *testing.T, id string) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,8 @@ type tab struct {
 	t    *testing.T
 	ctx  context.Context
 	site string
+	// refusals lets the console report answers that are no success.
+	refusals atomic.Bool
 }
 
 func openTab(t *testing.T, browser context.Context, site string) *tab {
@@ -42,6 +45,7 @@ func openTab(t *testing.T, browser context.Context, site string) *tab {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
 	}
+	b := &tab{t: t, ctx: ctx, site: site}
 	messages, read := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(read)
@@ -49,7 +53,8 @@ func openTab(t *testing.T, browser context.Context, site string) *tab {
 			if err != nil {
 				return
 			}
-			if m.Type != "debug" { // the browser's own hints, as on a slow frame
+			refusal := b.refusals.Load() && strings.Contains(fmt.Sprint(m), "Failed to load resource")
+			if !refusal && m.Type != "debug" { // the browser's own hints, as on a slow frame
 				t.Errorf("the console says: %v", m)
 			}
 		}
@@ -58,7 +63,7 @@ func openTab(t *testing.T, browser context.Context, site string) *tab {
 		stop()
 		<-read
 	})
-	return &tab{t, ctx, site}
+	return b
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -1,7 +1,7 @@
 // The file, its conversions and any player's view, whole or as a clip.
 
-import { asPublic, root } from "../api.js";
-import { field, fill, h, icon, panel, select } from "../dom.js";
+import { asPublic, open, root } from "../api.js";
+import { failure, field, fill, h, icon, panel, select } from "../dom.js";
 import { clock, parseClock } from "../text.js";
 
 /** @import { Recording, Session, Standing } from "../api.js" */
@@ -17,11 +17,13 @@ import { clock, parseClock } from "../text.js";
 export function downloads(path, session, recording, players, viewer) {
   const links = h("div", { class: "files" });
   const views = h("div", { class: "files" });
+  const outcome = h("div");
   const link = (/** @type {string} */ name, /** @type {string} */ note, /** @type {Record<string, string>} */ query) => {
     const { from, to } = viewer.clip;
     const range = { ...(from && { from: `${from / 1000}s` }), ...(to && { to: `${to / 1000}s` }) };
-    const href = `${root}${path}?${new URLSearchParams({ ...query, ...range, ...(publicCopy.checked && { public: "true" }) })}`;
-    return h("a", { class: "button", href, download: true }, icon("download"), h("span", {}, name, h("small", {}, note)));
+    const file = `${path}?${new URLSearchParams({ ...query, ...range, ...(publicCopy.checked && { public: "true" }) })}`;
+    const attributes = { class: "button", href: root + file, download: true, click: () => report(file, outcome) };
+    return h("a", attributes, icon("download"), h("span", {}, name, h("small", {}, note)));
   };
   const update = () => {
     const whole = !viewer.clip.from && !viewer.clip.to;
@@ -49,9 +51,24 @@ export function downloads(path, session, recording, players, viewer) {
     h("div", { class: "choices" }, ends),
     links,
     player.length > 0 && [field("One player's view", player), views],
+    outcome,
     session.staff
       ? h("label", { class: "check" }, publicCopy, "Leave out team chat and other private text")
       : h("p", { class: "muted" }, "These copies have no team chat or other private text."),
+  );
+}
+
+/**
+ * A browser says nothing while a download is being converted, nor why one is refused. So the page asks for the file's
+ * first byte too, which shares the conversion.
+ * @param {string} file
+ * @param {HTMLElement} outcome
+ */
+function report(file, outcome) {
+  fill(outcome, h("p", { class: "notice", role: "status" }, "Preparing the file…"));
+  open(file, { headers: { Range: "bytes=0-0" } }).then(
+    () => fill(outcome),
+    (error) => fill(outcome, failure(error)),
   );
 }
 
