@@ -31,8 +31,8 @@ export class Painter {
   #camera;
   /** Markers shrink on a small canvas. */
   #size;
-  /** @type {{x: number, y: number, width: number}[]} the names written so far, in a marker's own pixels */
-  #names = [];
+  /** @type {{x: number, y: number, width: number}[]} the markers and the names written so far */
+  #occupied = [];
 
   /**
    * @param {CanvasRenderingContext2D} context
@@ -60,6 +60,7 @@ export class Painter {
     for (const frame of recent) this.#flashes(frame, time - frame.t);
     for (const [, kind, x, y] of now.missiles) this.#at(x, y, () => this.#missile(kind));
     for (const player of present) this.#at(player.x, player.y, () => this.#surroundings(player, colorOf(seatOf(player))));
+    this.#occupied = alive.map((player) => ({ ...this.#placeOf(player), width: 17 }));
     for (const player of alive.toSorted((a, b) => a.slot - b.slot)) {
       const named = present.length <= crowd || this.#camera.zoom > 1.5 || player.slot === followed;
       if (named) this.#at(player.x, player.y, () => this.#tag(player, plainName(seatOf(player).name)));
@@ -241,7 +242,16 @@ export class Painter {
   }
 
   /**
-   * Writes a name on the lowest line above its player on which no other stands.
+   * Where a player is on the canvas, in a marker's own pixels.
+   * @param {Player} player
+   */
+  #placeOf(player) {
+    const [x, y] = this.#camera.project(player.x, player.y);
+    return { x: x / this.#size, y: y / this.#size };
+  }
+
+  /**
+   * Writes a name on the lowest free line above its player.
    * @param {Player} player
    * @param {string} name
    */
@@ -249,12 +259,12 @@ export class Painter {
     const [size, line] = [12, 13];
     this.#context.font = fontOf(size);
     const width = Math.min(this.#context.measureText(name).width, widestText);
-    const [x = 0, y = 0] = this.#camera.project(player.x, player.y).map((pixels) => pixels / this.#size);
+    const { x, y } = this.#placeOf(player);
     const taken = (/** @type {number} */ height) =>
-      this.#names.some((other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y - height) < size);
+      this.#occupied.some((other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y - height) < size);
     let height = -19;
     while (taken(height)) height -= line;
-    this.#names.push({ x, y: y + height, width });
+    this.#occupied.push({ x, y: y + height, width });
     this.#text(name, height, size, "#f2f5fa");
   }
 
