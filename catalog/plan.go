@@ -68,8 +68,8 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
 		case t.kind != termPlayer && counts[i] < few*plenty:
 			// Two terms may never meet, and then this is the cheaper way to learn it.
-			// The plus keeps the database on the walk.
-			query.and(`+`+walked+`.ref IN (`+hits.sql+`)`, hits.args...)
+			// IS TRUE keeps the database from turning it into a join.
+			query.and(`(`+walked+`.ref IN (`+hits.sql+`)) IS TRUE`, hits.args...)
 		case t.kind == termPlayer:
 			query.and(`(SELECT 1 FROM terms t WHERE t.ref = `+walked+`.ref AND t.kind = ? AND t.term LIKE ? ESCAPE '\' LIMIT 1) = 1`, hits.args...)
 		default:
