@@ -94,6 +94,7 @@ type Recorder struct {
 	logger  *slog.Logger
 	metrics *metrics
 	health  health
+	epoch   time.Time // from which sync slots count
 
 	sessions sessions
 	gate     sync.RWMutex // keeps streams from beginning while stopping is closed
@@ -104,7 +105,7 @@ type Recorder struct {
 // New returns a recorder, which does its background work in [Recorder.Run].
 // The caller runs the catalog, and closes it and the spool afterwards.
 func New(config Config, c *catalog.Catalog, store storage.Store, s *spool.Spool, logger *slog.Logger, registry prometheus.Registerer) *Recorder {
-	r := &Recorder{config: config, catalog: c, store: store, spool: s, logger: logger, stopping: make(chan struct{})}
+	r := &Recorder{config: config, catalog: c, store: store, spool: s, logger: logger, epoch: time.Now(), stopping: make(chan struct{})}
 	r.health.probe = s.Check
 	r.metrics = newMetrics(r, registry)
 	return r

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// syncInterval keeps acknowledgements a little under a second apart.
-	syncInterval = 900 * time.Millisecond
+	syncInterval = time.Second
+	// syncSlot groups the syncs of many streams, which the disk then shares.
+	syncSlot = 50 * time.Millisecond
 	// A stream that is catching up is synced and acknowledged sooner: after this
 	// many bytes of packets, or this many entries.
 	syncBytes, syncEntries = 256 << 10, 1024
@@ -116,8 +117,9 @@ func (r *Recorder) beginStream() error {
 
 // acknowledge syncs and acknowledges until there is a reason to end the stream.
 func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *sender) error {
-	ticker := time.NewTicker(syncInterval)
-	defer ticker.Stop()
+	next := r.nextSync()
+	timer := time.NewTimer(time.Until(next))
+	defer timer.Stop()
 	for due := time.Now(); ; {
 		ack, err := s.sync(l)
 		if err != nil {
@@ -128,7 +130,9 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 			return err
 		}
 		select {
-		case due = <-ticker.C:
+		case <-timer.C:
+			due, next = next, r.nextSync()
+			timer.Reset(time.Until(next))
 		case <-l.wake:
 			due = time.Now()
 		case err := <-l.ended:
@@ -139,6 +143,11 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 			return errStopping
 		}
 	}
+}
+
+// nextSync returns the start of the last slot within a sync interval from now.
+func (r *Recorder) nextSync() time.Time {
+	return r.epoch.Add((time.Since(r.epoch) + syncInterval).Truncate(syncSlot))
 }
 
 // serve runs fn under the session's lock, if l is still its stream. A panic ends

@@ -2,14 +2,17 @@ package service
 
 import (
 	"context"
+	"log/slog"
 	"net"
 	"sync/atomic"
 	"time"
 
 	middleware "github.com/grpc-ecosystem/go-grpc-middleware/v2"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
@@ -35,7 +38,12 @@ const (
 func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
 	// The outcome of a call is logged by call, which both ports share. These cover
 	// what comes before it: a stream's opening, and a panic while a token is checked.
-	logOpening := logging.StreamServerInterceptor(logging.LoggerFunc(s.logDebug), logging.WithLogOnEvents(logging.StartCall))
+	logOpening := selector.StreamServerInterceptor(
+		logging.StreamServerInterceptor(logging.LoggerFunc(s.logDebug), logging.WithLogOnEvents(logging.StartCall)),
+		// It times every message, so it is left out unless its lines are wanted.
+		selector.MatchFunc(func(ctx context.Context, _ interceptors.CallMeta) bool {
+			return s.parts.Log.Enabled(ctx, slog.LevelDebug)
+		}))
 	onPanic := recovery.WithRecoveryHandler(func(cause any) error {
 		err := panicked(cause)
 		s.parts.Log.Error("call", "error", err)
