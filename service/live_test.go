@@ -37,12 +37,15 @@ func TestReplayWaitsForTheDelay(t *testing.T) {
 	for _, route := range aboutRecording("running") {
 		wantReply(t, admin.get(route), http.StatusConflict, "still recording")
 	}
-	for _, route := range aboutRecording("fresh") {
+	for i, route := range aboutRecording("fresh") {
 		r := admin.get(route + "?public")
 		wantReply(t, r, http.StatusOK, "{")
 		for _, u := range []*user{reader, n.as("")} {
-			wantReply(t, u.get(route), http.StatusConflict, "still recording")
-			wantReply(t, u.get(route, "If-None-Match", r.header.Get("ETag")), http.StatusConflict, "still recording")
+			// The same words as for a running match, so that they do not give the end away.
+			const withheld = "not stored yet, or not released"
+			wantReply(t, u.get(aboutRecording("running")[i]), http.StatusConflict, withheld)
+			wantReply(t, u.get(route), http.StatusConflict, withheld)
+			wantReply(t, u.get(route, "If-None-Match", r.header.Get("ETag")), http.StatusConflict, withheld)
 		}
 	}
 	// To a reader the match is still on, and to staff it is over.
