@@ -76,9 +76,8 @@ func TestPage(t *testing.T) {
 }
 
 func (l *league) awaitPublic(t *testing.T, id string) {
-	testbed.Eventually(t, id+" to be public", func() bool {
-		recordings := must(l.admin.GetMatch(t.Context(), &mvdv1.GetMatchRequest{MatchId: id})).GetMatch().GetRecordings()
-		return len(recordings) > 0 && recordings[0].GetPublicUrl() != ""
+	mvdtest.Connect(t, l.GRPC).Await(id, "to be public", func(m *mvdv1.Match) bool {
+		return m.GetState() == mvdv1.MatchState_MATCH_STATE_STORED
 	})
 }
 
