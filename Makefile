@@ -9,7 +9,7 @@ RELEASE = mvd-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 LDFLAGS = -X github.com/q3mvd/mvd/internal/version.release=$(VERSION)
 GO_BUILD = CGO_ENABLED=0 go build -buildvcs=false
 
-.PHONY: build deps test test-go test-c lint lint-go lint-proto lint-c lint-web generate bench bench-go bench-service dist clean
+.PHONY: build deps test test-go test-c lint lint-go lint-proto lint-c lint-web generate bench bench-go bench-c bench-service dist clean
 
 build:
 	$(GO_BUILD) -ldflags='$(LDFLAGS)' -o bin/ ./cmd/...
@@ -49,14 +49,17 @@ lint-web:
 generate:
 	tools/run buf generate
 
-bench: bench-go bench-service
+bench: bench-go bench-c bench-service
 
-bench-go:
+bench-go: deps
 	go test -p 1 -run '^$$' -bench . -benchmem -timeout 1h $$(go list ./... | grep -v /integration/)
+
+bench-c: deps
+	go test ./integration/game -run '^$$' -bench . -benchtime 1x -timeout 1h
 
 # make bench-service BENCH=Live ARGS='-matches 200 -duration 30s'
 BENCH ?= .
-bench-service:
+bench-service: deps
 	go test ./integration/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h -args $(ARGS)
 
 STAGE = $(abspath $(DIST))/$(RELEASE)

@@ -45,6 +45,16 @@ type run struct {
 	peak    float64
 }
 
+// newRun lets a run that fell short fail with its figures printed.
+func newRun(b *testing.B, report *load.Report, err error) run {
+	if report == nil {
+		b.Fatal(err)
+	} else if err != nil {
+		b.Error(err)
+	}
+	return run{Report: report}
+}
+
 // play runs a load against a new service. during sees each sample.
 func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server, sample)) run {
 	return playUntil(b, n, length, func() {}, during)
@@ -62,22 +72,18 @@ func playUntil(b *testing.B, n int, length time.Duration, done func(), during fu
 	service := mvdtest.StartServer(b, options)
 	defer service.Kill()
 
-	var r run
-	r.Report, err = load.Run(b.Context(), file, load.Options{
+	var samples []sample
+	report, err := load.Run(b.Context(), file, load.Options{
 		Addr: service.GRPC, Matches: n, Duration: length, Wait: 10 * time.Minute,
 		OnProgress: func(p load.Progress) {
 			s := sample{p, cpuTime(b, service.Pid()), cpuTime(b, os.Getpid()), memory(b, service.Pid(), "VmRSS")}
-			r.samples = append(r.samples, s)
+			samples = append(samples, s)
 			during(service, s)
 		},
 	})
-	if err != nil && r.Report == nil {
-		b.Fatal(err)
-	} else if err != nil {
-		b.Error(err)
-	}
+	r := newRun(b, report, err)
 	done()
-	r.cpu, r.peak = cpuTime(b, service.Pid()), memory(b, service.Pid(), "VmHWM")
+	r.samples, r.cpu, r.peak = samples, cpuTime(b, service.Pid()), memory(b, service.Pid(), "VmHWM")
 	return r
 }
 
@@ -102,7 +108,7 @@ func (r run) print(title string, rows ...string) {
 func (r run) steadyRows() []string {
 	from, to := r.at(0.2), r.at(1) // live: from when all have started, up to the stop
 	live := to.FramesAcked - from.FramesAcked
-	each := func(bytes float64) float64 { return bytes / 1e6 / float64(r.Matches) }
+	each := func(bytes float64) float64 { return bytes / 1e6 / float64(r.Matches-r.MatchesRefused) }
 	return []string{
 		fmt.Sprintf("acknowledged\tmedian %d ms, 99%% %d ms, longest %d ms", r.AckMedianMS, r.AckP99MS, r.AckMaxMS),
 		fmt.Sprintf("service CPU a frame\t%.1f µs while live, %.1f µs with starting and storing", perFrame(to.cpu-from.cpu, live), perFrame(r.cpu, r.FramesSent)),

@@ -19,7 +19,7 @@ import (
 
 var (
 	clusterMatches  = flag.Int("cluster-matches", 300, "live matches in the cluster's runs")
-	clusterDuration = flag.Duration("cluster-duration", 2*time.Minute, "of the cluster's steady run")
+	clusterDuration = flag.Duration("cluster-duration", 2*time.Minute, "of the cluster's runs")
 )
 
 var methods = []string{http.MethodPut, http.MethodPost, http.MethodHead, http.MethodGet, http.MethodDelete}
@@ -52,13 +52,12 @@ func (u usage) since(before usage, shares float64) string {
 	return text
 }
 
-func playCluster(b *testing.B, c *clustertest.Cluster, length time.Duration, during func(load.Progress)) run {
+func playCluster(b *testing.B, c *clustertest.Cluster, during func(load.Progress)) run {
 	file, err := demofile.Open(testbed.Capture(b, *capture+".q3raw.zst"))
 	must(b, err)
 	defer file.Close()
-	report, err := load.Run(b.Context(), file, load.Options{Addr: c.Addr(), Matches: *clusterMatches, Duration: length, Wait: 10 * time.Minute, OnProgress: during})
-	must(b, err)
-	return run{Report: report}
+	report, err := load.Run(b.Context(), file, load.Options{Addr: c.Addr(), Matches: *clusterMatches, Duration: *clusterDuration, Wait: 10 * time.Minute, OnProgress: during})
+	return newRun(b, report, err)
 }
 
 // BenchmarkCluster counts what three nodes ask of PostgreSQL and S3.
@@ -67,7 +66,7 @@ func BenchmarkCluster(b *testing.B) {
 	c.Postgres.CountStatements()
 	idle := usageOf(b, c.Start(), 0)
 	var from, to usage
-	r := playCluster(b, c, *clusterDuration, func(p load.Progress) {
+	r := playCluster(b, c, func(p load.Progress) {
 		if from.elapsed == 0 && p.Elapsed > p.Total/4 {
 			from = usageOf(b, c, p.Elapsed)
 		} else if p.Elapsed == p.Total {
@@ -92,13 +91,13 @@ func BenchmarkFailover(b *testing.B) {
 			c := clustertest.New(b, 3).Start()
 			var once sync.Once
 			took := make(chan time.Duration, 1)
-			r := playCluster(b, c, 45*time.Second, func(p load.Progress) {
+			r := playCluster(b, c, func(p load.Progress) {
 				if p.Elapsed > p.Total/2 {
 					once.Do(func() {
 						go func() {
 							failed := time.Now()
 							fail(c.Nodes[0])
-							for recordings(c.Nodes[1])+recordings(c.Nodes[2]) < *clusterMatches && b.Context().Err() == nil {
+							for recordings(c.Nodes[1])+recordings(c.Nodes[2]) < p.Started && b.Context().Err() == nil {
 								time.Sleep(100 * time.Millisecond)
 							}
 							took <- time.Since(failed)
