@@ -27,11 +27,12 @@ stay in the service, labelled "` + load.Label + `". It fails unless every frame 
 	}
 	cmd.Flags().IntVar(&o.Matches, "matches", 10, "how many servers play")
 	cmd.Flags().DurationVar(&o.Duration, "duration", time.Minute, "how long all of them play")
+	cmd.Flags().DurationVar(&o.Ramp, "ramp", 0, "the time that the starts are spread over (default a twentieth of --duration, up to 5s)")
 	cmd.Flags().DurationVar(&o.Wait, "wait", 5*time.Minute, "how long after the stop the matches may take to be stored")
 
 	return remote(cmd, func(ctx context.Context, c *call, args []string) error {
-		if o.Matches < 1 || o.Matches > maxLoadMatches || o.Duration <= 0 || o.Wait <= 0 {
-			return usagef("--matches must be from 1 to %d, and --duration and --wait above 0", maxLoadMatches)
+		if o.Matches < 1 || o.Matches > maxLoadMatches || o.Duration <= 0 || o.Wait <= 0 || o.Ramp < 0 {
+			return usagef("--matches must be from 1 to %d, --duration and --wait above 0, and --ramp not below 0", maxLoadMatches)
 		}
 		file, err := demofile.Open(args[0])
 		if err != nil {
@@ -39,10 +40,10 @@ stay in the service, labelled "` + load.Label + `". It fails unless every frame 
 		}
 		defer file.Close()
 
-		bar, shown := c.progress("seconds", int64(o.Duration.Seconds()), false), int64(0)
+		bar, shown := c.progress("seconds", int64((o.Duration+o.Ramp).Seconds()), false), int64(0)
 		o.Addr, o.Client = c.addr, c.options
 		o.OnProgress = func(p load.Progress) {
-			seconds := int64(min(p.Elapsed, o.Duration).Seconds())
+			seconds := int64(min(p.Elapsed, o.Duration+o.Ramp).Seconds())
 			bar.add(seconds - shown)
 			shown = seconds
 		}

@@ -43,29 +43,35 @@ type run struct {
 	samples []sample
 	cpu     time.Duration // the service's, to the very end
 	peak    float64
+	err     error
 }
 
-// newRun lets a run that fell short fail with its figures printed.
 func newRun(b *testing.B, report *load.Report, err error) run {
 	if report == nil {
 		b.Fatal(err)
-	} else if err != nil {
-		b.Error(err)
 	}
-	return run{Report: report}
+	return run{Report: report, err: err}
+}
+
+// whole lets a run that fell short fail with its figures printed.
+func (r run) whole(b *testing.B) run {
+	if r.err != nil {
+		b.Error(r.err)
+	}
+	return r
 }
 
 // play runs a load against a new service. during sees each sample.
 func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server, sample)) run {
-	return playUntil(b, n, length, func() {}, during)
+	return playUntil(b, load.Options{Matches: n, Duration: length}, func() {}, during).whole(b)
 }
 
 // playUntil keeps the service running after the load, until done returns.
-func playUntil(b *testing.B, n int, length time.Duration, done func(), during func(*mvdtest.Server, sample)) run {
+func playUntil(b *testing.B, o load.Options, done func(), during func(*mvdtest.Server, sample), moreFlags ...string) run {
 	file, err := demofile.Open(testbed.Capture(b, *capture+".q3raw.zst"))
 	must(b, err)
 	defer file.Close()
-	options := mvdtest.Options{Flags: strings.Fields("--rate 0 " + *flags)}
+	options := mvdtest.Options{Flags: append(moreFlags, strings.Fields("--rate 0 "+*flags)...)}
 	if *profile != "" {
 		options.Flags = append(options.Flags, "--pprof")
 	}
@@ -73,14 +79,13 @@ func playUntil(b *testing.B, n int, length time.Duration, done func(), during fu
 	defer service.Kill()
 
 	var samples []sample
-	report, err := load.Run(b.Context(), file, load.Options{
-		Addr: service.GRPC, Matches: n, Duration: length, Wait: 10 * time.Minute,
-		OnProgress: func(p load.Progress) {
-			s := sample{p, cpuTime(b, service.Pid()), cpuTime(b, os.Getpid()), memory(b, service.Pid(), "VmRSS")}
-			samples = append(samples, s)
-			during(service, s)
-		},
-	})
+	o.Addr, o.Wait = service.GRPC, 10*time.Minute
+	o.OnProgress = func(p load.Progress) {
+		s := sample{p, cpuTime(b, service.Pid()), cpuTime(b, os.Getpid()), memory(b, service.Pid(), "VmRSS")}
+		samples = append(samples, s)
+		during(service, s)
+	}
+	report, err := load.Run(b.Context(), file, o)
 	r := newRun(b, report, err)
 	done()
 	r.samples, r.cpu, r.peak = samples, cpuTime(b, service.Pid()), memory(b, service.Pid(), "VmHWM")

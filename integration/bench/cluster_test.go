@@ -57,7 +57,7 @@ func playCluster(b *testing.B, c *clustertest.Cluster, during func(load.Progress
 	must(b, err)
 	defer file.Close()
 	report, err := load.Run(b.Context(), file, load.Options{Addr: c.Addr(), Matches: *clusterMatches, Duration: *clusterDuration, Wait: 10 * time.Minute, OnProgress: during})
-	return newRun(b, report, err)
+	return newRun(b, report, err).whole(b)
 }
 
 // BenchmarkCluster counts what three nodes ask of PostgreSQL and S3.

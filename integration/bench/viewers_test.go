@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
+	"github.com/q3mvd/mvd/internal/load"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -40,7 +41,7 @@ func BenchmarkViewers(b *testing.B) {
 	*flags += " --live-delay " + viewerDelay.String()
 	seen, joined := make([]viewing, *viewers), false
 	var crowd sync.WaitGroup
-	r := playUntil(b, 1, *short, crowd.Wait, func(service *mvdtest.Server, s sample) {
+	r := playUntil(b, load.Options{Matches: 1, Duration: *short}, crowd.Wait, func(service *mvdtest.Server, s sample) {
 		if joined || s.FramesAcked == 0 {
 			return
 		}
@@ -50,7 +51,7 @@ func BenchmarkViewers(b *testing.B) {
 			watch := []func(context.Context, *mvdtest.Server, string, *viewing) error{watchPage, watchRPC}[i%2]
 			crowd.Go(func() { seen[i].err = watch(b.Context(), service, id, &seen[i]) })
 		}
-	})
+	}).whole(b)
 
 	var whole int
 	var bytes [2]int

@@ -142,8 +142,8 @@ func TestTokensOverTLS(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	server, _ := start(t, "--max-matches", "5")
-	run := func(matches string, code int) (report load.Report) {
-		r := server.CLI().Run(t, "load", raw(t, "duel"), "--matches", matches, "--duration", "2s", "--json")
+	run := func(matches string, code int, more ...string) (report load.Report) {
+		r := server.CLI().Run(t, append([]string{"load", raw(t, "duel"), "--matches", matches, "--duration", "2s", "--json"}, more...)...)
 		if err := json.Unmarshal([]byte(r.Stdout), &report); err != nil || r.Code != code {
 			t.Fatalf("%+v: %v", r, err)
 		}
@@ -151,6 +151,10 @@ func TestLoad(t *testing.T) {
 	}
 	if r := run("5", 0); r.FramesSent < 5*80 || r.FramesSent > 5*85 || r.FramesStored != r.FramesSent || r.MatchesStored != 5 || r.AckP99MS == 0 {
 		t.Errorf("%+v", r)
+	}
+	// At 40 frames a second, one match lasts 3 s and the other 2.5 s.
+	if r := run("2", 0, "--ramp", "1s"); r.FramesStored != 121+101 {
+		t.Errorf("with a ramp: %+v", r)
 	}
 	for _, id := range []string{"1", "2", "3", "4", "5"} {
 		server.CLI().OK(t, "start", "--server", id)
@@ -168,6 +172,7 @@ func TestWrongUsageAndNoService(t *testing.T) {
 		"stream f", "stream f --server s --speed -1", "stream f --server s --match=", "start", "start a --match b --server s",
 		"start --server s --label x", "stop", "stop m --discard --wait", "list --state odd", "list --since then", "list --addr a:b",
 		"get m --public", "get m -o f --from 1:x", "update m", "token", "token create", "token create --role server", "get m -o f --format avi", "load f --matches 0",
+		"load f --ramp -1s",
 	} {
 		expect(t, cli, 2, `--help`, strings.Fields(line)...)
 	}

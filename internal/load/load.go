@@ -5,6 +5,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -26,7 +27,7 @@ import (
 const Label = "load"
 
 const (
-	longestRamp      = 5 * time.Second
+	defaultRamp      = 5 * time.Second
 	progressInterval = 250 * time.Millisecond
 )
 
@@ -35,9 +36,11 @@ type Options struct {
 	Addr    string
 	Client  mvdclient.Options
 	Matches int
-	// Duration is the length of the shortest match. The starts are spread over
-	// a twentieth of it, 5 s at most, and all matches stop together.
+	// Duration is the length of the shortest match. All matches stop together.
 	Duration time.Duration
+	// Ramp is the time that the starts are spread over. Zero means a twentieth
+	// of Duration, and 5 s at most.
+	Ramp time.Duration
 	// Wait is how long after the stop the matches may take to be stored.
 	Wait time.Duration
 	// OnProgress, if set, is called four times a second until the stop, and must not block.
@@ -47,7 +50,7 @@ type Options struct {
 // Progress is a run at one moment.
 type Progress struct {
 	Elapsed, Total          time.Duration
-	Started                 int
+	Started, Refused        int
 	FramesSent, FramesAcked int64
 	// Behind is the age of the oldest frame that is not acknowledged.
 	Behind time.Duration
@@ -119,7 +122,7 @@ func Run(ctx context.Context, src demo.Source, o Options) (*Report, error) {
 	return f.collect(ctx)
 }
 
-func (o Options) ramp() time.Duration { return min(o.Duration/20, longestRamp) }
+func (o Options) ramp() time.Duration { return cmp.Or(o.Ramp, min(o.Duration/20, defaultRamp)) }
 
 func newFleet(src demo.Source, o Options) (f *fleet, err error) {
 	f = &fleet{id: strings.ToLower(rand.Text()[:8]), options: o}
@@ -179,7 +182,9 @@ func (f *fleet) play(ctx context.Context) error {
 func (f *fleet) progress(elapsed, total time.Duration) Progress {
 	p, now := Progress{Elapsed: elapsed, Total: total}, time.Now()
 	for _, s := range f.servers {
-		if sent, acked := s.sent.Load(), s.acked.Load(); sent > 0 && !s.refused.Load() {
+		if s.refused.Load() {
+			p.Refused++
+		} else if sent, acked := s.sent.Load(), s.acked.Load(); sent > 0 {
 			p.Started++
 			p.FramesSent, p.FramesAcked = p.FramesSent+sent, p.FramesAcked+acked
 			if acked < sent {
