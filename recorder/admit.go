@@ -36,11 +36,16 @@ func checkHello(hello *mvdv1.Hello) error {
 }
 
 // admit gives a new stream its session, and ends the runs that it replaces.
-func (r *Recorder) admit(l *link) (admitted *session, err error) {
+func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err error) {
 	if err := checkHello(l.hello); err != nil {
 		return nil, err
 	}
 	if err := r.health.disk(); err != nil {
+		return nil, err
+	}
+	// A stream costs nearly as much as a match. One that has had nothing
+	// acknowledged loses nothing by waiting, or by going to another node.
+	if err := r.load.check(); err != nil && l.hello.GetFirstSequence() == 1 {
 		return nil, err
 	}
 	var replaced []*catalog.Log
@@ -50,7 +55,7 @@ func (r *Recorder) admit(l *link) (admitted *session, err error) {
 		}
 		return err
 	}
-	err = r.withSession(logID{l.hello.GetServerId(), l.hello.GetRunId()}, claim, func(s *session) error {
+	err = r.withSession(ctx, logID{l.hello.GetServerId(), l.hello.GetRunId()}, claim, func(s *session) error {
 		admitted = s
 		return s.attach(l)
 	})

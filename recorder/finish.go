@@ -30,7 +30,7 @@ func (r *Recorder) finishLog(seen *catalog.Log, why ending) error {
 		}
 		return nil
 	}
-	err := r.withSession(idOf(seen), unchanged, func(s *session) error {
+	err := r.withSession(context.Background(), idOf(seen), unchanged, func(s *session) error {
 		if s.link != nil && why != endReplaced {
 			return nil
 		}

@@ -6,29 +6,16 @@ import (
 	"time"
 )
 
-const (
-	// probeLife is how long a try of the disk counts.
-	probeLife = time.Second
-	// maxLateness is how late syncs may be, on average, before new matches are
-	// refused. Any more would take acknowledgements past a second and a half.
-	maxLateness = 500 * time.Millisecond
-	// latenessWeight is the number of syncs that the average spans.
-	latenessWeight = 256
-	// latenessLife is how long the average counts with no new sync.
-	latenessLife = 5 * time.Second
-)
+// probeLife is how long a try of the disk counts.
+const probeLife = time.Second
 
-// health knows whether the node can take on more.
+// health knows whether the node's disk can be written.
 type health struct {
 	probe func() error
 
 	probing sync.Mutex
 	probed  time.Time
 	diskErr error
-
-	mu       sync.Mutex
-	lateness time.Duration
-	sampled  time.Time
 }
 
 // disk returns why the disk cannot be written, or nil.
@@ -62,26 +49,4 @@ func (h *health) failing() error {
 		return nil
 	}
 	return h.disk()
-}
-
-// noteLateness takes how long after it was due a sync ended. That grows when
-// either the processors or the disk fall behind.
-func (h *health) noteLateness(late time.Duration) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if time.Since(h.sampled) > latenessLife {
-		h.lateness = 0
-	}
-	h.lateness += (min(late, 4*maxLateness) - h.lateness) / latenessWeight
-	h.sampled = time.Now()
-}
-
-// load returns an error while the node is falling behind.
-func (h *health) load() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.lateness > maxLateness && time.Since(h.sampled) <= latenessLife {
-		return fmt.Errorf("%w: this node is syncing %v late", ErrFull, h.lateness.Round(time.Millisecond))
-	}
-	return nil
 }

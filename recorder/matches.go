@@ -134,7 +134,7 @@ func (r *Recorder) place(ctx context.Context, tx *catalog.Tx, m *catalog.Match, 
 
 // checkRoom refuses a new match before it can harm the running ones.
 func (r *Recorder) checkRoom(ctx context.Context, q catalog.Queries) error {
-	if err := r.health.load(); err != nil {
+	if err := r.load.check(); err != nil {
 		return err
 	}
 	running, err := q.CountRunning(ctx)

@@ -94,6 +94,7 @@ type Recorder struct {
 	logger  *slog.Logger
 	metrics *metrics
 	health  health
+	load    load
 	epoch   time.Time // from which sync slots count
 
 	sessions sessions

@@ -60,11 +60,12 @@ type session struct {
 type claim func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) error
 
 // withSession takes a log for this node, and runs fn under its session's lock.
-func (r *Recorder) withSession(id logID, may claim, fn func(*session) error) error {
+// It does neither if ctx ends while it waits for that.
+func (r *Recorder) withSession(ctx context.Context, id logID, may claim, fn func(*session) error) error {
 	for {
 		s := r.sessions.get(r, id)
 		s.mu.Lock()
-		err := s.take(may)
+		err := s.take(ctx, may)
 		retry := errors.Is(err, errSuperseded)
 		if err == nil {
 			err = s.judge(fn(s))
@@ -77,13 +78,13 @@ func (r *Recorder) withSession(id logID, may claim, fn func(*session) error) err
 }
 
 // take makes sure that the session is the log's holder.
-func (s *session) take(may claim) error {
+func (s *session) take(ctx context.Context, may claim) error {
 	if s.dead != nil {
 		return errSuperseded
 	}
-	ctx, loaded := context.Background(), s.log.Holder != ""
+	loaded := s.log.Holder != ""
 	var log *catalog.Log
-	err := s.recorder.catalog.Update(ctx, s.id.server, func(tx *catalog.Tx) (err error) {
+	err := s.update(ctx, func(ctx context.Context, tx *catalog.Tx) (err error) {
 		if log, err = logOf(ctx, tx, s.id); err != nil {
 			return err
 		}
@@ -137,8 +138,7 @@ func (s *session) commit(change func(ctx context.Context, tx *catalog.Tx) error)
 		}
 		s.log.Spooled = s.writer.Position().Sequence
 	}
-	ctx := context.Background()
-	return s.recorder.catalog.Update(ctx, s.id.server, func(tx *catalog.Tx) error {
+	return s.update(context.Background(), func(ctx context.Context, tx *catalog.Tx) error {
 		if err := s.checkHolder(ctx, tx.Queries); err != nil {
 			return err
 		}
@@ -159,6 +159,19 @@ func (s *session) commit(change func(ctx context.Context, tx *catalog.Tx) error)
 		}
 		return seal(ctx, tx, s.id.server)
 	})
+}
+
+// update runs a transaction to its end, unless ctx has ended already.
+func (s *session) update(ctx context.Context, fn func(context.Context, *catalog.Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, began := context.WithoutCancel(ctx), time.Now()
+	err := s.recorder.catalog.Update(ctx, s.id.server, func(tx *catalog.Tx) error { return fn(ctx, tx) })
+	if err == nil {
+		s.recorder.load.noteCommit(began)
+	}
+	return err
 }
 
 func (s *session) checkHolder(ctx context.Context, q catalog.Queries) error {

@@ -76,7 +76,7 @@ func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest,
 	defer acks.close()
 
 	l := &link{hello: first.GetHello(), began: time.Now(), wake: make(chan struct{}, 1), ended: make(chan error, 1)}
-	s, err := r.admit(l)
+	s, err := r.admit(ctx, l)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 		if err != nil {
 			return err
 		}
-		r.health.noteLateness(time.Since(due))
+		r.load.noteSync(due)
 		if err := acks.send(ack); err != nil {
 			return err
 		}

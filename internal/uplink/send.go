@@ -13,9 +13,9 @@ import (
 const (
 	batchInterval     = 100 * time.Millisecond
 	heartbeatInterval = time.Second
-	// messageSize ends a message. It is well under what the service takes, so
-	// that a fleet catching up at once does not hold a large message each.
-	messageSize = 64 << 10
+	// messageSize ends a message. gRPC takes a buffer of 1 MiB for any above
+	// 32 KiB, which a fleet that is catching up cannot afford.
+	messageSize = 24 << 10
 )
 
 // Field numbers in stream.proto.
