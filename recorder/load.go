@@ -1,52 +1,68 @@
 package recorder
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 )
 
 const (
-	// maxDelay is how long syncs or commits may wait, on average, before the node
-	// takes nothing new. Any more would take acknowledgements past a second and a half.
-	maxDelay = 500 * time.Millisecond
 	// delayLife is how long an average counts with no new sample.
 	delayLife = 5 * time.Second
-	// Each average spans this many samples. Commits are rarer than syncs.
-	syncSpan, commitSpan = 256, 64
+	// turnInterval is how often the wait for a processor is sampled.
+	turnInterval = 100 * time.Millisecond
 )
 
-// load knows whether the node is falling behind. Syncs run late when the disk or
-// the processors are short. A commit passes several queues, so it shows that
-// sooner, and also shows a slow database.
-type load struct{ syncs, commits delay }
+// load knows whether the node is falling behind, by how long work waits for the
+// disk, the catalog and the processors. The limits let a whole round's matches
+// start at once, and are reached before a queue grows without end.
+type load struct{ syncs, commits, turns delay }
 
-func (l *load) noteSync(due time.Time)     { l.syncs.note(time.Since(due), syncSpan) }
-func (l *load) noteCommit(began time.Time) { l.commits.note(time.Since(began), commitSpan) }
-
-// check returns an error while the node is falling behind.
-func (l *load) check() error {
-	if late := l.syncs.average(); late > maxDelay {
-		return fmt.Errorf("%w: this node is syncing %v late", ErrFull, late.Round(time.Millisecond))
+func newLoad() *load {
+	return &load{
+		syncs:   delay{what: "its disk", limit: 500 * time.Millisecond, span: 256},
+		commits: delay{what: "its catalog", limit: 2 * time.Second, span: 64},
+		turns:   delay{what: "a processor", limit: 50 * time.Millisecond, span: 64},
 	}
-	if wait := l.commits.average(); wait > maxDelay {
-		return fmt.Errorf("%w: this node waits %v for its catalog", ErrFull, wait.Round(time.Millisecond))
-	}
-	return nil
 }
 
-// delay is a moving average, which a few long waits do not sway.
+func (l *load) byResource() map[string]*delay {
+	return map[string]*delay{"disk": &l.syncs, "catalog": &l.commits, "processor": &l.turns}
+}
+
+// check returns an error while the node is falling behind.
+func (l *load) check() error { return cmp.Or(l.turns.check(), l.syncs.check(), l.commits.check()) }
+
+// sampleTurns times the scheduler's queue until ctx ends. Timers pass that
+// queue by, so syncs can be on time while everything else is starved.
+func (l *load) sampleTurns(ctx context.Context) {
+	repeat(ctx, turnInterval, func() bool {
+		began := time.Now()
+		runtime.Gosched()
+		l.turns.note(time.Since(began))
+		return false
+	})
+}
+
+// delay is a moving average of waits, which a few long ones do not sway.
 type delay struct {
+	what  string
+	limit time.Duration
+	span  int // in samples
+
 	mu      sync.Mutex
 	mean    time.Duration
 	sampled time.Time
 }
 
-func (d *delay) note(wait time.Duration, span int) {
+func (d *delay) note(wait time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.expire()
-	d.mean += (min(wait, 4*maxDelay) - d.mean) / time.Duration(span)
+	d.mean += (min(wait, 4*d.limit) - d.mean) / time.Duration(d.span)
 	d.sampled = time.Now()
 }
 
@@ -61,4 +77,11 @@ func (d *delay) expire() {
 	if time.Since(d.sampled) > delayLife {
 		d.mean = 0
 	}
+}
+
+func (d *delay) check() error {
+	if wait := d.average(); wait > d.limit {
+		return fmt.Errorf("%w: this node waits %v for %s", ErrFull, wait.Round(time.Millisecond), d.what)
+	}
+	return nil
 }

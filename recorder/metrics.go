@@ -40,10 +40,11 @@ func newMetrics(r *Recorder, registry prometheus.Registerer) *metrics {
 
 	factory.NewGaugeFunc(gauge("mvd_spool_bytes", "Bytes of unfinished recordings on this node's disk."),
 		func() float64 { return float64(r.spool.Size()) })
-	factory.NewGaugeFunc(gauge("mvd_sync_lateness_seconds", "How late syncs end, on average."),
-		func() float64 { return r.load.syncs.average().Seconds() })
-	factory.NewGaugeFunc(gauge("mvd_commit_seconds", "How long a stream's change to the catalog takes, on average."),
-		func() float64 { return r.load.commits.average().Seconds() })
+	for resource, d := range r.load.byResource() {
+		options := gauge("mvd_wait_seconds", "How long work waits of late, on average. Too long a wait refuses new matches.")
+		options.ConstLabels = prometheus.Labels{"for": resource}
+		factory.NewGaugeFunc(options, func() float64 { return d.average().Seconds() })
+	}
 	factory.NewGaugeFunc(gauge("mvd_uploads_waiting", "Matches that have something to put in the store."),
 		backlog(func(count int, _ time.Time) float64 { return float64(count) }))
 	factory.NewGaugeFunc(gauge("mvd_oldest_upload_age_seconds", "How long the oldest of those has waited."),

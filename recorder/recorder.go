@@ -94,7 +94,7 @@ type Recorder struct {
 	logger  *slog.Logger
 	metrics *metrics
 	health  health
-	load    load
+	load    *load
 	epoch   time.Time // from which sync slots count
 
 	sessions sessions
@@ -106,7 +106,7 @@ type Recorder struct {
 // New returns a recorder, which does its background work in [Recorder.Run].
 // The caller runs the catalog, and closes it and the spool afterwards.
 func New(config Config, c *catalog.Catalog, store storage.Store, s *spool.Spool, logger *slog.Logger, registry prometheus.Registerer) *Recorder {
-	r := &Recorder{config: config, catalog: c, store: store, spool: s, logger: logger, epoch: time.Now(), stopping: make(chan struct{})}
+	r := &Recorder{config: config, catalog: c, store: store, spool: s, logger: logger, load: newLoad(), epoch: time.Now(), stopping: make(chan struct{})}
 	r.health.probe = s.Check
 	r.metrics = newMetrics(r, registry)
 	return r
@@ -126,6 +126,7 @@ func (r *Recorder) Run(ctx context.Context) error {
 	background.Go(func() { r.adoptOrphans(ctx) })
 	background.Go(func() { newReaper(r).run(ctx) })
 	background.Go(func() { r.report(ctx) })
+	background.Go(func() { r.load.sampleTurns(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		r.drain()

@@ -169,7 +169,7 @@ func (s *session) update(ctx context.Context, fn func(context.Context, *catalog.
 	ctx, began := context.WithoutCancel(ctx), time.Now()
 	err := s.recorder.catalog.Update(ctx, s.id.server, func(tx *catalog.Tx) error { return fn(ctx, tx) })
 	if err == nil {
-		s.recorder.load.noteCommit(began)
+		s.recorder.load.commits.note(time.Since(began))
 	}
 	return err
 }

@@ -125,7 +125,7 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 		if err != nil {
 			return err
 		}
-		r.load.noteSync(due)
+		r.load.syncs.note(time.Since(due))
 		if err := acks.send(ack); err != nil {
 			return err
 		}

@@ -1,0 +1,79 @@
+package recorder_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+	"github.com/q3mvd/mvd/recorder"
+)
+
+func TestANodeThatIsBehindTakesNothingNew(t *testing.T) {
+	for _, resource := range []string{"disk", "catalog", "processor"} {
+		t.Run(resource, func(t *testing.T) {
+			withRig(t, nil, func(r *rig) {
+				running := r.playing()
+				running.start(console, "running")
+				running.play(40)
+				running.cut()
+				newcomer := r.newGame()
+				newcomer.server = "s2"
+				newcomer.loadMap("q3dm6")
+				newcomer.start(console, "new")
+				newcomer.play(20)
+
+				r.NoteWaits(resource, 1000, time.Minute)
+				_, err := r.Start(r.t.Context(), recorder.Order{ServerID: "s3"})
+				if !errors.Is(err, recorder.ErrFull) || !strings.Contains(err.Error(), resource) {
+					r.t.Errorf("a start gives %v", err)
+				}
+				newcomer.connect()
+				if err := newcomer.result(); !errors.Is(err, recorder.ErrFull) {
+					r.t.Errorf("a new stream ends with %v", err)
+				}
+				running.connect()
+				running.play(10)
+				running.quit()
+				r.expectWhole(r.expect("running", catalog.StateStored, catalog.EndServerQuit), [2]int{1, 50})
+
+				wait(15 * time.Second)
+				newcomer.connect()
+				newcomer.quit()
+				r.expectWhole(r.expect("new", catalog.StateStored, catalog.EndServerQuit), [2]int{1, 20})
+			})
+		})
+	}
+}
+
+func TestAFewLongWaitsRefuseNothing(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		for _, resource := range []string{"disk", "catalog", "processor"} {
+			r.NoteWaits(resource, 10, time.Hour)
+		}
+		if _, err := r.Start(r.t.Context(), recorder.Order{ServerID: "s1"}); err != nil {
+			r.t.Error(err)
+		}
+	})
+}
+
+func TestAStreamThatWasGivenUpDisplacesNothing(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		g.start(console, "cup")
+		g.play(40)
+
+		ctx, cancel := context.WithCancel(r.t.Context())
+		cancel()
+		hello := &mvdv1.Hello{ServerId: g.server, RunId: g.run, FirstSequence: 1}
+		if err := r.Stream(ctx, &mvdv1.StreamFramesRequest{Hello: hello}, &pipe{ctx: ctx}); !errors.Is(err, context.Canceled) {
+			r.t.Errorf("it ends with %v", err)
+		}
+		g.play(10)
+		g.quit()
+		r.expectWhole(r.expect("cup", catalog.StateStored, catalog.EndServerQuit), [2]int{1, 50})
+	})
+}
