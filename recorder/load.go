@@ -24,7 +24,7 @@ type load struct{ syncs, commits, turns delay }
 func newLoad() *load {
 	return &load{
 		syncs:   delay{what: "its disk", limit: 500 * time.Millisecond, span: 256},
-		commits: delay{what: "its catalog", limit: 2 * time.Second, span: 64},
+		commits: delay{what: "its catalog", limit: 3 * time.Second, span: 64},
 		turns:   delay{what: "a processor", limit: 50 * time.Millisecond, span: 64},
 	}
 }

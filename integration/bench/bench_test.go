@@ -31,6 +31,9 @@ var (
 // caughtUp is the age of the oldest unacknowledged frame below which the service counts as on time.
 const caughtUp = 1500 * time.Millisecond
 
+// ramp is the time that a run's starts are spread over, however long it is.
+const ramp = 5 * time.Second
+
 // sample is the service and its load at one moment.
 type sample struct {
 	load.Progress
@@ -63,7 +66,7 @@ func (r run) whole(b *testing.B) run {
 
 // play runs a load against a new service. during sees each sample.
 func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server, sample)) run {
-	return playUntil(b, load.Options{Matches: n, Duration: length}, func() {}, during).whole(b)
+	return playUntil(b, load.Options{Matches: n, Duration: length, Ramp: ramp}, func() {}, during).whole(b)
 }
 
 // playUntil keeps the service running after the load, until done returns.
