@@ -66,8 +66,9 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 		case i == lead:
 		case counts[i] < few:
 			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
-		case t.kind != termPlayer && counts[i] < few*plenty:
+		case counts[i] < few*plenty && i == rarest(terms, counts, lead):
 			// Two terms may never meet, and then this is the cheaper way to learn it.
+			// Few candidates get past one such term, so the others are looked up.
 			// IS TRUE keeps the database from turning it into a join.
 			query.and(`(`+walked+`.ref IN (`+hits.sql+`)) IS TRUE`, hits.args...)
 		case t.kind == termPlayer:
@@ -85,14 +86,12 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 // lead returns the term whose index is the shortest walk through the candidates,
 // or -1 if one of the matches' own is, or if a player is rare enough to collect.
 func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int64) (int, error) {
-	lead := -1
 	for i, t := range terms {
 		if t.kind == termPlayer && counts[i] < cmp.Or(q.rare, rare) {
 			return -1, nil
-		} else if t.kind != termPlayer && (lead < 0 || counts[i] < counts[lead]) {
-			lead = i
 		}
 	}
+	lead := rarest(terms, counts, -1)
 	for _, own := range []Filter{{ServerID: f.ServerID}, {States: f.States}} {
 		if lead < 0 || own.ServerID == "" && len(own.States) == 0 {
 			continue
@@ -104,6 +103,17 @@ func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int6
 		}
 	}
 	return lead, nil
+}
+
+// rarest returns the term with the fewest hits that is not a player or except, or -1.
+func rarest(terms []term, counts []int64, except int) int {
+	found := -1
+	for i, t := range terms {
+		if t.kind != termPlayer && i != except && (found < 0 || counts[i] < counts[found]) {
+			found = i
+		}
+	}
+	return found
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
