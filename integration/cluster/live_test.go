@@ -49,9 +49,9 @@ func TestFollowingFromAnotherNodeThroughAFailover(t *testing.T) {
 	check(t, err)
 	cluster.Node(fleet.GetServers()[0].GetNode()).Kill()
 	game.Play(100)
+	game.Quit() // first, as a stop is placed only to within a message's delay
 	_, err = viewer.StopMatch(ctx, &mvdv1.StopMatchRequest{MatchId: "final"})
 	check(t, err)
-	game.Quit()
 
 	for err == nil {
 		err = receive()
