@@ -43,9 +43,7 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 	if err := r.health.disk(); err != nil {
 		return nil, err
 	}
-	// A stream costs nearly as much as a match. One that has had nothing
-	// acknowledged loses nothing by waiting, or by going to another node.
-	if err := r.load.check(); err != nil && l.hello.GetFirstSequence() == 1 {
+	if err := r.checkRoomForStream(ctx, l.hello); err != nil {
 		return nil, err
 	}
 	var replaced []*catalog.Log
@@ -69,6 +67,20 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 		}
 	}
 	return admitted, nil
+}
+
+// checkRoomForStream refuses a newcomer while the node is behind, since a stream
+// costs nearly as much as a match. Any stream that a match may depend on gets in.
+func (r *Recorder) checkRoomForStream(ctx context.Context, hello *mvdv1.Hello) error {
+	behind := r.load.check()
+	if behind == nil || hello.GetFirstSequence() > 1 || hello.GetBackfill() || len(hello.GetPendingRunIds()) > 0 {
+		return nil
+	}
+	open, err := r.catalog.OpenMatches(ctx, hello.GetServerId())
+	if err != nil || len(open) > 0 {
+		return err
+	}
+	return behind
 }
 
 // goLive makes a log its server's live one, and returns the logs that it replaces.

@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"time"
 )
 
 const (
-	// delayLife is how long an average counts with no new sample.
-	delayLife = 5 * time.Second
+	// halfLife fades the averages whose samples can become rare, so that an old
+	// burst does not go on refusing matches.
+	halfLife = 5 * time.Second
 	// turnInterval is how often the wait for a processor is sampled.
 	turnInterval = 100 * time.Millisecond
 )
@@ -23,8 +25,8 @@ type load struct{ syncs, commits, turns delay }
 
 func newLoad() *load {
 	return &load{
-		syncs:   delay{what: "its disk", limit: 500 * time.Millisecond, span: 256},
-		commits: delay{what: "its catalog", limit: 3 * time.Second, span: 64},
+		syncs:   delay{what: "its disk", limit: 500 * time.Millisecond, span: 256, fades: true},
+		commits: delay{what: "its catalog", limit: 3 * time.Second, span: 64, fades: true},
 		turns:   delay{what: "a processor", limit: 50 * time.Millisecond, span: 64},
 	}
 }
@@ -52,6 +54,7 @@ type delay struct {
 	what  string
 	limit time.Duration
 	span  int // in samples
+	fades bool
 
 	mu      sync.Mutex
 	mean    time.Duration
@@ -61,22 +64,21 @@ type delay struct {
 func (d *delay) note(wait time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.expire()
-	d.mean += (min(wait, 4*d.limit) - d.mean) / time.Duration(d.span)
-	d.sampled = time.Now()
+	mean := d.faded()
+	d.mean, d.sampled = mean+(min(wait, 4*d.limit)-mean)/time.Duration(d.span), time.Now()
 }
 
 func (d *delay) average() time.Duration {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.expire()
-	return d.mean
+	return d.faded()
 }
 
-func (d *delay) expire() {
-	if time.Since(d.sampled) > delayLife {
-		d.mean = 0
+func (d *delay) faded() time.Duration {
+	if !d.fades {
+		return d.mean
 	}
+	return time.Duration(float64(d.mean) * math.Exp2(-time.Since(d.sampled).Seconds()/halfLife.Seconds()))
 }
 
 func (d *delay) check() error {

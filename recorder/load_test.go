@@ -77,3 +77,35 @@ func TestAStreamThatWasGivenUpDisplacesNothing(t *testing.T) {
 		r.expectWhole(r.expect("cup", catalog.StateStored, catalog.EndServerQuit), [2]int{1, 50})
 	})
 }
+
+func TestANodeThatIsBehindLetsInTheServerOfAMatch(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		r.order("final", 0)
+		r.NoteWaits("processor", 1000, time.Minute)
+		crashed := r.playing()
+		crashed.play(40)
+		crashed.cut()
+
+		r.NoteWaits("processor", 1000, time.Minute)
+		restarted := r.playing()
+		restarted.play(40)
+		r.stopMatch("final")
+		restarted.quit()
+		if m := r.expect("final", catalog.StateStored, catalog.EndStopped); len(m.Recordings) != 2 {
+			r.t.Errorf("it has %d recordings", len(m.Recordings))
+		}
+	})
+}
+
+func TestABurstIsForgottenWhileCommitsAreRare(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		r.NoteWaits("catalog", 1000, time.Minute)
+		for range 6 {
+			wait(2 * time.Second)
+			r.NoteWaits("catalog", 1, time.Millisecond)
+		}
+		if _, err := r.Start(r.t.Context(), recorder.Order{ServerID: "s1"}); err != nil {
+			r.t.Error(err)
+		}
+	})
+}

@@ -135,7 +135,7 @@ func (r *Recorder) Run(ctx context.Context) error {
 	return finalizer.Run(ctx)
 }
 
-// Ready returns why the node cannot take a new match now, or nil.
+// Ready returns why the node cannot work, or nil. One that is only behind is ready.
 func (r *Recorder) Ready(ctx context.Context) error {
 	select {
 	case <-r.stopping:

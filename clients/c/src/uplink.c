@@ -7,8 +7,9 @@
 #define LONGEST_PAUSE (2 * SECOND)
 #define REFUSAL_PAUSE (3 * SECOND) /* follows a refusal that only a person can mend */
 
-/* Small messages keep memory low here, and in a service that a whole fleet is catching up with. */
-#define MESSAGE_SIZE ((size_t)32 << 10)
+/* Small messages keep memory low here, and in a service that a whole fleet is catching up with.
+ * The entry that passes this size must still fit gRPC's buffers of 32 KiB. */
+#define MESSAGE_SIZE ((size_t)24 << 10)
 #define MESSAGES_A_STEP 16
 
 static bool is_live(const uplink *link) {
