@@ -74,7 +74,7 @@ func playUntil(b *testing.B, o load.Options, done func(), during func(*mvdtest.S
 	file, err := demofile.Open(testbed.Capture(b, *capture+".q3raw.zst"))
 	must(b, err)
 	defer file.Close()
-	options := mvdtest.Options{Flags: append(moreFlags, strings.Fields("--rate 0 "+*flags)...)}
+	options := mvdtest.Options{Flags: append(strings.Fields("--rate 0 "+*flags), moreFlags...)}
 	if *profile != "" {
 		options.Flags = append(options.Flags, "--pprof")
 	}

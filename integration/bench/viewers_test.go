@@ -37,8 +37,6 @@ type viewing struct {
 
 // BenchmarkViewers has a crowd follow one match, half as the page does and half over gRPC.
 func BenchmarkViewers(b *testing.B) {
-	defer func(before string) { *flags = before }(*flags)
-	*flags += " --live-delay " + viewerDelay.String()
 	seen, joined := make([]viewing, *viewers), false
 	var crowd sync.WaitGroup
 	r := playUntil(b, load.Options{Matches: 1, Duration: *short}, crowd.Wait, func(service *mvdtest.Server, s sample) {
@@ -51,7 +49,7 @@ func BenchmarkViewers(b *testing.B) {
 			watch := []func(context.Context, *mvdtest.Server, string, *viewing) error{watchPage, watchRPC}[i%2]
 			crowd.Go(func() { seen[i].err = watch(b.Context(), service, id, &seen[i]) })
 		}
-	}).whole(b)
+	}, "--live-delay", viewerDelay.String()).whole(b)
 
 	var whole int
 	var bytes [2]int
