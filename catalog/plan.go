@@ -61,12 +61,13 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 		query = clause{`SELECT m.ref FROM terms d CROSS JOIN matches m WHERE m.ref = d.ref AND d.kind = ? AND d.term = ?`, []any{terms[lead].kind, terms[lead].text}}
 		walked = "d"
 	}
+	collected := rarest(terms, counts, lead)
 	for i, t := range terms {
 		switch hits := t.hits(); {
 		case i == lead:
 		case counts[i] < few:
 			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
-		case counts[i] < few*plenty && i == rarest(terms, counts, lead):
+		case counts[i] < few*plenty && i == collected:
 			// Two terms may never meet, and then this is the cheaper way to learn it.
 			// Few candidates get past one such term, so the others are looked up.
 			// IS TRUE keeps the database from turning it into a join.
