@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"
 )
 
@@ -155,6 +156,11 @@ func setting(t *testing.T, name string, otherwise uint64) uint64 {
 func TestRandomFaults(t *testing.T) {
 	seed, total := setting(t, "SEED", rand.Uint64()), int(setting(t, "FAULTS", uint64(len(faults))))
 	t.Logf("SEED=%d FAULTS=%d", seed, total)
+	for _, c := range programme {
+		// Now, since a subtest that is skipped half way would leave its match running.
+		testbed.Capture(t, c.capture+".q3raw.zst")
+		testbed.Capture(t, c.capture+".mvd")
+	}
 	s := &series{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0)), ends: map[string]ending{}, counts: map[string]int{}}
 
 	var played sync.Map // each match's capture
