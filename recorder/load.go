@@ -36,7 +36,17 @@ func (l *load) byResource() map[string]*delay {
 }
 
 // check returns an error while the node is falling behind.
-func (l *load) check() error { return cmp.Or(l.turns.check(), l.syncs.check(), l.commits.check()) }
+func (l *load) check() error {
+	if err := l.over(1); err != nil {
+		return fmt.Errorf("%w: %w", ErrFull, err)
+	}
+	return nil
+}
+
+// over returns an error while any wait is above a share of its limit.
+func (l *load) over(share float64) error {
+	return cmp.Or(l.turns.over(share), l.syncs.over(share), l.commits.over(share))
+}
 
 // sampleTurns times the scheduler's queue until ctx ends. Timers pass that
 // queue by, so syncs can be on time while everything else is starved.
@@ -81,9 +91,9 @@ func (d *delay) faded() time.Duration {
 	return time.Duration(float64(d.mean) * math.Exp2(-time.Since(d.sampled).Seconds()/halfLife.Seconds()))
 }
 
-func (d *delay) check() error {
-	if wait := d.average(); wait > d.limit {
-		return fmt.Errorf("%w: this node waits %v for %s", ErrFull, wait.Round(time.Millisecond), d.what)
+func (d *delay) over(share float64) error {
+	if wait := d.average(); float64(wait) > share*float64(d.limit) {
+		return fmt.Errorf("this node waits %v for %s", wait.Round(time.Millisecond), d.what)
 	}
 	return nil
 }

@@ -148,6 +148,14 @@ func (r *Recorder) Ready(ctx context.Context) error {
 	return r.catalog.Ping(ctx)
 }
 
+// Strained returns an error while the node is close to falling behind. It is
+// the time to turn away callers that have no token.
+func (r *Recorder) Strained() error { return r.load.over(0.5) }
+
+// Behind returns an error while the node is falling behind. It is the time to
+// turn away all work but recording.
+func (r *Recorder) Behind() error { return r.load.over(1) }
+
 func (r *Recorder) drain() {
 	r.gate.Lock()
 	close(r.stopping)

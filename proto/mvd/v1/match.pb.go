@@ -299,7 +299,16 @@ type Match struct {
 	// Why finalizing is being retried, or why the match failed.
 	LastError string `protobuf:"bytes,10,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
 	// A held match is safe from retention and from DeleteMatch.
-	Hold          bool `protobuf:"varint,11,opt,name=hold,proto3" json:"hold,omitempty"`
+	Hold bool `protobuf:"varint,11,opt,name=hold,proto3" json:"hold,omitempty"`
+	// The id of the match that this one continues. Its frames came after that
+	// match had been stored, as when a link was down for long.
+	Continues string `protobuf:"bytes,12,opt,name=continues,proto3" json:"continues,omitempty"`
+	// The ids of the later matches that hold the rest of this one's play, in order.
+	ContinuedBy []string `protobuf:"bytes,13,rep,name=continued_by,json=continuedBy,proto3" json:"continued_by,omitempty"`
+	// The numbers of recordings of which no frame arrived, or could be read back.
+	LostRecordings []uint32 `protobuf:"varint,14,rep,packed,name=lost_recordings,json=lostRecordings,proto3" json:"lost_recordings,omitempty"`
+	// For bots and admins: why a pending match may never get a frame.
+	Warning       string `protobuf:"bytes,15,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -409,6 +418,34 @@ func (x *Match) GetHold() bool {
 		return x.Hold
 	}
 	return false
+}
+
+func (x *Match) GetContinues() string {
+	if x != nil {
+		return x.Continues
+	}
+	return ""
+}
+
+func (x *Match) GetContinuedBy() []string {
+	if x != nil {
+		return x.ContinuedBy
+	}
+	return nil
+}
+
+func (x *Match) GetLostRecordings() []uint32 {
+	if x != nil {
+		return x.LostRecordings
+	}
+	return nil
+}
+
+func (x *Match) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
 }
 
 // Recording is one .mvd file of a match. Until it is stored, only its number,
@@ -808,7 +845,7 @@ var File_mvd_v1_match_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_match_proto_rawDesc = "" +
 	"\n" +
-	"\x12mvd/v1/match.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x04\n" +
+	"\x12mvd/v1/match.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x05\n" +
 	"\x05Match\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1b\n" +
 	"\tserver_id\x18\x02 \x01(\tR\bserverId\x12(\n" +
@@ -826,7 +863,11 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\n" +
 	"last_error\x18\n" +
 	" \x01(\tR\tlastError\x12\x12\n" +
-	"\x04hold\x18\v \x01(\bR\x04hold\x1a9\n" +
+	"\x04hold\x18\v \x01(\bR\x04hold\x12\x1c\n" +
+	"\tcontinues\x18\f \x01(\tR\tcontinues\x12!\n" +
+	"\fcontinued_by\x18\r \x03(\tR\vcontinuedBy\x12'\n" +
+	"\x0flost_recordings\x18\x0e \x03(\rR\x0elostRecordings\x12\x18\n" +
+	"\awarning\x18\x0f \x01(\tR\awarning\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9f\x04\n" +

@@ -224,7 +224,11 @@ type Hello struct {
 	// The service waits for these, and finishes the server's other runs.
 	PendingRunIds []string `protobuf:"bytes,6,rep,name=pending_run_ids,json=pendingRunIds,proto3" json:"pending_run_ids,omitempty"`
 	// The client's name and version, for people.
-	Client        string `protobuf:"bytes,7,opt,name=client,proto3" json:"client,omitempty"`
+	Client string `protobuf:"bytes,7,opt,name=client,proto3" json:"client,omitempty"`
+	// The Start entries before first_sequence that are still in force, oldest
+	// first: one automatic and one other at most. A service that has lost its
+	// catalog goes on recording by them. docs/stream.md says when one ends.
+	OpenStarts    []*Entry `protobuf:"bytes,8,rep,name=open_starts,json=openStarts,proto3" json:"open_starts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -306,6 +310,13 @@ func (x *Hello) GetClient() string {
 		return x.Client
 	}
 	return ""
+}
+
+func (x *Hello) GetOpenStarts() []*Entry {
+	if x != nil {
+		return x.OpenStarts
+	}
+	return nil
 }
 
 // Base is everything that the entries of a resumed stream build on.
@@ -868,8 +879,11 @@ type Start struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Kind  StartKind              `protobuf:"varint,1,opt,name=kind,proto3,enum=mvd.v1.StartKind" json:"kind,omitempty"`
 	// Made from the server's id and the time when empty.
-	MatchId       []byte            `protobuf:"bytes,2,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	Labels        map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	MatchId []byte            `protobuf:"bytes,2,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	Labels  map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// With START_KIND_AUTOMATIC: automatic recording has been switched off. A
+	// match that is running goes on, and no further one begins.
+	Withdraw      bool `protobuf:"varint,4,opt,name=withdraw,proto3" json:"withdraw,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -923,6 +937,13 @@ func (x *Start) GetLabels() map[string]string {
 		return x.Labels
 	}
 	return nil
+}
+
+func (x *Start) GetWithdraw() bool {
+	if x != nil {
+		return x.Withdraw
+	}
+	return false
 }
 
 // Stop ends the match that a Start of this log began. It leaves a bot's alone.
@@ -1084,7 +1105,7 @@ const file_mvd_v1_stream_proto_rawDesc = "" +
 	"\x05hello\x18\x01 \x01(\v2\r.mvd.v1.HelloR\x05hello\x12'\n" +
 	"\aentries\x18\x02 \x03(\v2\r.mvd.v1.EntryR\aentries\x12\x19\n" +
 	"\bclock_us\x18\x03 \x01(\x03R\aclockUs\x12\x18\n" +
-	"\abacklog\x18\x04 \x01(\x04R\abacklog\"\xe0\x01\n" +
+	"\abacklog\x18\x04 \x01(\x04R\abacklog\"\x90\x02\n" +
 	"\x05Hello\x12\x1b\n" +
 	"\tserver_id\x18\x01 \x01(\tR\bserverId\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12%\n" +
@@ -1092,7 +1113,9 @@ const file_mvd_v1_stream_proto_rawDesc = "" +
 	"\x04base\x18\x04 \x01(\v2\f.mvd.v1.BaseR\x04base\x12\x1a\n" +
 	"\bbackfill\x18\x05 \x01(\bR\bbackfill\x12&\n" +
 	"\x0fpending_run_ids\x18\x06 \x03(\tR\rpendingRunIds\x12\x16\n" +
-	"\x06client\x18\a \x01(\tR\x06client\"\x8d\x01\n" +
+	"\x06client\x18\a \x01(\tR\x06client\x12.\n" +
+	"\vopen_starts\x18\b \x03(\v2\r.mvd.v1.EntryR\n" +
+	"openStarts\"\x8d\x01\n" +
 	"\x04Base\x120\n" +
 	"\n" +
 	"game_state\x18\x01 \x01(\v2\x11.mvd.v1.GameStateR\tgameState\x12.\n" +
@@ -1133,11 +1156,12 @@ const file_mvd_v1_stream_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\fR\x05value\"5\n" +
 	"\aCommand\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\rR\x06target\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\fR\x04text\"\xb7\x01\n" +
+	"\x04text\x18\x02 \x01(\fR\x04text\"\xd3\x01\n" +
 	"\x05Start\x12%\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x11.mvd.v1.StartKindR\x04kind\x12\x19\n" +
 	"\bmatch_id\x18\x02 \x01(\fR\amatchId\x121\n" +
-	"\x06labels\x18\x03 \x03(\v2\x19.mvd.v1.Start.LabelsEntryR\x06labels\x1a9\n" +
+	"\x06labels\x18\x03 \x03(\v2\x19.mvd.v1.Start.LabelsEntryR\x06labels\x12\x1a\n" +
+	"\bwithdraw\x18\x04 \x01(\bR\bwithdraw\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x06\n" +
@@ -1194,25 +1218,26 @@ var file_mvd_v1_stream_proto_depIdxs = []int32{
 	3,  // 0: mvd.v1.StreamFramesRequest.hello:type_name -> mvd.v1.Hello
 	5,  // 1: mvd.v1.StreamFramesRequest.entries:type_name -> mvd.v1.Entry
 	4,  // 2: mvd.v1.Hello.base:type_name -> mvd.v1.Base
-	6,  // 3: mvd.v1.Base.game_state:type_name -> mvd.v1.GameState
-	8,  // 4: mvd.v1.Base.frame:type_name -> mvd.v1.Frame
-	8,  // 5: mvd.v1.Entry.frame:type_name -> mvd.v1.Frame
-	6,  // 6: mvd.v1.Entry.game_state:type_name -> mvd.v1.GameState
-	7,  // 7: mvd.v1.Entry.map_end:type_name -> mvd.v1.MapEnd
-	11, // 8: mvd.v1.Entry.start:type_name -> mvd.v1.Start
-	12, // 9: mvd.v1.Entry.stop:type_name -> mvd.v1.Stop
-	13, // 10: mvd.v1.Entry.heartbeat:type_name -> mvd.v1.Heartbeat
-	9,  // 11: mvd.v1.GameState.configstrings:type_name -> mvd.v1.Configstring
-	0,  // 12: mvd.v1.Frame.form:type_name -> mvd.v1.FrameForm
-	9,  // 13: mvd.v1.Frame.configstrings:type_name -> mvd.v1.Configstring
-	10, // 14: mvd.v1.Frame.commands:type_name -> mvd.v1.Command
-	1,  // 15: mvd.v1.Start.kind:type_name -> mvd.v1.StartKind
-	15, // 16: mvd.v1.Start.labels:type_name -> mvd.v1.Start.LabelsEntry
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	5,  // 3: mvd.v1.Hello.open_starts:type_name -> mvd.v1.Entry
+	6,  // 4: mvd.v1.Base.game_state:type_name -> mvd.v1.GameState
+	8,  // 5: mvd.v1.Base.frame:type_name -> mvd.v1.Frame
+	8,  // 6: mvd.v1.Entry.frame:type_name -> mvd.v1.Frame
+	6,  // 7: mvd.v1.Entry.game_state:type_name -> mvd.v1.GameState
+	7,  // 8: mvd.v1.Entry.map_end:type_name -> mvd.v1.MapEnd
+	11, // 9: mvd.v1.Entry.start:type_name -> mvd.v1.Start
+	12, // 10: mvd.v1.Entry.stop:type_name -> mvd.v1.Stop
+	13, // 11: mvd.v1.Entry.heartbeat:type_name -> mvd.v1.Heartbeat
+	9,  // 12: mvd.v1.GameState.configstrings:type_name -> mvd.v1.Configstring
+	0,  // 13: mvd.v1.Frame.form:type_name -> mvd.v1.FrameForm
+	9,  // 14: mvd.v1.Frame.configstrings:type_name -> mvd.v1.Configstring
+	10, // 15: mvd.v1.Frame.commands:type_name -> mvd.v1.Command
+	1,  // 16: mvd.v1.Start.kind:type_name -> mvd.v1.StartKind
+	15, // 17: mvd.v1.Start.labels:type_name -> mvd.v1.Start.LabelsEntry
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_mvd_v1_stream_proto_init() }
