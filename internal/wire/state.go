@@ -43,6 +43,7 @@ type State struct {
 	mapSequence uint64 // of the running map's GameState, or 0 between maps
 	frame       demo.Frame
 	hasFrame    bool
+	starts      openStarts
 }
 
 // Fold applies the log's next entry. It keeps no reference to it.
@@ -53,10 +54,18 @@ func (s *State) Fold(e *mvdv1.Entry) error {
 		if err != nil {
 			return err
 		}
+		if s.mapSequence != 0 && !body.GameState.GetSameMap() {
+			s.starts.endMap()
+		}
 		s.header, s.mapSequence, s.hasFrame = h, e.GetSequence(), false
 		s.frame.Reset()
 	case *mvdv1.Entry_MapEnd:
 		s.mapSequence = 0
+		s.starts.endMap()
+	case *mvdv1.Entry_Start:
+		s.starts.start(e)
+	case *mvdv1.Entry_Stop:
+		s.starts.stop()
 	case *mvdv1.Entry_Frame:
 		if s.mapSequence == 0 {
 			return invalid("a frame is out of order: no map is running")
