@@ -21,6 +21,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/demo"
@@ -42,6 +43,7 @@ type unreliable struct {
 	imported atomic.Int32
 	open     chan struct{} // StreamFrames reads nothing until it is closed
 	entries  []*mvdv1.Entry
+	hellos   chan *mvdv1.Hello
 }
 
 func must(t *testing.T, err error) {
@@ -55,7 +57,7 @@ func connect(t *testing.T, options mvdclient.Options) (*unreliable, *mvdclient.C
 	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	u, server := &unreliable{open: make(chan struct{})}, grpc.NewServer()
+	u, server := &unreliable{open: make(chan struct{}), hellos: make(chan *mvdv1.Hello, 9)}, grpc.NewServer()
 	mvdv1.RegisterRecorderServiceServer(server, u)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
@@ -183,6 +185,7 @@ func TestImportNeverPassesOffHalfAFile(t *testing.T) {
 	}
 }
 
+// StreamFrames breaks off after a withdrawal and at the end of a map.
 func (u *unreliable) StreamFrames(s mvdv1.RecorderService_StreamFramesServer) error {
 	select {
 	case <-u.open:
@@ -194,11 +197,17 @@ func (u *unreliable) StreamFrames(s mvdv1.RecorderService_StreamFramesServer) er
 		if err != nil {
 			return nil
 		}
+		if hello := request.GetHello(); hello != nil {
+			u.hellos <- hello
+		}
 		for _, e := range request.GetEntries() {
 			if e.GetSequence() > uint64(len(u.entries)) {
 				u.entries = append(u.entries, e)
 			}
 			_ = s.Send(&mvdv1.StreamFramesResponse{Durable: e.GetSequence(), Received: e.GetSequence()})
+			if e.GetMapEnd() != nil || e.GetStart().GetWithdraw() {
+				return errAway
+			}
 		}
 	}
 }
@@ -238,6 +247,23 @@ func TestDroppedFramesLeaveNoWrongState(t *testing.T) {
 	}
 	if entities, set := last.EntityCount(), len(state.Base().GetGameState().GetConfigstrings()); entities != 21 || set != 21 {
 		t.Errorf("the service ends with %d entities and %d configstrings", entities, set)
+	}
+}
+
+func TestResumedStreamBringsTheStartsThatAreInForce(t *testing.T) {
+	u, client := connect(t, mvdclient.Options{})
+	close(u.open)
+	log, err := client.OpenLog(t.Context(), "s1", mvdclient.LogOptions{})
+	must(t, err)
+	must(t, errors.Join(log.BeginMap(demo.Header{FPS: 30, MaxClients: 8, Map: "q3dm6"}),
+		log.Start(mvdv1.StartKind_START_KIND_AUTOMATIC, "", nil),
+		log.Start(mvdv1.StartKind_START_KIND_CONSOLE, "final", map[string]string{"cup": "1"}),
+		log.WithdrawAutomatic(), log.EndMap()))
+	<-u.hellos
+	withdrawn, ended := (<-u.hellos).GetOpenStarts(), (<-u.hellos).GetOpenStarts()
+	must(t, log.Close(t.Context()))
+	if len(withdrawn) != 1 || !proto.Equal(withdrawn[0], u.entries[2]) || len(ended) != 0 {
+		t.Errorf("the open starts were %v, and after the map %v", withdrawn, ended)
 	}
 }
 

@@ -32,8 +32,9 @@ type LogOptions struct {
 	WholeFrames bool
 
 	// OnAck is told of each acknowledgement, with its notices for the console.
-	// OnError is told of each failure that the log is going to retry. Both run
-	// on the log's goroutine, and must not block.
+	// OnError is told of each failure that the log is going to retry. After a
+	// refusal for want of room, OnAck hears next when the service has taken more
+	// or has a notice. Both run on the log's goroutine, and must not block.
 	OnAck   func(*mvdv1.StreamFramesResponse)
 	OnError func(error)
 }
@@ -41,7 +42,7 @@ type LogOptions struct {
 // LogStatus is the state of a [Log] at one moment.
 type LogStatus struct {
 	Connected  bool
-	MatchID    string // being recorded when the service was last heard from
+	MatchID    string // being recorded when the service was last heard from; empty while it has no room
 	Backlog    int    // entries that are not yet durable
 	LostFrames int
 }
@@ -172,6 +173,12 @@ func (l *Log) Start(kind mvdv1.StartKind, matchID string, labels map[string]stri
 	return l.append(&mvdv1.Entry{Body: &mvdv1.Entry_Start{Start: &mvdv1.Start{Kind: kind, MatchId: []byte(matchID), Labels: labels}}})
 }
 
+// WithdrawAutomatic takes back an automatic start. A match that is running goes
+// on, and no further one begins.
+func (l *Log) WithdrawAutomatic() error {
+	return l.append(&mvdv1.Entry{Body: &mvdv1.Entry_Start{Start: &mvdv1.Start{Kind: mvdv1.StartKind_START_KIND_AUTOMATIC, Withdraw: true}}})
+}
+
 // Stop ends the match that Start began. It leaves a bot's match alone.
 func (l *Log) Stop() error {
 	return l.append(&mvdv1.Entry{Body: &mvdv1.Entry_Stop{Stop: &mvdv1.Stop{}}})
@@ -213,13 +220,15 @@ type foldedState struct {
 	state wire.State
 }
 
-func (s *foldedState) Fold(sequence uint64, body uplink.Body) error {
+func (s *foldedState) Fold(sequence uint64, capturedUS int64, body uplink.Body) error {
 	var e mvdv1.Entry
 	if err := proto.Unmarshal(body, &e); err != nil {
 		return err
 	}
-	e.Sequence = sequence
+	e.Sequence, e.CapturedUs = sequence, capturedUS
 	return s.state.Fold(&e)
 }
 
 func (s *foldedState) Base() (*mvdv1.Base, error) { return s.state.Base(), nil }
+
+func (s *foldedState) OpenStarts() []*mvdv1.Entry { return s.state.OpenStarts() }

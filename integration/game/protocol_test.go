@@ -80,7 +80,7 @@ func TestFullClientGivesUpReceivedEntriesAndResumesFromTheirState(t *testing.T) 
 			return &mvdv1.StreamFramesResponse{Durable: 1 << 60, Received: 1 << 60} // too eager
 		})
 	})
-	cclient.Play(t, cclient.Options{Addr: addr, File: capture(t, "restarts"), BufferSize: smallestBuffer, Drop: true, Speed: 30, Variant: cclient.Address})
+	cclient.Play(t, cclient.Options{Addr: addr, File: capture(t, "restarts"), BufferSize: smallestBuffer, Match: "m", Drop: true, Speed: 30, Variant: cclient.Address})
 
 	<-logged
 	hello := <-resumed
@@ -93,6 +93,9 @@ func TestFullClientGivesUpReceivedEntriesAndResumesFromTheirState(t *testing.T) 
 	}
 	if !proto.Equal(hello.GetBase(), state.Base()) {
 		t.Error("the base is not the state after the entries that were given up")
+	}
+	if open := hello.GetOpenStarts(); len(open) != 1 || !proto.Equal(open[0], log[1]) {
+		t.Errorf("the open starts are %v, want %v", open, log[1])
 	}
 }
 

@@ -44,6 +44,19 @@ func TestBaseFollowsTheEntries(t *testing.T) {
 	}
 }
 
+func TestStartIsOpenUntilTheStop(t *testing.T) {
+	s := &server{matchID: "m", fleet: &fleet{stop: uplink.Body("stop")}}
+	for i, body := range []string{"map", "start", "frame", "stop"} {
+		if err := s.Fold(uint64(i+1), 1, uplink.Body(body)); err != nil {
+			t.Fatal(err)
+		}
+		open, want := s.OpenStarts(), body == "start" || body == "frame"
+		if (len(open) > 0) != want || want && (open[0].GetSequence() != 2 || string(open[0].GetStart().GetMatchId()) != "m") {
+			t.Errorf("after the %s the open starts are %v", body, open)
+		}
+	}
+}
+
 func TestQuantiles(t *testing.T) {
 	d := new(delays)
 	if got := d.quantile(1); got != 0 {

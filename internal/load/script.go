@@ -13,7 +13,7 @@ import (
 )
 
 // A simulated server's log is its game state, a start, frames and a stop.
-const gameStateSequence, firstFrameSequence = 1, 3
+const gameStateSequence, startSequence, firstFrameSequence = 1, 2, 3
 
 // snapshotInterval bounds the frames that are replayed when a stream opens.
 const snapshotInterval = 64

@@ -34,6 +34,7 @@ type server struct {
 	// What the log has forgotten, under its lock.
 	foldedMap    bool
 	foldedFrames int
+	openStart    *mvdv1.Entry // nil before the start and after the stop
 }
 
 // due returns when a frame is captured. Delays count from then, so they include this program's own.
@@ -41,11 +42,15 @@ func (s *server) due(frame int64) time.Time {
 	return s.begins.Add(time.Duration(frame) * time.Second / time.Duration(s.fleet.script.fps))
 }
 
+func (s *server) start() *mvdv1.Entry {
+	return &mvdv1.Entry{Body: &mvdv1.Entry_Start{Start: &mvdv1.Start{
+		Kind: mvdv1.StartKind_START_KIND_EXACT, MatchId: []byte(s.matchID), Labels: map[string]string{Label: s.fleet.id},
+	}}}
+}
+
 func (s *server) begin(ctx context.Context) error {
 	f := s.fleet
-	start, err := uplink.Encode(&mvdv1.Entry{Body: &mvdv1.Entry_Start{Start: &mvdv1.Start{
-		Kind: mvdv1.StartKind_START_KIND_EXACT, MatchId: []byte(s.matchID), Labels: map[string]string{Label: f.id},
-	}}})
+	start, err := uplink.Encode(s.start())
 	if err != nil {
 		return err
 	}
@@ -105,12 +110,27 @@ func (s *server) onError(err error) {
 }
 
 // Fold implements [uplink.State]. It only counts, as the script knows every state.
-func (s *server) Fold(sequence uint64, body uplink.Body) error {
-	s.foldedMap = true
-	if sequence >= firstFrameSequence && !bytes.Equal(body, s.fleet.stop) {
+func (s *server) Fold(sequence uint64, capturedUS int64, body uplink.Body) error {
+	switch {
+	case sequence == gameStateSequence:
+		s.foldedMap = true
+	case sequence == startSequence:
+		s.openStart = s.start()
+		s.openStart.Sequence, s.openStart.CapturedUs = sequence, capturedUS
+	case bytes.Equal(body, s.fleet.stop):
+		s.openStart = nil
+	default:
 		s.foldedFrames++
 	}
 	return nil
+}
+
+// OpenStarts implements [uplink.State].
+func (s *server) OpenStarts() []*mvdv1.Entry {
+	if s.openStart == nil {
+		return nil
+	}
+	return []*mvdv1.Entry{s.openStart}
 }
 
 // Base implements [uplink.State].

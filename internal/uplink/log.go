@@ -39,9 +39,11 @@ func Encode(e *mvdv1.Entry) (Body, error) { return proto.Marshal(e) }
 // State follows the entries that a log has forgotten.
 type State interface {
 	// Fold takes each entry once, in order.
-	Fold(sequence uint64, body Body) error
+	Fold(sequence uint64, capturedUS int64, body Body) error
 	// Base returns the state after them, or nil if no map is running.
 	Base() (*mvdv1.Base, error)
+	// OpenStarts returns those of them that are starts still in force.
+	OpenStarts() []*mvdv1.Entry
 }
 
 // Config describes a log. The callbacks may be nil. They run on the log's own
@@ -54,6 +56,7 @@ type Config struct {
 	BufferSize int
 
 	// OnAck is told of each acknowledgement. Its marks can be behind earlier ones.
+	// While the log waits for room, one that brings nothing new is left out.
 	OnAck func(*mvdv1.StreamFramesResponse)
 	// OnError is told of each failure that will be retried.
 	OnError func(error)
@@ -95,6 +98,11 @@ type Log struct {
 	closing   bool
 	err       error // why the log takes no more entries
 	status    Status
+
+	// A service with no room for a start still answers each Hello, so after such a
+	// refusal the log counts as connected only once it is past refusedAfter.
+	waitsForRoom bool
+	refusedAfter uint64 // the last entry that the service had by then
 }
 
 // New returns an empty log with a new run id.
@@ -235,11 +243,11 @@ func (l *Log) last() uint64 { return l.forgotten + uint64(len(l.entries)) }
 // forget folds the entries up to a sequence number into the state.
 func (l *Log) forget(upTo uint64) {
 	for l.forgotten < upTo {
-		body := l.entries[0].body
+		oldest := l.entries[0]
 		l.entries[0], l.entries = entry{}, l.entries[1:]
-		l.size -= len(body) + entryOverhead
+		l.size -= len(oldest.body) + entryOverhead
 		l.forgotten++
-		if err := l.config.State.Fold(l.forgotten, body); err != nil && l.err == nil {
+		if err := l.config.State.Fold(l.forgotten, oldest.captured, oldest.body); err != nil && l.err == nil {
 			l.err = fmt.Errorf("entry %d: %w", l.forgotten, err)
 		}
 	}

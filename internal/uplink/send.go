@@ -83,6 +83,7 @@ func (l *Log) hello() (*mvdv1.StreamFramesRequest, error) {
 			RunId:         l.runID,
 			FirstSequence: l.forgotten + 1,
 			Base:          base,
+			OpenStarts:    l.config.State.OpenStarts(),
 			Client:        l.config.Client,
 		},
 		ClockUs: l.clock(),

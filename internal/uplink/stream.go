@@ -114,7 +114,7 @@ func (l *Log) stream(ctx context.Context, node dial.Node) (heard time.Time, err 
 	cancel(nil)
 	sender.Wait()
 
-	switch delivered := l.disconnect(); {
+	switch delivered := l.disconnect(err); {
 	case ended && delivered:
 		return heard, nil
 	case ended:
@@ -136,17 +136,27 @@ func (l *Log) acknowledge(ack *mvdv1.StreamFramesResponse) {
 	// What another node received counts for nothing here, so this mark may fall.
 	l.received = min(ack.GetReceived(), l.sent)
 	l.forget(min(ack.GetDurable(), l.sent))
-	l.status.Connected, l.status.MatchID = true, ack.GetMatchId()
+	waiting := l.waitsForRoom && l.lastTaken() <= l.refusedAfter && len(l.entries) > 0
+	if l.waitsForRoom = waiting; !waiting {
+		l.status.Connected, l.status.MatchID = true, ack.GetMatchId()
+	}
 	l.mu.Unlock()
-	if l.config.OnAck != nil {
+	if l.config.OnAck != nil && (!waiting || len(ack.GetNotices()) > 0) {
 		l.config.OnAck(ack)
 	}
 }
 
-// disconnect reports whether the log is closed, with every entry durable.
-func (l *Log) disconnect() bool {
+// lastTaken returns the last entry that the service is known to have.
+func (l *Log) lastTaken() uint64 { return max(l.received, l.forgotten) }
+
+// disconnect notes why a stream ended. It reports whether the log is closed,
+// with every entry durable.
+func (l *Log) disconnect(cause error) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if status.Code(cause) == codes.ResourceExhausted {
+		l.waitsForRoom, l.refusedAfter, l.status.MatchID = true, l.lastTaken(), ""
+	}
 	l.streaming, l.sent, l.status.Connected = false, 0, false
 	return l.closing && len(l.entries) == 0
 }

@@ -123,7 +123,7 @@ func (s *accepted) ack(l *testLog, durable, received uint64) {
 // lastFolded is a state whose base tells how far it has come.
 type lastFolded uint64
 
-func (s *lastFolded) Fold(sequence uint64, _ Body) error {
+func (s *lastFolded) Fold(sequence uint64, _ int64, _ Body) error {
 	if *s++; uint64(*s) != sequence {
 		return errors.New("folded out of order")
 	}
@@ -133,6 +133,8 @@ func (s *lastFolded) Fold(sequence uint64, _ Body) error {
 func (s *lastFolded) Base() (*mvdv1.Base, error) {
 	return &mvdv1.Base{GameStateSequence: uint64(*s)}, nil
 }
+
+func (s *lastFolded) OpenStarts() []*mvdv1.Entry { return nil }
 
 type testLog struct {
 	*Log
@@ -216,6 +218,28 @@ func TestFullLogGivesUpReceivedEntriesThenFrames(t *testing.T) {
 	}
 	s.end <- status.Error(codes.ResourceExhausted, "full")
 	p.accept(t, 2)
+}
+
+func TestAnswersProveNothingWhileTheServiceHasNoRoom(t *testing.T) {
+	t.Parallel()
+	p := startPuppet(t)
+	l := open(t, p.addr)
+	for first := uint64(1); first <= 2; first++ {
+		s := p.accept(t, first)
+		s.expect([]uint64{1, 2, 3}[first-1:]...)
+		must(t, s.Send(&mvdv1.StreamFramesResponse{Durable: 1, Received: 1, MatchId: "earlier"}))
+		s.end <- status.Error(codes.ResourceExhausted, "full")
+	}
+	s := p.accept(t, 2)
+	if got := l.Status(); len(l.acks) != 1 || got != (Status{Backlog: 2}) {
+		t.Errorf("%d acknowledgements were passed on, and the status is %+v", len(l.acks), got)
+	}
+	<-l.acks
+	s.expect(2, 3)
+	s.ack(l, 2, 2)
+	if got := l.Status(); got != (Status{Connected: true, Backlog: 1}) {
+		t.Errorf("with room again, the status is %+v", got)
+	}
 }
 
 func TestLeavesASilentService(t *testing.T) {

@@ -17,13 +17,15 @@ type openStarts struct {
 }
 
 func (o *openStarts) start(e *mvdv1.Entry) {
-	switch start := e.GetStart(); {
+	start := e.GetStart()
+	kept := &mvdv1.Entry{Sequence: e.GetSequence(), CapturedUs: e.GetCapturedUs(), Body: &mvdv1.Entry_Start{Start: proto.CloneOf(start)}}
+	switch {
 	case start.GetKind() != mvdv1.StartKind_START_KIND_AUTOMATIC:
-		o.other = proto.CloneOf(e)
+		o.other = kept
 	case start.GetWithdraw():
 		o.automatic = nil
 	default:
-		o.automatic = proto.CloneOf(e)
+		o.automatic = kept
 	}
 }
 

@@ -136,6 +136,9 @@ typedef struct mvd_label {
 mvd_result mvd_start(mvd_client *client, mvd_start_kind kind, const char *match_id,
                      const mvd_label *labels, size_t label_count);
 
+/* Takes back an automatic start. A match that is running goes on, and no further one begins. */
+mvd_result mvd_withdraw_automatic(mvd_client *client);
+
 /* Ends the match that mvd_start began. */
 mvd_result mvd_stop(mvd_client *client);
 
@@ -143,15 +146,16 @@ mvd_result mvd_stop(mvd_client *client);
  * file, and would rather wait than drop a frame. */
 mvd_result mvd_wait_for_room(mvd_client *client, int timeout_ms);
 
-/* Makes everything so far safe against the end of the process. BLOCKS until the service has it,
- * every address has failed or timeout_ms is over, and then for up to 2 s while the rest spills. */
+/* Makes everything so far safe against the end of the process. BLOCKS until the service has it or
+ * timeout_ms is over, and then for up to 2 s while the rest spills. The first wait ends early once
+ * the addresses have failed in two rounds, and is left out while the service has no room. */
 mvd_result mvd_flush(mvd_client *client, int timeout_ms);
 
 typedef struct mvd_status {
     bool connected;
     bool failed;          /* see MVD_FAILED */
     mvd_message address;  /* in use, or last used */
-    mvd_message match_id; /* being recorded, or empty */
+    mvd_message match_id; /* being recorded; empty if none is, or without a connection */
     mvd_message error;    /* why there is no connection, or empty */
     size_t backlog;       /* entries that are not yet durable */
     size_t buffer_used;   /* bytes */
@@ -194,11 +198,12 @@ typedef struct mvd_world {
  * NULL and then do nothing. They report every problem on the console. */
 mvd_game *mvd_game_new(const mvd_engine *engine);
 
-/* Ends the run. BLOCKS as mvd_game_unload does, unless that has just been called. */
+/* Ends the run. BLOCKS as mvd_game_unload does, unless that has just been called, and then as
+ * mvd_close does, with a timeout of 100 ms at most. */
 void mvd_game_free(mvd_game *game);
 
 /* Call before GAME_INIT. Unless it is a restart, this ends the map before it, and puts changed
- * connection cvars into effect. */
+ * connection cvars into effect. Only for that it BLOCKS, as mvd_game_free does. */
 void mvd_game_load(mvd_game *game, bool restart);
 
 /* Call when the map is over and the process may be about to end. BLOCKS as mvd_flush does, with

@@ -4,11 +4,20 @@ bool base_fold(base *state, const entry *item) {
     state->sequence++;
     switch (item->kind) {
     case KIND_GAME_STATE:
+        if (state->map_sequence && !pb_find_number(item->body, STATE_SAME_MAP)) {
+            starts_end_map(&state->starts);
+        }
         state->map_sequence = state->sequence;
         state->has_frame = false;
         return level_load(&state->level, item->body);
     case KIND_MAP_END:
         state->map_sequence = 0;
+        starts_end_map(&state->starts);
+        return true;
+    case KIND_START:
+        return starts_add(&state->starts, state->sequence, item);
+    case KIND_STOP:
+        starts_stop(&state->starts);
         return true;
     case KIND_FRAME:
         state->has_frame = true;
@@ -20,6 +29,7 @@ bool base_fold(base *state, const entry *item) {
 
 void base_describe(const base *state, buffer *hello) {
     pb_number(hello, HELLO_FIRST_SEQUENCE, state->sequence + 1);
+    starts_describe(&state->starts, hello);
     if (!state->map_sequence) {
         return;
     }
@@ -58,7 +68,14 @@ bool base_load(base *state, span hello) {
             state->sequence = in.value - 1;
         } else if (in.field == HELLO_BASE) {
             in.malformed = !load_map(state, in.bytes);
+        } else if (in.field == HELLO_OPEN_STARTS) {
+            in.malformed = !starts_load(&state->starts, in.bytes);
         }
     }
     return !in.malformed;
+}
+
+void base_free(base *state) {
+    level_free(&state->level);
+    starts_free(&state->starts);
 }

@@ -289,6 +289,13 @@ mvd_result mvd_start(mvd_client *client, mvd_start_kind kind, const char *match_
     return append(client, KIND_START, &body);
 }
 
+mvd_result mvd_withdraw_automatic(mvd_client *client) {
+    buffer body = {0};
+    pb_number(&body, START_KIND, MVD_START_AUTOMATIC);
+    pb_number(&body, START_WITHDRAW, true);
+    return append(client, KIND_START, &body);
+}
+
 mvd_result mvd_stop(mvd_client *client) {
     return append(client, KIND_STOP, &(buffer){0});
 }

@@ -141,8 +141,8 @@ mvd_result mvd_flush(mvd_client *client, int timeout_ms) {
     unsigned before = LOAD(&thread->failed_rounds);
     STORE(&thread->hurry, true);
     worker_wake(thread);
-    while (backlog(client) && LOAD(&thread->failed_rounds) - before < 2 &&
-           keep_waiting(client, deadline)) {
+    while (backlog(client) && !LOAD(&thread->waits_for_room) &&
+           LOAD(&thread->failed_rounds) - before < 2 && keep_waiting(client, deadline)) {
     }
     STORE(&thread->hurry, false);
     if (backlog(client) && *client->config.spill_dir) {

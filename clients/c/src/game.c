@@ -27,7 +27,7 @@ struct mvd_game {
     mvd_message complaint; /* the last one printed */
     bool loaded;
     bool announced; /* the client has begun the map */
-    bool automatic; /* sv_mvdauto has had its turn on this map */
+    bool automatic; /* the log has an automatic start for this map, not withdrawn */
     bool losing;    /* frames were dropped, and the buffer has not recovered yet */
     int fps;
     int max_clients;
@@ -144,6 +144,8 @@ static bool prepare(mvd_game *game) {
     bool automatic = game->announced && cvars_number(&game->engine, "sv_mvdauto");
     if (automatic && !game->automatic) {
         check(game, mvd_start(game->client, MVD_START_AUTOMATIC, NULL, NULL, 0));
+    } else if (!automatic && game->automatic) {
+        check(game, mvd_withdraw_automatic(game->client));
     }
     game->automatic = automatic;
     return game->announced;
@@ -332,7 +334,7 @@ static void report(mvd_game *game, mvd_result result) {
     if (result != MVD_OK) {
         say(game, "%s", mvd_error(game->client));
     } else if (*status.error.text) {
-        say(game, "noted; the service will learn of it when it is back");
+        say(game, "noted; it counts from now, once the service takes the stream again");
     }
 }
 
@@ -356,10 +358,11 @@ void mvd_game_status(mvd_game *game) {
     mvd_get_status(game->client, &status);
     if (status.connected) {
         say(game, "connection: %s as %s", status.address.text, game->client->config.server_id);
+        say(game, "match: %s", *status.match_id.text ? status.match_id.text : "none");
     } else {
         say(game, "connection: none (%s)", *status.error.text ? status.error.text : "connecting");
+        say(game, "match: unknown without a connection");
     }
-    say(game, "match: %s", *status.match_id.text ? status.match_id.text : "none");
     say(game, "backlog: %zu entries, %zu KiB in memory, %" PRIu64 " KiB spilled, %zu earlier runs",
         status.backlog, status.buffer_used >> 10, status.spill_used >> 10, status.earlier_runs);
     say(game, "frames lost: %" PRIu64, status.lost_frames);

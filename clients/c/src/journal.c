@@ -65,7 +65,7 @@ journal *journal_adopt(const char *server_id, spill *file) {
 void journal_free(journal *log) {
     if (log) {
         spill_close(log->file);
-        level_free(&log->base.level);
+        base_free(&log->base);
         free(log);
     }
 }

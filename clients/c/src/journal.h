@@ -40,7 +40,7 @@ int64_t journal_clock(const journal *log);
 size_t journal_kept(const journal *log);
 size_t journal_unsent(const journal *log);
 
-/* Writes a Hello's ids, first sequence number and base. */
+/* Writes a Hello's ids, first sequence number, base and open starts. */
 void journal_describe(const journal *log, buffer *hello);
 
 /* Makes the oldest kept entry the next. */

@@ -179,6 +179,14 @@ bool pb_next(pb_reader *reader) {
     return !reader->malformed;
 }
 
+uint64_t pb_find_number(span message, uint64_t field) {
+    uint64_t value = 0;
+    for (pb_reader reader = {.rest = message}; pb_next(&reader);) {
+        value = reader.field == field ? reader.value : value;
+    }
+    return value;
+}
+
 bool pb_read_pair(span message, uint64_t *number, span *bytes) {
     pb_reader reader = {.rest = message};
     *number = 0;

@@ -60,6 +60,8 @@ typedef struct pb_reader {
 } pb_reader;
 
 bool pb_next(pb_reader *reader);
+/* Returns the value of a field of a number type, or 0 if the message has none. */
+uint64_t pb_find_number(span message, uint64_t field);
 bool pb_read_pair(span message, uint64_t *number, span *bytes);
 
 #endif

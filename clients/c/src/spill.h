@@ -4,9 +4,9 @@
  *     record = u32:crc u32:size u32:kind u32:lost_frames i64:captured_us body
  *
  * Integers are little-endian. The CRC-32 covers the rest of its record. The first record has kind
- * 0: its body is a Hello with the ids, the first sequence number and the base, and its time is the
- * wall clock at which the run's clock read zero. Each later record is the log's next entry.
- * Whoever does more than read a file's header holds a lock on it. */
+ * 0: its body is a Hello with the ids, the first sequence number, the base and any open starts, and
+ * its time is the wall clock at which the run's clock read zero. Each later record is the log's
+ * next entry. Whoever does more than read a file's header holds a lock on it. */
 #ifndef MVD_SPILL_H
 #define MVD_SPILL_H
 

@@ -16,6 +16,12 @@ static bool is_live(const uplink *link) {
     return link->log->ring != NULL;
 }
 
+/* The last entry that the service is known to have. */
+static uint64_t last_taken(const uplink *link) {
+    uint64_t forgotten = link->log->base.sequence;
+    return link->received > forgotten ? link->received : forgotten;
+}
+
 void uplink_init(uplink *link, const settings *config, journal *log, board *shared) {
     *link = (uplink){.log = log, .board = shared, .route = {.config = config}};
     message_set(&link->address, "%s", route_address(&link->route)->authority);
@@ -45,6 +51,21 @@ static int64_t pause_after(unsigned failures) {
     return pause / 2 + (int64_t)(os_random() % (uint64_t)(pause / 2));
 }
 
+/* The console gets one line for each kind of failure in an outage. */
+static void report_failure(uplink *link, int status) {
+    if (link->reported >> status & 1) {
+        return;
+    }
+    link->reported |= (uint32_t)1 << status;
+    link->announced = false;
+    if (status == GRPC_RESOURCE_EXHAUSTED) {
+        board_say(link->board, "%s for room at %s; the frames are kept",
+                  is_live(link) ? "waiting" : "an earlier run waits", link->error.text);
+    } else if (is_live(link)) {
+        board_say(link->board, "cannot stream to %s; will keep trying", link->error.text);
+    }
+}
+
 static void attempt_failed(uplink *link, int status, const char *reason) {
     message_set(&link->error, "%s: %s", route_address(&link->route)->authority, reason);
     if (status == GRPC_INVALID_ARGUMENT || status == GRPC_ALREADY_EXISTS ||
@@ -53,10 +74,10 @@ static void attempt_failed(uplink *link, int status, const char *reason) {
         return;
     }
     hang_up(link);
-    if (is_live(link) && !(link->reported >> status & 1)) {
-        board_say(link->board, "cannot stream to %s; will keep trying", link->error.text);
-        link->reported |= (uint32_t)1 << status;
-        link->announced = false;
+    report_failure(link, status);
+    if (status == GRPC_RESOURCE_EXHAUSTED) {
+        link->refused_after = last_taken(link);
+        link->waits_for_room = true;
     }
     int64_t pause = pause_after(0);
     if (route_advance(&link->route)) {
@@ -82,28 +103,55 @@ static void call_ended(uplink *link, const call_end *how) {
 
 /* ---- Receiving ---- */
 
+/* Tells the console that the stream works, and what has become of the match meanwhile. The
+ * service's own line about that may have been lost with the last stream, or with its catalog. */
+static void report_connection(uplink *link, const reply *answer) {
+    *link->error.text = 0;
+    message_set(&link->address, "%s", route_address(&link->route)->authority);
+    if (!link->announced) {
+        board_say(link->board, "connected to %s as %s", link->address.text, link->log->server_id);
+        link->announced = true;
+    }
+    reply unread = *answer;
+    span notice;
+    if (*link->match_id.text && !answer->match_id.size && !reply_next_notice(&unread, &notice)) {
+        board_say(link->board, "\"%s\" is no longer being recorded", link->match_id.text);
+    }
+}
+
+/* A service with no room for a start still answers each Hello, so an answer alone proves nothing.
+ */
+static void note_progress(uplink *link) {
+    if (link->waits_for_room && last_taken(link) > link->refused_after) {
+        link->waits_for_room = false;
+        link->reported = 0;
+    }
+    link->waits_for_room &= journal_kept(link->log) != 0;
+    if (!link->waits_for_room && link->heard_at - link->opened_at > SILENCE_LIMIT) {
+        link->backoff = link->reported = 0; /* it is healthy, so the next outage is a new one */
+    }
+}
+
 static void on_reply(void *context, reply *answer) {
     uplink *link = context;
     if (!link->said_hello) {
         return;
     }
     link->heard_at = os_now();
-    link->connected = true;
-    if (link->heard_at - link->opened_at > SILENCE_LIMIT) {
-        link->backoff = link->reported = 0; /* it is healthy, so the next outage is a new one */
-    }
     /* What another node received counts for nothing here, so this mark may fall. */
     link->received = answer->received < link->log->sent ? answer->received : link->log->sent;
     journal_forget(link->log, answer->durable);
+    note_progress(link);
+    bool was_connected = link->connected;
+    link->connected = !link->waits_for_room;
     if (!is_live(link)) {
         return;
     }
-    *link->error.text = 0;
-    message_set(&link->address, "%s", route_address(&link->route)->authority);
-    message_set(&link->match_id, "%.*s", (int)answer->match_id.size, answer->match_id.data);
-    if (!link->announced) {
-        board_say(link->board, "connected to %s as %s", link->address.text, link->log->server_id);
-        link->announced = true;
+    if (link->connected && !was_connected) {
+        report_connection(link, answer);
+    }
+    if (link->connected) {
+        message_set(&link->match_id, "%.*s", (int)answer->match_id.size, answer->match_id.data);
     }
     for (span notice; reply_next_notice(answer, &notice);) {
         board_say(link->board, "%.*s", (int)notice.size, notice.data);

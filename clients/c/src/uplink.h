@@ -23,10 +23,11 @@ typedef struct uplink {
     /* The owner reads these. */
     uplink_state state;
     bool connected;
+    bool waits_for_room; /* the service has refused for want of room, and taken nothing since */
     uint64_t received;
     unsigned failed_rounds; /* ever; a round tries each address once */
     mvd_message address;
-    mvd_message match_id;
+    mvd_message match_id; /* as of the latest reply */
     mvd_message error;
 
     journal *log;
@@ -34,6 +35,7 @@ typedef struct uplink {
     route route;
     call *call;
     bool said_hello;
+    uint64_t refused_after; /* the last entry that the service had when it ran out of room */
     int64_t retry_at;
     int64_t opened_at;
     int64_t heard_at;

@@ -48,7 +48,7 @@ static void publish(worker *self) {
         .connected = link->connected,
         .failed = link->state == UPLINK_FAILED,
         .address = link->address,
-        .match_id = link->match_id,
+        .match_id = link->connected ? link->match_id : (mvd_message){""},
         .error = link->error,
         .spill_used = self->log->file ? (uint64_t)self->log->file->size : 0,
         .earlier_runs = self->backfill.count,
@@ -60,13 +60,15 @@ static void publish(worker *self) {
     }
     STORE(&self->forgotten, (size_t)self->log->base.sequence);
     STORE(&self->failed_rounds, link->failed_rounds);
+    STORE(&self->waits_for_room, link->waits_for_room);
 }
 
 static void step(worker *self) {
     /* The end of the live stream waits for the backfill, which the service might else forget. */
     self->link.closing = LOAD(&self->closing) && !self->backfill.count;
     uplink_step(&self->link);
-    backfill_step(&self->backfill, self->link.connected);
+    /* The room that the live stream waits for may be held by the match of an earlier run. */
+    backfill_step(&self->backfill, self->link.connected || self->link.waits_for_room);
     make_room(self);
     unsigned ordered = LOAD(&self->spills_ordered);
     if (ordered != self->spills_done) {

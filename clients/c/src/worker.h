@@ -14,6 +14,7 @@ typedef struct worker {
     /* Set by the background thread, for the game thread. */
     bool failed;
     bool ended;
+    bool waits_for_room;
     size_t forgotten; /* entries; wraps as the ring's count does */
     unsigned failed_rounds;
     unsigned spills_done;

@@ -150,6 +150,28 @@ TEST(each_map_gets_one_automatic_start_and_nothing_of_the_last) {
     mvd_game_free(game);
 }
 
+TEST(switching_automatic_recording_off_is_told_once_and_only_in_its_map) {
+    mvd_game *game = new_game();
+    const char *values[] = {"1", "0", "0", "1"};
+    mvd_game_load(game, false);
+    for (size_t i = 0; i < COUNT(values); i++) {
+        set("sv_mvdauto", values[i]);
+        mvd_game_frame(game, 433, &world);
+    }
+    set("sv_mvdauto", "0");
+    mvd_game_load(game, false);
+    mvd_game_frame(game, 433, &world);
+
+    span withdrawal = body_at(game, 3, KIND_START);
+    CHECK(pb_find_number(withdrawal, START_KIND) == MVD_START_AUTOMATIC);
+    CHECK(pb_find_number(withdrawal, START_WITHDRAW) == 1);
+    body_at(game, 5, KIND_FRAME);
+    CHECK(!pb_find_number(body_at(game, 6, KIND_START), START_WITHDRAW));
+    body_at(game, 9, KIND_GAME_STATE);
+    body_at(game, 10, KIND_FRAME);
+    mvd_game_free(game);
+}
+
 TEST(wrong_cvar_is_one_line_and_can_be_mended_at_once) {
     mvd_game *game = new_game();
     set("sv_mvdtls", "yes");

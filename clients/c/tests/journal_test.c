@@ -115,6 +115,72 @@ TEST(next_run_reads_a_spill_file_back) {
     journal_free(log);
 }
 
+/* Adds an entry for each letter: a Map, the Same map, its End, a stop (X), a Withdrawal, and an
+ * Automatic, a Console or a Precise start. */
+static void add_spelled(const char *letters) {
+    const struct {
+        char letter;
+        uint32_t kind;
+        span body;
+    } entries[] = {
+        {'M', KIND_GAME_STATE, BYTES("\x10\x1E\x18\x08")},
+        {'S', KIND_GAME_STATE, BYTES("\x10\x1E\x18\x08\x28\1")},
+        {'E', KIND_MAP_END, BYTES("")},
+        {'X', KIND_STOP, BYTES("")},
+        {'W', KIND_START, BYTES("\x08\2\x20\1")},
+        {'A', KIND_START, BYTES("\x08\2")},
+        {'C', KIND_START, BYTES("\x08\1\x12\1m")},
+        {'P', KIND_START, BYTES("\x08\3\x12\1m")},
+    };
+    for (; *letters; letters++) {
+        for (size_t i = 0; i < COUNT(entries); i++) {
+            if (entries[i].letter == *letters) {
+                add(entries[i].kind, entries[i].body);
+            }
+        }
+    }
+}
+
+/* Checks a Hello's open starts against their sequence numbers, given as digits. */
+static void check_open_starts(const journal *log, const char *digits) {
+    buffer hello = {0};
+    journal_describe(log, &hello);
+    CHECK(count_fields(buffer_span(&hello), HELLO_OPEN_STARTS) == strlen(digits));
+    for (size_t i = 0; digits[i]; i++) {
+        span start = field_at(buffer_span(&hello), HELLO_OPEN_STARTS, i).bytes;
+        CHECK(pb_find_number(start, ENTRY_SEQUENCE) == (uint64_t)(digits[i] - '0'));
+        CHECK(pb_find_number(start, ENTRY_CAPTURED) == (uint64_t)(digits[i] - '0'));
+        span body = field_at(start, KIND_START, 0).bytes;
+        CHECK(pb_find_number(body, START_KIND) == MVD_START_AUTOMATIC ||
+              same_bytes(field_at(body, START_MATCH_ID, 0).bytes, BYTES("m")));
+    }
+    buffer_free(&hello);
+}
+
+TEST(starts_in_force_are_in_the_hello_of_this_run_and_of_the_next) {
+    static const char *const cases[][2] = {
+        {"A", "2"},   {"AA", "3"},   {"AC", "23"},  {"CA", "23"}, {"CP", "3"},    {"AW", ""},
+        {"ACW", "3"}, {"AX", ""},    {"ACX", "2"},  {"CAX", "3"}, {"ACXX", ""},   {"ACE", ""},
+        {"ACM", ""},  {"ACS", "23"}, {"APEM", "3"}, {"PMX", ""},  {"EACM", "34"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        begin();
+        add_spelled(cases[i][0]);
+        journal_forget(live, send_up_to(live, SIZE_MAX));
+        check_open_starts(live, cases[i][1]);
+
+        uint8_t content[4096];
+        add_spelled("X");
+        CHECK(journal_spill(live, test_folder(), NO_LIMIT, 0) == 0);
+        int size = os_read_file(live->file->path, content, sizeof content);
+        finish();
+        journal *adopted = adopt((span){content, (size_t)size});
+        CHECK(adopted);
+        check_open_starts(adopted, cases[i][1]);
+        journal_free(adopted);
+    }
+}
+
 /* A file that version 1 wrote, spelled out so that no change of the code can alter it. */
 TEST(version_1_stays_readable) {
     journal *log = adopt(BYTES("MVDSPILL\1\0\0\0"

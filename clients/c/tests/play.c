@@ -105,6 +105,10 @@ static void play(void) {
     mvd_status status;
     mvd_get_status(client, &status);
     fprintf(stderr, "played %d frames, lost %" PRIu64 "\n", frames, status.lost_frames);
+    if (!strcmp(argument("flush"), "true")) {
+        bool delivered = mvd_flush(client, MVD_FOREVER) == MVD_OK;
+        fprintf(stderr, "flushed: %s\n", delivered ? "delivered" : mvd_error(client));
+    }
 }
 
 /* Shows the notices that come while the backlog drains, which mvd_close would not. */

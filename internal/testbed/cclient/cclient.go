@@ -93,6 +93,7 @@ type Options struct {
 	Frames int       // stops after so many
 	Speed  float64   // times real speed; 0 is as fast as the service takes it
 	Drop   bool      // drop frames when the buffer is full, as a game does, and do not wait
+	Flush  bool      // after the last frame, call mvd_flush with no timeout, and log "flushed: " and the outcome
 
 	BufferSize int // at least 1 MiB
 	Spill      string
@@ -114,7 +115,7 @@ func Start(t testing.TB, o Options) *proc.Process {
 	var args []string
 	for name, value := range map[string]any{
 		"address": o.Addr, "server": cmp.Or(o.Server, "c-client"), "match": o.Match,
-		"frames": o.Frames, "speed": o.Speed, "drop": o.Drop, "close-ms": o.CloseWait.Milliseconds(),
+		"frames": o.Frames, "speed": o.Speed, "drop": o.Drop, "flush": o.Flush, "close-ms": o.CloseWait.Milliseconds(),
 		"buffer": o.BufferSize, "spill": o.Spill, "spill-limit": o.SpillLimit,
 		"token": o.Token, "token-file": o.TokenFile, "tls": o.TLS, "ca": o.CAFile,
 	} {
