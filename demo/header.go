@@ -60,6 +60,17 @@ func appendHeader(dst []byte, magic string, h Header) []byte {
 }
 
 func readHeader(in *input, magic string) (h Header, indexOffset int64, err error) {
+	if h, indexOffset, err = readUncheckedHeader(in, magic); err != nil {
+		return h, 0, err
+	}
+	if err := h.Validate(); err != nil {
+		return h, 0, fmt.Errorf("header: %w", err)
+	}
+	return h, indexOffset, nil
+}
+
+// readUncheckedHeader also returns a header whose numbers are impossible.
+func readUncheckedHeader(in *input, magic string) (h Header, indexOffset int64, err error) {
 	in.fill(signatureSize)
 	if in.err == nil && !bytes.HasPrefix(in.data, []byte(magic)) {
 		return h, 0, wrongFormat(in.data, magic)
@@ -77,9 +88,6 @@ func readHeader(in *input, magic string) (h Header, indexOffset int64, err error
 	readTable(in, h.Configstrings)
 	if in.err != nil {
 		return h, 0, atByte("header", in.offset, in.err)
-	}
-	if err := h.Validate(); err != nil {
-		return h, 0, fmt.Errorf("header: %w", err)
 	}
 	return h, indexOffset, nil
 }

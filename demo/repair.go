@@ -3,9 +3,7 @@ package demo
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"io"
-	"slices"
 )
 
 // Repaired is what [Repair] made of a file.
@@ -32,7 +30,7 @@ type Loss struct {
 //
 // With a trailer, a run whose checksum is wrong goes as a whole. Without one,
 // only damage that keeps a frame from decoding can be seen. A file whose header
-// cannot be read is beyond repair.
+// cannot be read is beyond repair. An sv_fps that the frames do not fit is corrected.
 //
 // TVD1 and raw captures have no keyframe to resume at. Their frames up to the
 // damage are written as MVD1.
@@ -42,13 +40,13 @@ func Repair(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
 	} else if string(magic) != magicMVD {
 		return salvage(w, file, size)
 	}
-	// The first pass finds the index offset, so that w need not seek.
+	// The first pass finds the index offset, so that w need not seek, and the real sv_fps.
 	first := repairer{file: file, size: size}
-	if err := first.run(io.Discard, 0); err != nil {
+	if err := first.run(io.Discard, 0, 0); err != nil {
 		return Repaired{}, err
 	}
 	second := repairer{file: file, size: size}
-	if err := second.run(w, first.out.IndexOffset()); err != nil {
+	if err := second.run(w, first.out.IndexOffset(), first.steps.correction(first.header.FPS)); err != nil {
 		return Repaired{}, err
 	}
 	second.result.Summary = second.out.Summary()
@@ -65,21 +63,31 @@ type repairer struct {
 	frames frameReader
 	frame  Frame
 	record record
+	steps  stepCounts
 	out    *Assembler
 }
 
-func (r *repairer) run(w io.Writer, newIndexOffset int64) error {
+func (r *repairer) run(w io.Writer, newIndexOffset int64, newFPS int) error {
 	r.moveTo(0)
-	header, indexOffset, err := readHeader(&r.in, magicMVD)
+	header, indexOffset, err := readUncheckedHeader(&r.in, magicMVD)
 	if err != nil {
 		return err
 	}
-	r.header, r.out = header, NewAssembler(w, header)
-	r.out.SetIndexOffset(newIndexOffset)
+	r.header = header
 	t, c, err := r.usableTrailer()
-	if err == nil && t != nil {
+	if err != nil {
+		return err
+	}
+	if t != nil {
+		r.restoreHeader(c)
+	}
+	r.replaceImpossibleNumbers()
+	r.result.correctFPS(&r.header, newFPS)
+	r.out = NewAssembler(w, r.header)
+	r.out.SetIndexOffset(newIndexOffset)
+	if t != nil {
 		err = r.copyRuns(t, c)
-	} else if err == nil {
+	} else {
 		err = r.copyFrames(indexOffset)
 	}
 	if err != nil {
@@ -97,10 +105,7 @@ func (r *repairer) tolerate(err error, consequence string) error {
 	if !isDamage(err) {
 		return err
 	}
-	warning := fmt.Sprintf("%v; %s", err, consequence)
-	if !slices.Contains(r.result.Warnings, warning) {
-		r.result.Warnings = append(r.result.Warnings, warning)
-	}
+	r.result.warnf("%v; %s", err, consequence)
 	return nil
 }
 
@@ -130,10 +135,6 @@ func (r *repairer) usableTrailer() (*trailer, *contents, error) {
 	err = t.parse(tagConfigstrings, func(in *input) { c.configLog = in.data })
 	if err := r.tolerate(err, "configstrings that changed in lost frames are not restored"); err != nil {
 		return nil, nil, err
-	}
-	head := appendHeader(nil, magicMVD, r.header)
-	if le.PutUint64(head[indexOffsetAt:], uint64(c.indexOffset)); checksum(head) != c.headerSum {
-		r.result.HeaderDamaged = true
 	}
 	return t, c, nil
 }
@@ -287,6 +288,7 @@ func (r *repairer) indexFits() bool {
 func (r *repairer) keep(position int, table *Configstrings) error {
 	rec := &r.record
 	r.frames.show(&r.frame)
+	r.steps.add(&r.frame)
 	rec.describe(&r.frame)
 	rec.position, rec.textAt, rec.flags = position, r.frames.textAt, packetHasChanges
 	if position == 0 {

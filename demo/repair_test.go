@@ -132,6 +132,31 @@ func TestRepairAfterAnyFlippedByte(t *testing.T) {
 	}
 }
 
+// The header's sv_fps is in bytes 8 to 11, and its max clients in 12 to 15.
+func TestRepairMendsTheHeadersNumbers(t *testing.T) {
+	m := demotest.NewMatch()
+	m.Steps(200)
+	whole := m.File(t)
+	for bit := 8 * 8; bit < 16*8; bit++ {
+		flipped := bytes.Clone(whole)
+		flipped[bit/8] ^= 1 << (bit % 8)
+		if out, result := repair(t, flipped); !bytes.Equal(out, whole) || result.HeaderDamaged || len(result.Warnings) != 1 {
+			t.Errorf("bit %d: the trailer's checksum should restore the file, and the result is %+v", bit, result)
+		}
+		if _, result := repair(t, withoutTrailer(flipped)); result.Summary.FPS != 20 || bit < 12*8 && len(result.Warnings) == 0 {
+			t.Errorf("bit %d with no trailer: sv_fps is %d, with the warnings %q", bit, result.Summary.FPS, result.Warnings)
+		}
+	}
+
+	m.Header.FPS = 40 // as a server might have claimed, so that every checksum is right
+	for _, file := range [][]byte{m.File(t), writeTVD(t, m.Source())} {
+		want := []string{"the frames do not fit sv_fps 40, so it is now 20"}
+		if _, result := repair(t, file); result.Summary.FPS != 20 || !slices.Equal(result.Warnings, want) {
+			t.Errorf("%s: sv_fps is %d, with the warnings %q", file[:4], result.Summary.FPS, result.Warnings)
+		}
+	}
+}
+
 func TestRepairOfTheOtherFormats(t *testing.T) {
 	for _, name := range []string{"restarts.tvd", "restarts.q3raw.zst"} {
 		file := demotest.Capture(t, name)

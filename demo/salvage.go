@@ -1,43 +1,55 @@
 package demo
 
-import (
-	"fmt"
-	"io"
-)
+import "io"
 
 // salvage is [Repair] for the formats without keyframes.
 func salvage(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
-	first, _, err := encodeUntilDamage(io.Discard, file, size, 0)
-	if err != nil {
+	first := salvager{file: file, size: size}
+	if err := first.run(io.Discard, 0, 0); err != nil {
 		return Repaired{}, err
 	}
-	out, damage, err := encodeUntilDamage(w, file, size, first.IndexOffset())
-	if err != nil {
+	second := salvager{file: file, size: size}
+	if err := second.run(w, first.out.IndexOffset(), first.steps.correction(first.result.Summary.FPS)); err != nil {
 		return Repaired{}, err
 	}
-	result := Repaired{Summary: out.Summary()}
-	if damage != "" {
-		result.Losses = []Loss{{Gap: result.Summary.Gaps[0]}}
-		result.Warnings = []string{damage}
-	}
-	return result, nil
+	return second.result, nil
 }
 
-// encodeUntilDamage returns the closed writer, and a warning if it met damage.
-func encodeUntilDamage(w io.Writer, file io.ReaderAt, size, indexOffset int64) (out *Writer, damage string, err error) {
-	src, err := NewSource(file, size)
+// salvager makes one pass, in which it encodes the frames up to the first damage.
+type salvager struct {
+	file   io.ReaderAt
+	size   int64
+	out    *Writer
+	steps  stepCounts
+	result Repaired
+}
+
+func (s *salvager) run(w io.Writer, indexOffset int64, newFPS int) error {
+	src, err := NewSource(s.file, s.size)
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	if out, err = NewWriter(w, src.Header()); err != nil {
-		return nil, "", err
+	header := src.Header()
+	s.result.correctFPS(&header, newFPS)
+	if s.out, err = NewWriter(w, header); err != nil {
+		return err
 	}
-	out.SetIndexOffset(indexOffset)
-	if err := Each(src, out.Write); isDamage(err) {
-		out.Gap(Gap{Cause: GapDamaged})
-		damage = fmt.Sprintf("%v; earlier frames are kept, with no checksum to vouch for them", err)
-	} else if err != nil {
-		return nil, "", err
+	s.out.SetIndexOffset(indexOffset)
+	damage := Each(src, func(f *Frame) error {
+		s.steps.add(f)
+		return s.out.Write(f)
+	})
+	if isDamage(damage) {
+		s.out.Gap(Gap{Cause: GapDamaged})
+		s.result.warnf("%v; earlier frames are kept, with no checksum to vouch for them", damage)
+	} else if damage != nil {
+		return damage
 	}
-	return out, damage, out.Close()
+	if err := s.out.Close(); err != nil {
+		return err
+	}
+	if s.result.Summary = s.out.Summary(); damage != nil {
+		s.result.Losses = []Loss{{Gap: s.result.Summary.Gaps[0]}}
+	}
+	return nil
 }

@@ -215,10 +215,15 @@ func (p *paceCheck) note(n Note) {
 	}
 }
 
-// verdict fails a recording in which odd steps are the rule.
-func (p *paceCheck) verdict(s *Summary) error {
+// mostlyOdd reports whether steps that are not one frame long are the rule.
+func mostlyOdd(even, odd int) bool {
 	const tolerated = 20
-	if p.odd > tolerated && p.odd > p.even {
+	return odd > tolerated && odd > even
+}
+
+// verdict fails a recording whose frames do not fit its sv_fps.
+func (p *paceCheck) verdict(s *Summary) error {
+	if mostlyOdd(p.even, p.odd) {
 		return errorf(ErrCorrupt, "%d frames in %v do not fit sv_fps %d: only %d of %d steps last %d ms",
 			s.Frames, s.Duration, p.fps, p.even, p.even+p.odd, 1000/p.fps)
 	}

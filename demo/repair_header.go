@@ -1,0 +1,99 @@
+package demo
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/q3mvd/mvd/msg"
+)
+
+// usualFPS stands in for an impossible sv_fps until the frames show the real one.
+const usualFPS = 20
+
+// restoreHeader holds the header against the trailer's checksum of it. Damage to
+// one of its two numbers is undone, since the checksum shows which value is right.
+func (r *repairer) restoreHeader(c *contents) {
+	sound := func(h Header) bool {
+		head := appendHeader(nil, magicMVD, h)
+		le.PutUint64(head[indexOffsetAt:], uint64(c.indexOffset))
+		return checksum(head) == c.headerSum
+	}
+	if sound(r.header) {
+		return
+	}
+	h := r.header
+	h.FPS = cmp.Or(c.summary.FPS, h.FPS)
+	for h.MaxClients = 1; h.MaxClients <= msg.MaxClients; h.MaxClients++ {
+		if sound(h) {
+			r.header = h
+			r.result.warnf("the header was damaged; sv_fps %d and max clients %d are restored, as its checksum confirms", h.FPS, h.MaxClients)
+			return
+		}
+	}
+	r.result.HeaderDamaged = true
+}
+
+// replaceImpossibleNumbers makes a damaged header one that can be written.
+func (r *repairer) replaceImpossibleNumbers() {
+	h := &r.header
+	if h.FPS < 1 || h.FPS > MaxFPS {
+		r.result.warnf("the header's sv_fps %d is impossible, so it is worked out from the frames", h.FPS)
+		h.FPS = usualFPS
+	}
+	if h.MaxClients < 1 || h.MaxClients > msg.MaxClients {
+		r.result.warnf("the header's max clients %d is impossible, so it is now %d", h.MaxClients, msg.MaxClients)
+		h.MaxClients = msg.MaxClients
+	}
+}
+
+// stepCounts has how often the server time moves forward by each number of
+// milliseconds, up to the second that a frame lasts at most.
+type stepCounts struct {
+	byLength map[int]int
+	total    int
+	lastTime int32
+}
+
+func (s *stepCounts) add(f *Frame) {
+	if s.byLength == nil {
+		s.byLength = map[int]int{}
+	} else if ms := int(f.ServerTime - s.lastTime); ms > 0 && ms <= 1000 {
+		s.byLength[ms]++
+		s.total++
+	}
+	s.lastTime = f.ServerTime
+}
+
+// fits reports whether [Verify] would accept these steps at an sv_fps.
+func (s *stepCounts) fits(fps int) bool {
+	even := s.byLength[1000/fps] + s.byLength[1000/fps+1]
+	return !mostlyOdd(even, s.total-even)
+}
+
+// correction returns the sv_fps of the usual step if the stated one does not fit and that one does, or else 0.
+func (s *stepCounts) correction(stated int) int {
+	if s.fits(stated) {
+		return 0
+	}
+	usual := slices.MaxFunc(slices.Sorted(maps.Keys(s.byLength)), func(a, b int) int { return s.byLength[a] - s.byLength[b] })
+	if fps := min(1000/usual, MaxFPS); s.fits(fps) {
+		return fps
+	}
+	return 0
+}
+
+// correctFPS gives the header the sv_fps that a first pass found, unless that is 0.
+func (r *Repaired) correctFPS(h *Header, fps int) {
+	if fps != 0 {
+		r.warnf("the frames do not fit sv_fps %d, so it is now %d", h.FPS, fps)
+		h.FPS = fps
+	}
+}
+
+func (r *Repaired) warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}
