@@ -2,8 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
-	"io"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -79,39 +77,4 @@ func (a api) ApplyRetention(ctx context.Context, r *mvdv1.ApplyRetentionRequest)
 	}
 	ids, bytes, err := a.parts.Archive.Expire(ctx, r.GetDryRun())
 	return &mvdv1.ApplyRetentionResponse{MatchIds: ids, SizeBytes: size(bytes)}, err
-}
-
-func (a api) ImportMatch(stream mvdv1.RecorderService_ImportMatchServer) error {
-	ctx := stream.Context()
-	first, err := receiveWithin[mvdv1.ImportMatchRequest](greetingTime, stream)
-	if errors.Is(err, io.EOF) {
-		return refuse(errInvalid, "no file was sent")
-	} else if err != nil {
-		return err
-	}
-	file, err := a.parts.Scratch.Create()
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-
-	var total int64
-	for piece := first; ; {
-		if total += int64(len(piece.GetData())); total > maxImport {
-			return refuse(errInvalid, "the file is over the limit of %d bytes", int64(maxImport))
-		}
-		if _, err := file.Write(piece.GetData()); err != nil {
-			return err
-		}
-		if piece, err = receiveWithin[mvdv1.ImportMatchRequest](stallTime, stream); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-	}
-	m, created, err := a.parts.Archive.Import(ctx, first.GetFileName(), first.GetLabels(), io.NewSectionReader(file, 0, total))
-	if err != nil {
-		return err
-	}
-	return stream.SendAndClose(&mvdv1.ImportMatchResponse{Match: a.view(ctx, m), Created: created})
 }

@@ -90,8 +90,13 @@ func (d *download) receive(ctx context.Context, c *Client) error {
 }
 
 // Import stores the .mvd file in r as a match, whose id is made from fileName.
-// Importing the same file again returns the same match.
+// Importing the same file again returns the same match. If r can seek, as a file
+// can, the service learns its size first, and refuses at once one that is too large.
 func (c *Client) Import(ctx context.Context, fileName string, labels map[string]string, r io.Reader) (*mvdv1.ImportMatchResponse, error) {
+	size, err := sizeLeft(r)
+	if err != nil {
+		return nil, err
+	}
 	// Cancelling is what keeps the service from taking half a file for a whole one.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -100,7 +105,7 @@ func (c *Client) Import(ctx context.Context, fileName string, labels map[string]
 		return nil, err
 	}
 	buffer := make([]byte, uploadPiece)
-	piece := &mvdv1.ImportMatchRequest{FileName: fileName, Labels: labels}
+	piece := &mvdv1.ImportMatchRequest{FileName: fileName, Labels: labels, SizeBytes: size}
 	for ; ; piece = new(mvdv1.ImportMatchRequest) {
 		n, readErr := r.Read(buffer)
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
@@ -115,4 +120,19 @@ func (c *Client) Import(ctx context.Context, fileName string, labels map[string]
 			return stream.CloseAndRecv()
 		}
 	}
+}
+
+// sizeLeft returns how many bytes r has yet to give, or 0 if it cannot tell.
+func sizeLeft(r io.Reader) (uint64, error) {
+	file, ok := r.(io.Seeker)
+	if !ok {
+		return 0, nil
+	}
+	here, hereErr := file.Seek(0, io.SeekCurrent)
+	end, endErr := file.Seek(0, io.SeekEnd)
+	if hereErr != nil || endErr != nil {
+		return 0, nil // a pipe has the method too
+	}
+	_, err := file.Seek(here, io.SeekStart)
+	return uint64(max(end-here, 0)), err
 }

@@ -82,7 +82,11 @@ func (c *call) importFile(ctx context.Context, path string, labels map[string]st
 	defer file.Close()
 	name := strings.ToValidUTF8(filepath.Base(path), "_")
 	bar := c.progress(name, size, true)
-	reply, err := c.Import(ctx, name, labels, io.TeeReader(file, bar))
+	content := struct {
+		io.Reader
+		io.Seeker // which lets the client tell the service the size
+	}{io.TeeReader(file, bar), file}
+	reply, err := c.Import(ctx, name, labels, content)
 	bar.end()
 	if err != nil {
 		return err

@@ -673,8 +673,11 @@ type ImportMatchRequest struct {
 	// In the first message. The match's id is made from it.
 	FileName string `protobuf:"bytes,1,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
 	// In the first message.
-	Labels        map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Data          []byte            `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	Labels map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Data   []byte            `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	// In the first message, if the sender knows it: the size of the whole file.
+	// A file that is too large is then refused before it is sent.
+	SizeBytes     uint64 `protobuf:"varint,4,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -728,6 +731,13 @@ func (x *ImportMatchRequest) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *ImportMatchRequest) GetSizeBytes() uint64 {
+	if x != nil {
+		return x.SizeBytes
+	}
+	return 0
 }
 
 // ImportMatchResponse has the match that holds the file.
@@ -927,11 +937,13 @@ const file_mvd_v1_admin_proto_rawDesc = "" +
 	"\x12RevokeTokenRequest\x12\x19\n" +
 	"\btoken_id\x18\x01 \x01(\tR\atokenId\":\n" +
 	"\x13RevokeTokenResponse\x12#\n" +
-	"\x05token\x18\x01 \x01(\v2\r.mvd.v1.TokenR\x05token\"\xc0\x01\n" +
+	"\x05token\x18\x01 \x01(\v2\r.mvd.v1.TokenR\x05token\"\xdf\x01\n" +
 	"\x12ImportMatchRequest\x12\x1b\n" +
 	"\tfile_name\x18\x01 \x01(\tR\bfileName\x12>\n" +
 	"\x06labels\x18\x02 \x03(\v2&.mvd.v1.ImportMatchRequest.LabelsEntryR\x06labels\x12\x12\n" +
-	"\x04data\x18\x03 \x01(\fR\x04data\x1a9\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\x12\x1d\n" +
+	"\n" +
+	"size_bytes\x18\x04 \x01(\x04R\tsizeBytes\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"T\n" +
