@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -22,7 +24,7 @@ type jsonCodec struct{ *runtime.JSONPb }
 // NewDecoder returns a decoder of one message, which is all that a body has.
 func (jsonCodec) NewDecoder(r io.Reader) runtime.Decoder {
 	return runtime.DecoderFunc(func(into any) error {
-		body, err := io.ReadAll(r)
+		body, err := io.ReadAll(asText(r))
 		if err != nil {
 			return err
 		}
@@ -35,6 +37,11 @@ func (jsonCodec) NewDecoder(r io.Reader) runtime.Decoder {
 		}
 		return nil
 	})
+}
+
+// asText honours a byte order mark, which editors and shells on Windows put before UTF-8 and UTF-16.
+func asText(body io.Reader) io.Reader {
+	return transform.NewReader(body, unicode.BOMOverride(transform.Nop))
 }
 
 // explainBody tries each key alone, to find the one that caused err.

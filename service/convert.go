@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -30,7 +29,8 @@ func parseConversion(u *url.URL) (*mvdv1.DownloadRecordingRequest, error) {
 	return r, eachParameter(u, func(name, value string) (err error) {
 		switch {
 		case name == "public":
-			r.Public, err = strconv.ParseBool(cmp.Or(value, "true"))
+			r.Public, err = parseSwitch(name, value)
+			return err
 		case value == "": // a form's empty field
 		case name == "format":
 			r.Format = value

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strconv"
+	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc/codes"
@@ -36,7 +38,14 @@ func (s *Service) gateway(ctx context.Context) (http.Handler, error) {
 	)
 	err := mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(inProcess{s}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, r)))
+		query, err := spellOut(r.URL.RawQuery)
+		if err != nil {
+			writeError(w, err)
+			return
+		}
+		r = r.Clone(context.WithValue(r.Context(), requestKey{}, r))
+		r.URL.RawQuery = query
+		mux.ServeHTTP(w, r)
 	}), err
 }
 
@@ -59,15 +68,32 @@ func checkQuery(ctx context.Context, request proto.Message) error {
 	})
 }
 
-func eachParameter(u *url.URL, visit func(name, value string) error) error {
-	query, err := url.ParseQuery(u.RawQuery)
+// spellOut rewrites times and switches as people type them into the one form
+// that the gateway reads. It leaves all else for the gateway to judge.
+func spellOut(rawQuery string) (string, error) {
+	query, err := url.ParseQuery(rawQuery)
 	if err != nil {
-		return refuse(errInvalid, "the query: %v", err)
+		return "", refuse(errInvalid, "the query: %v", err)
 	}
 	for name := range query {
-		if err := visit(name, query.Get(name)); err != nil {
-			return err
+		switch value := query.Get(name); name {
+		case "since", "until":
+			if value == "" { // a form's empty field
+				query.Del(name)
+				continue
+			}
+			t, err := parseMoment(name, value)
+			if err != nil {
+				return "", err
+			}
+			query[name][0] = t.Format(time.RFC3339Nano)
+		case "public", "omitFrames", "omit_frames":
+			on, err := parseSwitch(name, value)
+			if err != nil {
+				return "", err
+			}
+			query[name][0] = strconv.FormatBool(on)
 		}
 	}
-	return nil
+	return query.Encode(), nil
 }

@@ -50,7 +50,11 @@ func (a api) FollowMatch(r *mvdv1.FollowMatchRequest, stream mvdv1.RecorderServi
 
 // serveLive sends the page a line for each batch, and one that marks the end of the match.
 func (s *Service) serveLive(w http.ResponseWriter, r *http.Request) error {
-	viewer, err := s.joinLive(r.Context(), r.PathValue("match"), r.URL.Query().Has("public"))
+	public, err := parsePublic(r.URL)
+	if err != nil {
+		return err
+	}
+	viewer, err := s.joinLive(r.Context(), r.PathValue("match"), public)
 	if err != nil {
 		return err
 	}

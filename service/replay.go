@@ -2,7 +2,6 @@ package service
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -63,13 +62,7 @@ func (s *Service) subjectOf(r *http.Request) (of subject, err error) {
 	if err != nil {
 		return of, refuse(errInvalid, "%q is not the number of a recording", r.PathValue("number"))
 	}
-	err = eachParameter(r.URL, func(name, value string) (err error) {
-		if of.public, err = strconv.ParseBool(cmp.Or(value, "true")); name != "public" || err != nil {
-			return refuse(errInvalid, "parameter %q: this route takes only public, as true or false", name)
-		}
-		return nil
-	})
-	if err != nil {
+	if of.public, err = parsePublic(r.URL); err != nil {
 		return of, err
 	}
 	of.public = of.public || !c.among(staff)

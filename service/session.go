@@ -98,7 +98,7 @@ func (s *Service) serveSession(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Service) serveSignIn(w http.ResponseWriter, r *http.Request) error {
 	var form struct{ Token string }
-	if err := json.NewDecoder(r.Body).Decode(&form); err != nil {
+	if err := json.NewDecoder(asText(r.Body)).Decode(&form); err != nil {
 		return refuse(errInvalid, `the body must be JSON with the key "token"`)
 	}
 	secret := strings.TrimSpace(form.Token)

@@ -74,7 +74,7 @@ export const root = new URL("../", import.meta.url).pathname;
 export const matchPath = (id) => `matches/${encodeURIComponent(id)}`;
 
 /** Whether staff have asked for no private text, as one who casts would. */
-export const asPublic = new URLSearchParams(location.search).has("public");
+export const asPublic = !/^(0|f|false)$/i.test(new URLSearchParams(location.search).get("public") ?? "false");
 
 /**
  * A query that keeps to that.
