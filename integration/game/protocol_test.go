@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/cclient"
+	"github.com/q3mvd/mvd/internal/testbed/game"
 	"github.com/q3mvd/mvd/internal/wire"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -120,6 +123,56 @@ func TestRefusalsAreRetriedOrFinalByTheirStatus(t *testing.T) {
 			awaitLog(player, "100% no quit")
 		})
 	}
+}
+
+func TestLogThatIsRefusedForGoodIsSpilledAndCanBeDeliveredLater(t *testing.T) {
+	t.Parallel()
+	addr := startScripted(t, func(_ int32, call stream) error {
+		for {
+			request, err := call.Recv()
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(request.GetEntries(), func(e *mvdv1.Entry) bool { return e.GetMapEnd() != nil }) {
+				return status.Error(codes.InvalidArgument, "a fault of the service")
+			}
+			_ = call.Send(&mvdv1.StreamFramesResponse{})
+		}
+	})
+	spill := t.TempDir()
+	wantExit(t, cclient.Start(t, cclient.Options{Addr: addr, File: capture(t, "edges"), Match: "m", Spill: spill, Variant: cclient.Address}), 1)
+
+	s := startService(t)
+	cclient.Play(t, cclient.Options{Addr: s.GRPC, Spill: spill})
+	s.recording("m").wantEngineBytes(t, "edges")
+}
+
+func TestGameBeginsANewRunOnceAfterARefusalForGood(t *testing.T) {
+	t.Parallel()
+	var automaticStarts atomic.Int32
+	addr := startScripted(t, func(_ int32, call stream) error {
+		for {
+			request, err := call.Recv()
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(request.GetEntries(), func(e *mvdv1.Entry) bool { return e.GetStart() != nil }) {
+				automaticStarts.Add(1)
+				return status.Error(codes.InvalidArgument, "a fault of the service")
+			}
+		}
+	})
+	g := game.Start(t, game.Options{Addr: addr, Cvars: map[string]string{"sv_mvdauto": "1", "sv_mvdspill": t.TempDir()}})
+	awaitRuns := func(n int) {
+		g.Await("a run had failed and was spilled", func() bool { return strings.Count(g.Log(), "entries are kept in") >= n })
+		g.RunFrames(10)
+		if status := g.Command("sv_mvdstatus"); int(automaticStarts.Load()) != n || !strings.Contains(status, "recording is off until") {
+			t.Fatalf("%d runs began, want %d, and the status is\n%s", automaticStarts.Load(), n, status)
+		}
+	}
+	awaitRuns(2)
+	g.Command("map_restart 0")
+	awaitRuns(3)
 }
 
 // As when its disk is full. A crash of the game would take all that is only in memory.

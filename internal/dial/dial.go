@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -85,7 +84,7 @@ func (o Options) transport() (credentials.TransportCredentials, error) {
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if o.CAFile != "" {
-		pem, err := os.ReadFile(o.CAFile)
+		pem, err := readText(o.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("reading the CA file: %w", err)
 		}
@@ -154,28 +153,3 @@ func (t *Target) Single(node Node) (*grpc.ClientConn, error) {
 	}
 	return grpc.NewClient("passthrough:///"+strings.ReplaceAll(node.Addr, "%", "%25"), append(options, t.options...)...)
 }
-
-// bearer adds the token to each call. A file is read afresh every time, so that
-// a token can be replaced without a restart.
-type bearer struct {
-	token, file string
-}
-
-func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	token := b.token
-	if token == "" {
-		data, err := os.ReadFile(b.file)
-		if err != nil {
-			return nil, status.Errorf(codes.Unauthenticated, "reading the token: %v", err)
-		}
-		token = strings.TrimPrefix(string(data), "\ufeff")
-	}
-	token = strings.TrimSpace(token)
-	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, status.Error(codes.Unauthenticated, "the token holds characters that no token has")
-	}
-	return map[string]string{"authorization": "Bearer " + token}, nil
-}
-
-// RequireTransportSecurity allows tokens without TLS, for loopback and private networks.
-func (bearer) RequireTransportSecurity() bool { return false }

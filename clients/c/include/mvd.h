@@ -37,7 +37,7 @@ typedef enum mvd_result {
     MVD_FULL,      /* the buffer has no room */
     MVD_TIMEOUT,   /* entries are neither delivered nor in the spill folder */
     MVD_SPILLED,   /* entries are not delivered, but safe in the spill folder */
-    MVD_FAILED     /* the log cannot go on; all that is left to do is mvd_close */
+    MVD_FAILED     /* the log cannot go on; it is spilled, and mvd_close is all that is left */
 } mvd_result;
 
 /* One line for people, without control characters. */

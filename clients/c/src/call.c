@@ -30,6 +30,8 @@ struct call {
 
     buffer partial_reply;
     bool greeted; /* an HTTP/2 frame has come */
+    /* A GOAWAY has come. It ends only the streams past the last one that it names, which nghttp2
+     * closes. Any other goes on (RFC 9113, section 6.8). */
     bool going_away;
     bool has_status;
     bool over;
@@ -135,9 +137,10 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
 
 static int on_stream_closed(nghttp2_session *session, int32_t stream, uint32_t code,
                             void *context) {
-    (void)session, (void)stream, (void)code;
+    (void)session, (void)stream;
     call *rpc = context;
-    fail(rpc, GRPC_UNAVAILABLE, rpc->going_away ? "it is shutting down" : "it reset the stream");
+    bool turned_away = rpc->going_away && code == NGHTTP2_REFUSED_STREAM;
+    fail(rpc, GRPC_UNAVAILABLE, turned_away ? "it is shutting down" : "it reset the stream");
     return 0;
 }
 
@@ -238,12 +241,10 @@ static void receive(call *rpc) {
 
 static void exchange(call *rpc) {
     receive(rpc);
-    if (rpc->going_away) {
-        fail(rpc, GRPC_UNAVAILABLE, "it is shutting down");
-    }
     if (!rpc->over &&
         (nghttp2_session_send(rpc->session) || !nghttp2_session_want_read(rpc->session))) {
-        fail(rpc, GRPC_INTERNAL, "it breaks the rules of HTTP/2");
+        fail(rpc, rpc->going_away ? GRPC_UNAVAILABLE : GRPC_INTERNAL,
+             rpc->going_away ? "it is shutting down" : "it breaks the rules of HTTP/2");
     }
     if (rpc->over && !rpc->greeted) {
         mvd_message cause = rpc->end.reason;

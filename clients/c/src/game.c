@@ -29,6 +29,7 @@ struct mvd_game {
     bool announced; /* the client has begun the map */
     bool automatic; /* the log has an automatic start for this map, not withdrawn */
     bool losing;    /* frames were dropped, and the buffer has not recovered yet */
+    bool renewed;   /* a failed log has been replaced since the last load or restart */
     int fps;
     int max_clients;
     int frames_to_check; /* until the connection cvars are read again */
@@ -112,6 +113,19 @@ static void check_cvars(mvd_game *game) {
     }
 }
 
+/* Replaces a log that has failed for good with a new run, since the next map may never come. It
+ * does so once until the next load or restart, as the new run may be refused too. The background
+ * thread has ended by then, so closing does not wait. */
+static void renew_failed_client(mvd_game *game) {
+    if (game->client && !game->renewed && LOAD(&game->client->worker.ended)) {
+        close_client(game);
+        open_client(game);
+        game->renewed = true;
+        game->announced = game->automatic = false;
+        say(game, "a new run begins; a match that the console started must be started again");
+    }
+}
+
 /* ---- Maps ---- */
 
 static void announce_map(mvd_game *game) {
@@ -171,16 +185,20 @@ void mvd_game_load(mvd_game *game, bool restart) {
     if (!game) {
         return;
     }
+    game->renewed = false;
     if (restart && game->loaded) {
         mvd_game_command(game, -1, "map_restart\n");
         return;
     }
+    bool flushed = !game->loaded; /* by mvd_game_unload */
     end_map(game);
     game->loaded = true;
     cvars_read(&game->engine, &game->noticed);
     if (game->client && (memcmp(&game->noticed, &game->in_use, sizeof game->in_use) != 0 ||
                          client_health(game->client) != MVD_OK)) {
-        mvd_flush(game->client, UNLOAD_WAIT_MS);
+        if (!flushed) {
+            mvd_flush(game->client, UNLOAD_WAIT_MS);
+        }
         close_client(game);
     }
     if (!game->client) {
@@ -272,6 +290,7 @@ void mvd_game_frame(mvd_game *game, int32_t server_time, const mvd_world *world)
         game->frames_to_check = 32;
         check_cvars(game);
     }
+    renew_failed_client(game);
     if (prepare(game)) {
         write_frame(game, server_time, world);
     }
@@ -318,7 +337,7 @@ static bool is_ready(mvd_game *game) {
     bool ready = prepare(game);
     print_notices(game);
     if (game->client && client_health(game->client) != MVD_OK) {
-        say(game, "recording is off until the next map: %s", mvd_error(game->client));
+        say(game, "recording is off until the next map or restart: %s", mvd_error(game->client));
         return false;
     }
     if (!ready) {

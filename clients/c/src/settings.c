@@ -10,6 +10,7 @@
 
 #define DEFAULT_PORT "7960"
 #define MIB ((size_t)1 << 20)
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define DIGITS "0123456789"
 #define ALPHANUMERIC DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -149,12 +150,22 @@ bool settings_token(const settings *config, char token[TOKEN_LIMIT + 1], mvd_mes
                     os_error(length));
         return false;
     }
+    if (memchr(content, 0, (size_t)length)) {
+        message_set(reason, "the token file %s is in UTF-16 or is not text: save it as UTF-8",
+                    config->token_file);
+        return false;
+    }
     while (length && strchr(blanks, content[length - 1])) {
         content[--length] = 0;
     }
-    const char *start = content + strspn(content, blanks);
+    const char *start = content;
+    if (!strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) {
+        start += strlen(BYTE_ORDER_MARK);
+    }
+    start += strspn(start, blanks);
     if (!is_token(start)) {
-        message_set(reason, "the token file %s does not hold one token", config->token_file);
+        message_set(reason, "the token file %s does not hold one token and nothing else",
+                    config->token_file);
         return false;
     }
     memcpy(token, start, strlen(start) + 1);

@@ -7,7 +7,7 @@
 
 static void spill_down_to(worker *self, size_t keep) {
     const char *folder = self->config->spill_dir;
-    if (!*folder || self->link.state != UPLINK_WORKING) {
+    if (!*folder || self->link.state == UPLINK_DELIVERED) {
         return;
     }
     int error = journal_spill(self->log, folder, self->config->spill_limit, keep);
@@ -92,6 +92,17 @@ static void wait_for_work(worker *self) {
     }
 }
 
+/* Says what has become of the entries of a log that cannot go on. */
+static void report_leftovers(worker *self) {
+    size_t entries = journal_kept(self->log);
+    if (ring_used(self->ring)) {
+        board_say(self->board, "%zu entries are not delivered, and %s given up", entries,
+                  self->log->file ? "the last of them are" : "are");
+    } else if (self->log->file) {
+        board_say(self->board, "%zu entries are kept in %s", entries, self->log->file->path);
+    }
+}
+
 static void run(void *argument) {
     worker *self = argument;
     os_prefault(self->ring->data, self->ring->capacity);
@@ -106,6 +117,9 @@ static void run(void *argument) {
     }
     spill_down_to(self, 0);
     publish(self);
+    if (self->link.state == UPLINK_FAILED) {
+        report_leftovers(self);
+    }
     uplink_free(&self->link);
     backfill_free(&self->backfill);
     STORE(&self->ended, true);

@@ -78,6 +78,20 @@ TEST(token_file_is_read_afresh_and_holds_one_token) {
     CHECK(!settings_token(&config, token, &reason));
 }
 
+TEST(token_file_may_have_a_byte_order_mark_and_utf_16_is_named) {
+    char token[TOKEN_LIMIT + 1];
+    mvd_options options = usual();
+    options.token_file = test_path("token");
+    CHECK(loads(options));
+    write_file(config.token_file, BYTES("\xEF\xBB\xBFmvd_1\r\n"));
+    CHECK(settings_token(&config, token, &reason) && !strcmp(token, "mvd_1"));
+    const span wide[] = {BYTES("\xFF\xFEm\0v\0"), BYTES("\xFE\xFF\0m\0v"), BYTES("m\0v\0")};
+    for (size_t i = 0; i < COUNT(wide); i++) {
+        write_file(config.token_file, wide[i]);
+        CHECK(!settings_token(&config, token, &reason) && strstr(reason.text, "UTF-16"));
+    }
+}
+
 TEST(route_visits_every_address_in_turn) {
     mvd_options options = usual();
     options.address = "127.0.0.1:1,localhost:2,[::1]:3";
