@@ -67,7 +67,7 @@ func Open(ctx context.Context, source string) (*Catalog, error) {
 // Shared reports whether other nodes can use this catalog too.
 func (c *Catalog) Shared() bool { return c.postgres }
 
-// Run hears other nodes' notices until ctx ends.
+// Run delivers other nodes' notices, each within about half a second, until ctx ends.
 func (c *Catalog) Run(ctx context.Context) error {
 	c.engine.listen(ctx, c.receive, func() { c.notices.send(Notice{Topic: TopicAll}) })
 	return nil

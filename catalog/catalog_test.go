@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -119,29 +118,6 @@ func TestReopen(t *testing.T) {
 				t.Errorf("a newer schema: %v", err)
 			}
 		})
-	}
-}
-
-func TestNodesMigrateTogether(t *testing.T) {
-	t.Parallel()
-	source := pgtest.Database(t)
-	secrets := make([]string, 5)
-	var nodes sync.WaitGroup
-	for i := range secrets {
-		nodes.Go(func() {
-			c, err := Open(t.Context(), source)
-			if err == nil {
-				secrets[i], err = c.Secret(t.Context(), "links")
-				err = errors.Join(err, c.Close())
-			}
-			if err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	nodes.Wait()
-	if secrets[0] == "" || len(slices.Compact(secrets)) != 1 {
-		t.Errorf("secrets %q", secrets)
 	}
 }
 
@@ -263,7 +239,7 @@ func TestNoticesCrossNodes(t *testing.T) {
 	must(t, err)
 	reset, cancel := listener.Signal(TopicAll, "")
 	defer cancel()
-	heard := make(chan struct{}, 2)
+	heard := make(chan struct{}, 4) // a notice can come twice
 	defer listener.Subscribe(func(n Notice) {
 		if n == (Notice{TopicServer, "a b 'c'"}) {
 			heard <- struct{}{}

@@ -28,6 +28,11 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, types *stri
 			return err
 		}
 		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			if dialect == goose.DialectPostgres {
+				if _, err := tx.ExecContext(ctx, limitIdling); err != nil {
+					return err
+				}
+			}
 			_, err := tx.ExecContext(ctx, types.Replace(string(script)))
 			return err
 		}}

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Topic is a kind of change.
@@ -22,7 +24,7 @@ const (
 	TopicAll Topic = "all"
 )
 
-// Notice is a hint, from any node, to read the catalog again.
+// Notice is a hint, from any node, to read the catalog again. It can come twice.
 type Notice struct {
 	Topic Topic
 	Key   string
@@ -68,6 +70,7 @@ func (c *Catalog) Signal(topic Topic, key string) (ready <-chan struct{}, cancel
 type hub struct {
 	mu          sync.RWMutex
 	subscribers map[*func(Notice)]struct{}
+	encoded     atomic.Uint64
 }
 
 func (h *hub) send(n Notice) {
@@ -78,11 +81,14 @@ func (h *hub) send(n Notice) {
 	}
 }
 
-func (c *Catalog) encode(n Notice) string { return c.id + " " + string(n.Topic) + " " + n.Key }
+// encode returns a payload that no other notice has: "NODE.NUMBER TOPIC KEY".
+func (c *Catalog) encode(n Notice) string {
+	return fmt.Sprintf("%s.%d %s %s", c.id, c.notices.encoded.Add(1), n.Topic, n.Key)
+}
 
 // receive delivers another node's notice. This node's own went out at their commit.
 func (c *Catalog) receive(payload string) {
-	if parts := strings.SplitN(payload, " ", 3); len(parts) == 3 && parts[0] != c.id {
+	if parts := strings.SplitN(payload, " ", 3); len(parts) == 3 && !strings.HasPrefix(parts[0], c.id) {
 		c.notices.send(Notice{Topic(parts[1]), parts[2]})
 	}
 }

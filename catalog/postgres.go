@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,10 +16,19 @@ import (
 
 const (
 	postgresConnections = 16
+	// A pooler in session mode gives each connection one of its own, of which
+	// PgBouncer has 20 for all nodes. So a node takes fewer, and soon hands them back.
+	pooledConnections, pooledIdleTime = 8, time.Second
 	// The first halves of the advisory locks' keys.
 	updateLocks, eventLock = 0x6d766401, 0x6d766402
 )
 
+// limitIdling makes the server end the transaction's session if the node goes
+// silent for 3 s, so that a node that freezes does not keep its locks.
+const limitIdling = `SELECT set_config('idle_in_transaction_session_timeout', '3000', true)`
+
+// postgres keeps nothing in a session beyond a transaction: no setting, lock or
+// named statement. So it works through a pooler in any mode.
 type postgres struct {
 	config *pgx.ConnConfig
 	db     *sql.DB
@@ -32,21 +42,59 @@ func openPostgres(ctx context.Context, source string) (engine, Queries, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = patience
 	}
-	// A node that freezes inside a transaction must not keep its locks.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "3000"
-	db := stdlib.OpenDB(*config)
-	db.SetMaxOpenConns(postgresConnections)
-	db.SetMaxIdleConns(postgresConnections)
-
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
-	if err == nil {
-		types := strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{text}}", `TEXT COLLATE "C"`, "{{clustered}}", "")
-		err = migrate(ctx, db, goose.DialectPostgres, types, goose.WithSessionLocker(locker))
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	p := &postgres{config: config, db: stdlib.OpenDB(*config)}
+	if err = p.sizePool(ctx); err == nil {
+		err = p.migrate(ctx)
 	}
 	if err != nil {
-		return nil, Queries{}, errors.Join(err, db.Close())
+		return nil, Queries{}, errors.Join(err, p.db.Close())
 	}
-	return &postgres{config: config, db: db}, Queries{db: db, postgres: true}, nil
+	return p, Queries{db: p.db, postgres: true}, nil
+}
+
+func (p *postgres) sizePool(ctx context.Context) error {
+	conn, pooled, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	size := postgresConnections
+	if pooled {
+		size = pooledConnections
+		p.db.SetConnMaxIdleTime(pooledIdleTime)
+	}
+	p.db.SetMaxOpenConns(size)
+	p.db.SetMaxIdleConns(size)
+	return conn.Close(ctx)
+}
+
+// connect opens a connection of the caller's own, and reports whether it leads
+// to a pooler. A pooler greets its client with a process id that it has made up.
+func (p *postgres) connect(ctx context.Context) (conn *pgx.Conn, pooled bool, err error) {
+	if conn, err = pgx.ConnectConfig(ctx, p.config); err != nil {
+		return nil, false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var pid uint32
+	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("the database took the login and then ran no query (a pooler may have no connection free): %w", err)
+	}
+	if err != nil {
+		return nil, false, errors.Join(err, conn.Close(ctx))
+	}
+	return conn, pid != conn.PgConn().PID(), nil
+}
+
+// migrate lets one node at a time do so, by a lease in the table goose_lock.
+func (p *postgres) migrate(ctx context.Context) error {
+	locker, err := lock.NewPostgresTableLocker(lock.WithTableLockTimeout(250*time.Millisecond, 1200))
+	if err != nil {
+		return err
+	}
+	types := strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{text}}", `TEXT COLLATE "C"`, "{{clustered}}", "")
+	return migrate(ctx, p.db, goose.DialectPostgres, types, goose.WithLocker(locker))
 }
 
 func (p *postgres) transact(ctx context.Context, lock string, fn func(*sql.Tx) error) error {
@@ -55,7 +103,7 @@ func (p *postgres) transact(ctx context.Context, lock string, fn func(*sql.Tx) e
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1, hashtext($2))`, updateLocks, lock); err != nil {
+	if _, err := tx.ExecContext(ctx, limitIdling+`, pg_advisory_xact_lock($1, hashtext($2))`, updateLocks, lock); err != nil {
 		return err
 	}
 	if err := fn(tx); err != nil {
@@ -67,53 +115,6 @@ func (p *postgres) transact(ctx context.Context, lock string, fn func(*sql.Tx) e
 func (*postgres) orderEvents(ctx context.Context, tx *sql.Tx) error {
 	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1, 0)`, eventLock)
 	return err
-}
-
-func (*postgres) publish(ctx context.Context, tx *sql.Tx, payload string) error {
-	_, err := tx.ExecContext(ctx, `SELECT pg_notify('mvd', $1)`, payload)
-	return err
-}
-
-func (p *postgres) listen(ctx context.Context, deliver func(string), reset func()) {
-	for {
-		p.listenOnce(ctx, deliver, reset)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(250 * time.Millisecond):
-		}
-	}
-}
-
-// listenOnce returns when its connection breaks. Every other call reports such
-// an outage, so this one does not.
-func (p *postgres) listenOnce(ctx context.Context, deliver func(string), reset func()) {
-	conn, err := pgx.ConnectConfig(ctx, p.config)
-	if err != nil {
-		return
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	if _, err := conn.Exec(ctx, `LISTEN mvd`); err != nil {
-		return
-	}
-	reset()
-	for {
-		wait, cancel := context.WithTimeout(ctx, patience)
-		notification, err := conn.WaitForNotification(wait)
-		cancel()
-		if err == nil {
-			deliver(notification.Payload)
-		} else if !alive(ctx, conn) {
-			return
-		}
-	}
-}
-
-// alive tells a quiet connection from a dead one.
-func alive(ctx context.Context, conn *pgx.Conn) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return conn.Ping(ctx) == nil
 }
 
 func (p *postgres) close() error { return p.db.Close() }

@@ -17,6 +17,7 @@ import (
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/clustertest"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
+	"github.com/q3mvd/mvd/internal/testbed/pgtest"
 	"github.com/q3mvd/mvd/internal/testbed/proc"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
@@ -24,8 +25,27 @@ import (
 
 var duel = toygame.Game{Map: "q3dm6", Players: []string{"Anarki", "Bones"}}
 
-func TestAnyNodeAnswersAnyCall(t *testing.T) {
+// starter starts a cluster's nodes.
+type starter func(*clustertest.Cluster) *clustertest.Cluster
+
+// onEachWayToPostgres runs a test with nodes that reach PostgreSQL directly, and through PgBouncer in each mode.
+func onEachWayToPostgres(t *testing.T, test func(*testing.T, starter)) {
 	t.Parallel()
+	t.Run("direct", func(t *testing.T) {
+		t.Parallel()
+		test(t, (*clustertest.Cluster).Start)
+	})
+	for _, mode := range pgtest.PoolModes {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			test(t, func(c *clustertest.Cluster) *clustertest.Cluster { return c.BehindPooler(t, mode).Start() })
+		})
+	}
+}
+
+func TestAnyNodeAnswersAnyCall(t *testing.T) { onEachWayToPostgres(t, anyNodeAnswersAnyCall) }
+
+func anyNodeAnswersAnyCall(t *testing.T, start starter) {
 	var mu sync.Mutex
 	var announced []string
 	site := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -36,7 +56,7 @@ func TestAnyNodeAnswersAnyCall(t *testing.T) {
 		announced = append(announced, event.Type)
 	}))
 	defer site.Close()
-	cluster := clustertest.New(t, 3, "--webhook", site.URL, "--webhook-secret", "whsec_MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2Nzg5").Start()
+	cluster := start(clustertest.New(t, 3, "--webhook", site.URL, "--webhook-secret", "whsec_MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIzNDU2Nzg5"))
 	a, b, c := mvdtest.Connect(t, cluster.Nodes[0].GRPC), mvdtest.Connect(t, cluster.Nodes[1].GRPC), mvdtest.Connect(t, cluster.Nodes[2].GRPC)
 	ctx := t.Context()
 
@@ -79,8 +99,11 @@ func TestAnyNodeAnswersAnyCall(t *testing.T) {
 }
 
 func TestRevokingEndsAStreamOnAnotherNode(t *testing.T) {
-	t.Parallel()
-	cluster, ctx := clustertest.New(t, 2).Start(), t.Context()
+	onEachWayToPostgres(t, revokingEndsAStreamOnAnotherNode)
+}
+
+func revokingEndsAStreamOnAnotherNode(t *testing.T, start starter) {
+	cluster, ctx := start(clustertest.New(t, 2)), t.Context()
 	as := func(node int, secret string) *mvdclient.Client {
 		client, err := mvdclient.Dial(cluster.Nodes[node].GRPC, mvdclient.Options{Token: secret})
 		check(t, err)

@@ -23,10 +23,13 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("missing: %s", what)
 }
 
-// Program returns the path of a program on PATH, or ends the test as [Missing] does.
+// Program returns the path of a program on PATH or in /usr/sbin, or ends the test as [Missing] does.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
+	if err != nil {
+		path, err = exec.LookPath("/usr/sbin/" + name) // Debian has it on root's PATH alone
+	}
 	if err != nil {
 		Missing(t, name+" (make test installs it)")
 	}

@@ -36,6 +36,16 @@ func New(t testing.TB, nodes int, flags ...string) *Cluster {
 	return c
 }
 
+// BehindPooler makes the nodes reach PostgreSQL through PgBouncer, in a pool mode.
+func (c *Cluster) BehindPooler(t testing.TB, mode string) *Cluster {
+	t.Helper()
+	pooled := c.Postgres.Pooler(t, mode).Via(c.Database)
+	for _, node := range c.Nodes {
+		node.Flags[slices.Index(node.Flags, c.Database)] = pooled
+	}
+	return c
+}
+
 // Start starts all nodes at the same moment, and waits until each is healthy.
 func (c *Cluster) Start() *Cluster {
 	for _, node := range c.Nodes {

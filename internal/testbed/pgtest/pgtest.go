@@ -40,6 +40,18 @@ var shared struct {
 // Database returns the URL of a new, empty database, on a server that this package's tests share.
 func Database(t testing.TB) string {
 	t.Helper()
+	return sharedServer(t).Database(t)
+}
+
+// PooledDatabase is [Database] through a PgBouncer of this test's own.
+func PooledDatabase(t testing.TB, mode string) (string, *Pooler) {
+	t.Helper()
+	pooler := sharedServer(t).Pooler(t, mode)
+	return pooler.Via(Database(t)), pooler
+}
+
+func sharedServer(t testing.TB) *Server {
+	t.Helper()
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.server == nil {
@@ -54,7 +66,7 @@ func Database(t testing.TB) string {
 		s.launch(proc.Detach)
 		shared.server = s
 	}
-	return shared.server.Database(t)
+	return shared.server
 }
 
 // Start starts a server for this test alone, which the test may stop and restart.

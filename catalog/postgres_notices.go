@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A notice reaches the other nodes in two ways. It is a row that each of them
+// polls for, with one query, which works wherever any query does. It is also a
+// NOTIFY, which is quicker, but which a pooler or a dead connection swallows
+// without a word.
+const (
+	pollInterval = 500 * time.Millisecond
+	// noticeLife is how long a row is kept. A node that has not polled for
+	// longestGap, which leaves room for clocks that differ, may have missed some.
+	noticeLife, longestGap = 5 * time.Minute, time.Minute
+	pruneInterval          = time.Minute
+	relistenPause          = 250 * time.Millisecond
+)
+
+func (*postgres) publish(ctx context.Context, tx *sql.Tx, payload string) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO notices (txid, time, payload) VALUES (txid_current(), $1, $2)
+		RETURNING pg_notify('mvd', payload)`, Now().UnixMicro(), payload)
+	return err
+}
+
+func (p *postgres) listen(ctx context.Context, deliver func(string), reset func()) {
+	in := &inbox{postgres: p, deliver: deliver, reset: reset, heard: map[string]bool{}}
+	var listener sync.WaitGroup
+	defer listener.Wait()
+	listener.Go(func() {
+		for in.hear(ctx) && pause(ctx, relistenPause) {
+		}
+	})
+	for in.poll(ctx); pause(ctx, pollInterval); {
+		in.poll(ctx)
+	}
+}
+
+// inbox gathers one node's notices. It reports no failure, since every other
+// call to the database does.
+type inbox struct {
+	*postgres
+	deliver func(payload string)
+	reset   func()
+
+	snapshot       string // of the last poll, or empty if that failed
+	polled, pruned time.Time
+
+	mu    sync.Mutex
+	heard map[string]bool // payloads that NOTIFY has brought since the last poll
+}
+
+// poll delivers the notices of the transactions that have committed since the
+// last poll. Those are told by snapshot, since they commit in any order.
+func (in *inbox) poll(ctx context.Context) {
+	in.mu.Lock()
+	heard := in.heard
+	in.heard = map[string]bool{}
+	in.mu.Unlock()
+
+	q := Queries{db: in.db, postgres: true}
+	last := sql.NullString{String: in.snapshot, Valid: in.snapshot != "" && time.Since(in.polled) < longestGap}
+	err := q.each(ctx, func(r *sql.Rows) error {
+		var payload sql.NullString
+		err := r.Scan(&in.snapshot, &payload)
+		if payload.Valid && !heard[payload.String] {
+			in.deliver(payload.String)
+		}
+		return err
+	}, `SELECT present::text, payload
+		FROM (SELECT txid_current_snapshot(), ?::text::txid_snapshot) AS snapshots (present, past)
+		LEFT JOIN notices ON txid >= txid_snapshot_xmin(past)
+			AND NOT txid_visible_in_snapshot(txid, past) AND txid_visible_in_snapshot(txid, present)`, last)
+	if err != nil {
+		in.snapshot = "" // the database that answers next may be a restored one
+		return
+	}
+	in.polled = time.Now()
+	if !last.Valid {
+		in.reset()
+	}
+	if time.Since(in.pruned) >= pruneInterval {
+		in.pruned = time.Now()
+		_, _ = q.exec(ctx, `DELETE FROM notices WHERE time < ?`, Now().Add(-noticeLife).UnixMicro())
+	}
+}
+
+// hear delivers what NOTIFY brings until its connection breaks, and reports
+// whether to try again. Through a pooler it does not listen at all: that would
+// take up a connection, or leave a LISTEN in a session that others go on to use.
+func (in *inbox) hear(ctx context.Context) (again bool) {
+	conn, pooled, err := in.connect(ctx)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if pooled {
+		return false
+	}
+	if _, err := conn.Exec(ctx, `LISTEN mvd`); err != nil {
+		return true
+	}
+	in.reset() // during an upgrade, nodes of the last release write no rows
+	for {
+		wait, cancel := context.WithTimeout(ctx, patience)
+		notification, err := conn.WaitForNotification(wait)
+		cancel()
+		if err == nil {
+			in.mu.Lock()
+			in.heard[notification.Payload] = true
+			in.mu.Unlock()
+			in.deliver(notification.Payload)
+		} else if !alive(ctx, conn) {
+			return true
+		}
+	}
+}
+
+// alive tells a quiet connection from a dead one.
+func alive(ctx context.Context, conn *pgx.Conn) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return conn.Ping(ctx) == nil
+}
+
+// pause waits, and reports whether ctx is still live.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
