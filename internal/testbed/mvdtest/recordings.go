@@ -14,16 +14,22 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-// API is a client with no token and no TLS, whose helpers fail the test on any error.
+// API is a client whose helpers fail the test on any error.
 type API struct {
 	*mvdclient.Client
 	t testing.TB
 }
 
-// Connect returns a client for a gRPC address.
+// Connect returns a client for a gRPC address, with no token and no TLS.
 func Connect(t testing.TB, addr string) API {
 	t.Helper()
-	client, err := mvdclient.Dial(addr, mvdclient.Options{})
+	return ConnectWith(t, addr, mvdclient.Options{})
+}
+
+// ConnectWith is [Connect] with options.
+func ConnectWith(t testing.TB, addr string, options mvdclient.Options) API {
+	t.Helper()
+	client, err := mvdclient.Dial(addr, options)
 	if err != nil {
 		t.Fatal(err)
 	}
