@@ -17,6 +17,7 @@ build:
 deps:
 	tools/install-packages
 	tools/path versitygw >/dev/null
+	tools/path rclone >/dev/null
 
 test: test-go test-c
 

@@ -42,5 +42,5 @@ func (o *options) openCatalog(ctx context.Context) (*catalog.Catalog, error) {
 }
 
 func (o *options) openStore(ctx context.Context) (storage.Store, error) {
-	return stores.Open(ctx, cmp.Or(o.storage, o.inData("store")))
+	return stores.Open(ctx, cmp.Or(o.storage, o.inData("store")), o.database != "")
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/scratch"
 	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/internal/stores"
 	"github.com/q3mvd/mvd/internal/version"
 	"github.com/q3mvd/mvd/internal/webhook"
 	"github.com/q3mvd/mvd/recorder"
@@ -88,10 +88,9 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	if err := p.Scratch.Reset(); err != nil {
 		return err
 	}
-	if err := p.Store.Check(ctx); errors.Is(err, storage.ErrUnavailable) {
-		log.Warn("the store does not answer: matches will wait in the spool until it does", "error", err)
-	} else if err != nil {
-		return fmt.Errorf("storage: %w", err)
+	finishCheck, err := stores.Check(ctx, p.Store, log)
+	if err != nil {
+		return err
 	}
 
 	p.Recorder = recorder.New(o.recorder, p.Catalog, p.Store, p.Spool, log, p.Metrics)
@@ -106,7 +105,7 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	for _, part := range []func(context.Context) error{p.Catalog.Run, p.Recorder.Run, p.Archive.Run, hooks.Run, api.Run} {
+	for _, part := range []func(context.Context) error{finishCheck, p.Catalog.Run, p.Recorder.Run, p.Archive.Run, hooks.Run, api.Run} {
 		group.Go(func() error { return part(ctx) })
 	}
 	if o.demo {

@@ -19,7 +19,7 @@ const module = "github.com/q3mvd/mvd/"
 
 // layers lists the folders from the top. Each may import only itself and those after it. A package
 // under internal/ has no place of its own: what it imports counts for whoever imports it.
-var layers = []string{"cmd", "examples", "integration", "web", "service", "clients/go", "recorder", "catalog", "storage", "demo", "msg", "proto"}
+var layers = []string{"tools", "cmd", "examples", "integration", "web", "service", "clients/go", "recorder", "catalog", "storage", "demo", "msg", "proto"}
 
 // strangers lists what a folder must not know of, although it is not above it.
 var strangers = map[string][]string{

@@ -16,7 +16,7 @@ func TestOpen(t *testing.T) {
 		"demos": "*local.Store", "s3://bucket/a": "*s3.Store",
 		"": "<nil>", "s3://": "<nil>", "gs://user:secret@bucket": "<nil>", "s3:/bucket": "<nil>", "s3:bucket": "<nil>",
 	} {
-		store, err := Open(t.Context(), location)
+		store, err := Open(t.Context(), location, false)
 		if got := fmt.Sprintf("%T", store); got != want || (err == nil) == (store == nil) || strings.Contains(fmt.Sprint(err), "secret") {
 			t.Errorf("%q: got %s, %v", location, got, err)
 		}

@@ -17,10 +17,11 @@ import (
 	"github.com/q3mvd/mvd/storage"
 )
 
-const checkLimit = 5 * time.Second
+const checkLimit = 5*time.Second + rewritePause
 
-// Check implements [storage.Store]. It writes, reads, lists and deletes one small object, and
-// counts a store that takes more than 5 s for that as unavailable.
+// Check implements [storage.Store]. It writes, reads and lists one small object, writes it again a
+// second later, and deletes it. A store that takes more than 6 s for that counts as unavailable. One
+// without conditional writes gives [ErrUnconditional], unless it has [OneWriter].
 func (s *Store) Check(ctx context.Context) error {
 	if err := s.check(ctx); err != nil {
 		return fmt.Errorf("s3://%s/%s: %w", s.bucket, s.prefix, err)
@@ -29,7 +30,8 @@ func (s *Store) Check(ctx context.Context) error {
 }
 
 func (s *Store) check(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, checkLimit)
+	deadline := time.Now().Add(checkLimit)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	// An instance's role is the SDK's last resort, so its failure means that nothing is set.
 	if keys := s.client.Options().Credentials; aws.IsCredentialsProvider(keys, (*ec2rolecreds.Provider)(nil)) {
@@ -39,25 +41,59 @@ func (s *Store) check(ctx context.Context) error {
 	}
 
 	key := "check-" + strings.ToLower(rand.Text())
-	if err := storage.Ensure(ctx, s, key, strings.NewReader(key), int64(len(key))); err != nil {
+	refusesConditions, err := s.writeProbe(ctx, key)
+	if err != nil {
 		return advise("s3:PutObject", err)
 	}
-	err := s.exercise(ctx, key)
-	if deleteErr := s.Delete(ctx, key); err == nil {
+	mayRewrite := time.After(rewritePause)
+	err = s.readProbe(ctx, key)
+	if err == nil && refusesConditions {
+		s.conditions.set(errRefused)
+	} else if err == nil {
+		err = s.rewriteProbe(ctx, key, mayRewrite)
+	}
+	if err == nil && s.writers != OneWriter {
+		err = s.Unconditional()
+	}
+	// A check that is cancelled during its pause leaves nothing behind either.
+	tidy, cancelTidy := context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	defer cancelTidy()
+	if deleteErr := s.Delete(tidy, key); err == nil {
 		return advise("s3:DeleteObject", deleteErr)
 	}
 	return err
 }
 
-// exercise takes the key of an object that holds its own key.
-func (s *Store) exercise(ctx context.Context, key string) error {
-	switch err := s.Put(ctx, key, strings.NewReader(key), int64(len(key))); {
+// writeProbe makes an object that holds its own key, with a condition if the store takes one.
+func (s *Store) writeProbe(ctx context.Context, key string) (refusesConditions bool, err error) {
+	err = s.putWhole(ctx, new(s.prefix+key), []byte(key), new("*"))
+	if refusesConditions = isNotImplemented(err); refusesConditions {
+		err = s.putWhole(ctx, new(s.prefix+key), []byte(key), nil)
+	}
+	if status(err) == http.StatusPreconditionFailed {
+		err = nil // a retry has met the first attempt, whose reply was lost
+	}
+	return refusesConditions, explain("put", key, err)
+}
+
+// rewriteProbe finds out whether a condition keeps the store from writing the key again.
+func (s *Store) rewriteProbe(ctx context.Context, key string, due <-chan time.Time) error {
+	select {
+	case <-due:
+	case <-ctx.Done(): // the write then says so
+	}
+	switch err := explain("put", key, s.putWhole(ctx, new(s.prefix+key), []byte(key), new("*"))); {
 	case err == nil:
-		return errors.New("the store ignores If-None-Match, so one recording could replace another: use a store, or a release of it, with conditional writes")
-	case !errors.Is(err, storage.ErrExists):
+		s.conditions.set(errIgnored)
+	case errors.Is(err, storage.ErrExists):
+		s.conditions.set(nil)
+	default:
 		return advise("s3:PutObject", err)
 	}
+	return nil
+}
 
+func (s *Store) readProbe(ctx context.Context, key string) error {
 	body, err := s.Get(ctx, key, 1, storage.ToEnd)
 	if err != nil {
 		return advise("s3:GetObject", err)
@@ -98,8 +134,8 @@ func advise(permission string, err error) error {
 		advice = "set AWS_REGION to the bucket's region"
 	case status(err) == http.StatusForbidden:
 		advice = "the credentials lack the permission " + permission
-	case status(err) == http.StatusNotImplemented:
-		advice = "the store lacks a feature that is needed, most likely conditional writes (If-None-Match)"
+	case isNotImplemented(err):
+		advice = "the store lacks a part of S3's API that is needed"
 	case errors.As(err, &untrusted):
 		advice = "the store's certificate is not trusted: check AWS_ENDPOINT_URL, or set AWS_CA_BUNDLE"
 	}

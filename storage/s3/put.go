@@ -30,18 +30,32 @@ func (s *Store) Put(ctx context.Context, key string, body io.Reader, size int64)
 	if err != nil {
 		return err
 	}
+	release, err := s.claim(ctx, key, size)
+	if err != nil {
+		return fmt.Errorf("put %s: %w", key, err)
+	}
+	defer release()
 	source := &parts{key: key, body: body, left: size, size: max(partSize, size/maxParts+1)}
 	if size > partSize {
 		return s.putParts(ctx, name, source)
 	}
-	data, digest, err := source.next(ctx)
+	data, err := source.next(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = s.client.PutObject(ctx, &s3.PutObjectInput{
-		Bucket: &s.bucket, Key: name, Body: data, ContentMD5: &digest, IfNoneMatch: new("*"),
+	return explain("put", key, s.publish(func(condition *string) error { return s.putWhole(ctx, name, data, condition) }))
+}
+
+func (s *Store) putWhole(ctx context.Context, name *string, data []byte, condition *string) error {
+	_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
+		Bucket: &s.bucket, Key: name, Body: bytes.NewReader(data), ContentMD5: contentMD5(data), IfNoneMatch: condition,
 	})
-	return explain("put", key, err)
+	return err
+}
+
+func contentMD5(data []byte) *string {
+	digest := md5.Sum(data)
+	return new(base64.StdEncoding.EncodeToString(digest[:]))
 }
 
 func (s *Store) putParts(ctx context.Context, name *string, source *parts) error {
@@ -69,22 +83,24 @@ func (s *Store) putParts(ctx context.Context, name *string, source *parts) error
 func (s *Store) sendParts(ctx context.Context, name, uploadID *string, source *parts) error {
 	var sent types.CompletedMultipartUpload
 	for number := int32(1); source.left > 0; number++ {
-		data, digest, err := source.next(ctx)
+		data, err := source.next(ctx)
 		if err != nil {
 			return err
 		}
 		part, err := s.client.UploadPart(ctx, &s3.UploadPartInput{
-			Bucket: &s.bucket, Key: name, UploadId: uploadID, PartNumber: &number, Body: data, ContentMD5: &digest,
+			Bucket: &s.bucket, Key: name, UploadId: uploadID, PartNumber: &number, Body: bytes.NewReader(data), ContentMD5: contentMD5(data),
 		})
 		if err != nil {
 			return explain("put", source.key, err)
 		}
 		sent.Parts = append(sent.Parts, types.CompletedPart{PartNumber: new(number), ETag: part.ETag})
 	}
-	_, err := s.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-		Bucket: &s.bucket, Key: name, UploadId: uploadID, MultipartUpload: &sent, IfNoneMatch: new("*"),
-	})
-	return explain("put", source.key, err)
+	return explain("put", source.key, s.publish(func(condition *string) error {
+		_, err := s.client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+			Bucket: &s.bucket, Key: name, UploadId: uploadID, MultipartUpload: &sent, IfNoneMatch: condition,
+		})
+		return err
+	}))
 }
 
 // parts cuts a body into pieces that a request can send again.
@@ -94,8 +110,8 @@ type parts struct {
 	left, size int64
 }
 
-// next returns a piece and its Content-MD5. It returns the last only if the body ends there.
-func (p *parts) next(ctx context.Context) (*bytes.Reader, string, error) {
+// next returns a piece. It returns the last only if the body ends there.
+func (p *parts) next(ctx context.Context) ([]byte, error) {
 	n := min(p.left, p.size)
 	// A new buffer each time: net/http may still read the last one after its reply has come.
 	data := bytes.NewBuffer(make([]byte, 0, max(n, 0)+bytes.MinRead))
@@ -104,8 +120,7 @@ func (p *parts) next(ctx context.Context) (*bytes.Reader, string, error) {
 		err = exact.End(p.body)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("put %s: %w", p.key, err)
+		return nil, fmt.Errorf("put %s: %w", p.key, err)
 	}
-	digest := md5.Sum(data.Bytes())
-	return bytes.NewReader(data.Bytes()), base64.StdEncoding.EncodeToString(digest[:]), nil
+	return data.Bytes(), nil
 }

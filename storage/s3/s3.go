@@ -1,7 +1,7 @@
 // Package s3 is a [storage.Store] in a bucket of Amazon S3 or a compatible store.
 //
-// The store must honour If-None-Match on writes. Uploads are checked with Content-MD5, which all
-// such stores take, and never with the SDK's newer checksums, which many refuse.
+// The store must honour If-None-Match on writes, unless it has [OneWriter]. Uploads are checked with
+// Content-MD5, which all such stores take, and never with the SDK's newer checksums, which many refuse.
 package s3
 
 import (
@@ -9,8 +9,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -19,6 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/q3mvd/mvd/storage"
 )
@@ -26,6 +29,8 @@ import (
 const (
 	defaultRegion = "us-east-1"
 	maxPrefix     = 255 // with the longest key, S3's 1,024 bytes
+	// rewritePause keeps within Cloudflare R2's limit of one write a second to a key.
+	rewritePause = 1050 * time.Millisecond
 )
 
 // Store keeps objects under one prefix of a bucket.
@@ -33,6 +38,11 @@ type Store struct {
 	client *s3.Client
 	bucket string
 	prefix string // empty, or ends in "/"
+
+	writers    Writers
+	conditions finding
+	checks     singleflight.Group // those that Put starts
+	writing    sync.Map           // by claimed key, a channel that closes when the write is over
 
 	pageSize int32 // tests make it small
 }
@@ -66,6 +76,7 @@ func open(ctx context.Context, location string, stall time.Duration) (*Store, er
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.Retryer = retryer()
+		o.HTTPSignerV4 = portableSigner{o.HTTPSignerV4}
 	})
 	if endpoint := client.Options().BaseEndpoint; endpoint != nil {
 		if u, err := url.Parse(*endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -78,9 +89,13 @@ func open(ctx context.Context, location string, stall time.Duration) (*Store, er
 // retryer gives up soon, since callers that can wait retry for themselves.
 func retryer() aws.Retryer {
 	return retry.AddWithErrorCodes(retry.NewStandard(func(o *retry.StandardOptions) {
-		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, err error) (time.Duration, error) {
+			if status(err) == http.StatusTooManyRequests {
+				return rewritePause, nil
+			}
 			return time.Duration(attempt) * 100 * time.Millisecond, nil
 		})
+		o.Retryables = append(o.Retryables, retry.RetryableHTTPStatusCode{Codes: map[int]struct{}{http.StatusTooManyRequests: {}}})
 		o.RateLimiter = ratelimit.None
 	}), codeConflict)
 }
@@ -121,6 +136,12 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 	}
 	if _, err = s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: name}); isMissing(err) {
 		return nil
+	}
+	// A store on a file system can fail so for the name of a folder, which is no object.
+	if status(err) == http.StatusInternalServerError {
+		if _, statErr := s.Stat(ctx, key); errors.Is(statErr, storage.ErrNotFound) {
+			return nil
+		}
 	}
 	return explain("delete", key, err)
 }

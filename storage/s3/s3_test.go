@@ -208,8 +208,7 @@ func TestCheckNamesTheSetting(t *testing.T) {
 		"s3:GetObject":             {fault: s3test.On(http.MethodGet, denied)},
 		"s3:ListBucket":            {fault: s3test.When(listing, denied)},
 		"s3:DeleteObject":          {fault: s3test.On(http.MethodDelete, denied)},
-		"conditional writes":       {fault: s3test.Fail(http.StatusNotImplemented, "NotImplemented")},
-		"ignores If-None-Match":    {fault: s3test.On(http.MethodPut, func(http.ResponseWriter, *http.Request, http.Handler) {})},
+		"a part of S3's API":       {fault: s3test.Fail(http.StatusNotImplemented, "NotImplemented")},
 	} {
 		t.Run(want, func(t *testing.T) {
 			s := connect(t, append(proxy.Env(), c.env...)...)

@@ -107,6 +107,10 @@ func Fail(status int, code string) Fault {
 	}
 }
 
+// RefuseConditions answers 501 to a request with If-None-Match, as Backblaze B2 does.
+var RefuseConditions = When(func(r *http.Request) bool { return r.Header.Get("If-None-Match") != "" },
+	Fail(http.StatusNotImplemented, "NotImplemented"))
+
 // Slow holds each request for a while, or until its sender gives up.
 func Slow(delay time.Duration) Fault {
 	return func(w http.ResponseWriter, r *http.Request, store http.Handler) {

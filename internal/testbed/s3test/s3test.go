@@ -1,4 +1,4 @@
-// Package s3test runs a real S3 server, versitygw, for tests, and a proxy that makes it misbehave.
+// Package s3test runs real S3 servers for tests, versitygw and rclone, and a proxy that makes them misbehave.
 package s3test
 
 import (
@@ -27,15 +27,27 @@ type Server struct {
 
 	t      testing.TB
 	secret string
+	tool   string // its name for tools/path
 }
 
 const accessKey = "mvd-test"
 
-// Start starts a server that holds the empty [Bucket].
+// Start starts versitygw, with the empty [Bucket].
 func Start(t testing.TB) *Server {
 	t.Helper()
+	return start(t, "versitygw")
+}
+
+// StartUnconditional is [Start] for "rclone serve s3", which ignores If-None-Match.
+func StartUnconditional(t testing.TB) *Server {
+	t.Helper()
+	return start(t, "rclone")
+}
+
+func start(t testing.TB, tool string) *Server {
+	t.Helper()
 	addr := testbed.FreeAddr(t)
-	s := &Server{Addr: addr, Endpoint: "http://" + addr, Dir: filepath.Join(t.TempDir(), Bucket), t: t, secret: rand.Text()}
+	s := &Server{Addr: addr, Endpoint: "http://" + addr, Dir: filepath.Join(t.TempDir(), Bucket), t: t, secret: rand.Text(), tool: tool}
 	if err := os.Mkdir(s.Dir, 0o750); err != nil {
 		t.Fatal(err)
 	}
@@ -49,8 +61,11 @@ func (s *Server) Restart() {
 	if s.Process != nil {
 		s.Kill()
 	}
-	cmd := exec.Command(binary(s.t), "--access", accessKey, "--secret", s.secret, "--port", s.Addr, "--quiet",
-		"posix", filepath.Dir(s.Dir))
+	args := []string{"--access", accessKey, "--secret", s.secret, "--port", s.Addr, "--quiet", "posix"}
+	if s.tool == "rclone" {
+		args = []string{"serve", "s3", "--auth-key", accessKey + "," + s.secret, "--addr", s.Addr, "--config", os.DevNull}
+	}
+	cmd := exec.Command(binary(s.t, s.tool), append(args, filepath.Dir(s.Dir))...)
 	cmd.Env = proc.Env()
 	s.Process = proc.Start(s.t, cmd)
 	s.Await("the S3 server listened", func() bool {
@@ -94,25 +109,25 @@ func Setenv(t testing.TB, env []string) {
 	}
 }
 
-var built struct {
+var built = struct {
 	sync.Mutex
-	path string
-}
+	paths map[string]string
+}{paths: map[string]string{}}
 
-// binary returns the pinned server, which is built on first use.
-func binary(t testing.TB) string {
+// binary returns a pinned server, which is built on first use.
+func binary(t testing.TB, tool string) string {
 	t.Helper()
 	built.Lock()
 	defer built.Unlock()
-	if built.path == "" {
+	if built.paths[tool] == "" {
 		var problem strings.Builder
-		cmd := exec.Command(filepath.Join(testbed.Root(t), "tools", "path"), "versitygw")
+		cmd := exec.Command(filepath.Join(testbed.Root(t), "tools", "path"), tool)
 		cmd.Stderr = &problem
 		out, err := cmd.Output()
 		if err != nil {
-			testbed.Missing(t, "versitygw: "+err.Error()+"\n"+problem.String())
+			testbed.Missing(t, tool+": "+err.Error()+"\n"+problem.String())
 		}
-		built.path = strings.TrimSpace(string(out))
+		built.paths[tool] = strings.TrimSpace(string(out))
 	}
-	return built.path
+	return built.paths[tool]
 }
