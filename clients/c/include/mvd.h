@@ -203,7 +203,8 @@ mvd_game *mvd_game_new(const mvd_engine *engine);
 void mvd_game_free(mvd_game *game);
 
 /* Call before GAME_INIT. Unless it is a restart, this ends the map before it, and puts changed
- * connection cvars into effect. Only for that it BLOCKS, as mvd_game_free does. */
+ * connection cvars into effect. Only to replace the client for those, or one that has failed, it
+ * BLOCKS as mvd_game_free does. */
 void mvd_game_load(mvd_game *game, bool restart);
 
 /* Call when the map is over and the process may be about to end. BLOCKS as mvd_flush does, with
