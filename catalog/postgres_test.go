@@ -199,3 +199,11 @@ func TestFrozenNodeLosesItsLock(t *testing.T) {
 		}
 	})
 }
+
+func TestPoolerThatAllowsNoTransactionsIsNamed(t *testing.T) {
+	t.Parallel()
+	source, _ := pgtest.PooledDatabase(t, "statement")
+	if _, err := Open(t.Context(), source); err == nil || !strings.Contains(err.Error(), "statement pooling") {
+		t.Errorf("got %v", err)
+	}
+}
