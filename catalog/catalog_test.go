@@ -229,43 +229,6 @@ func awaitSignal(t *testing.T, signal <-chan struct{}) {
 	}
 }
 
-// Notices also come back after the database has been away, beginning with TopicAll.
-func TestNoticesCrossNodes(t *testing.T) {
-	t.Parallel()
-	server := pgtest.Start(t)
-	source := server.Database(t)
-	sender := node(t, source)
-	listener, err := Open(t.Context(), source)
-	must(t, err)
-	reset, cancel := listener.Signal(TopicAll, "")
-	defer cancel()
-	heard := make(chan struct{}, 4) // a notice can come twice
-	defer listener.Subscribe(func(n Notice) {
-		if n == (Notice{TopicServer, "a b 'c'"}) {
-			heard <- struct{}{}
-		}
-	})()
-	done := make(chan error)
-	go func() { done <- listener.Run(t.Context()) }()
-	t.Cleanup(func() { must(t, errors.Join(<-done, listener.Close())) })
-
-	for round := range 2 {
-		if round == 1 {
-			server.Stop()
-			wantError(t, "Ping", sender.Ping(t.Context()), ErrUnavailable)
-			wantError(t, "Update", sender.Update(t.Context(), "", func(*Tx) error { return nil }), ErrUnavailable)
-			server.Restart()
-		}
-		awaitSignal(t, reset)
-		testbed.Eventually(t, "the database", func() bool { return sender.Ping(t.Context()) == nil })
-		update(t, sender, func(_ context.Context, tx *Tx) error {
-			tx.Notify(TopicServer, "a b 'c'")
-			return nil
-		})
-		awaitSignal(t, heard)
-	}
-}
-
 func TestTokensAndReports(t *testing.T) {
 	onEach(t, func(t *testing.T, c, other *Catalog) {
 		ctx := t.Context()

@@ -77,7 +77,10 @@ func (p *postgres) connect(ctx context.Context) (conn *pgx.Conn, pooled bool, er
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var pid uint32
-	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
+	// A pooler that allows no transactions gives its reason here. Later, database/sql would hide it.
+	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&pid)
+	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("the database took the login and then ran no query (a pooler may have no connection free): %w", err)
 	}

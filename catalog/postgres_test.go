@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -34,10 +35,10 @@ func onEachWayToPostgres(t *testing.T, test func(t *testing.T, source string)) {
 	}
 }
 
-// mailbox keeps the notices about servers that a node gets.
+// mailbox keeps the notices that a node gets.
 type mailbox struct {
 	mu   sync.Mutex
-	keys []string
+	keys []string // or the topic, of a notice with no key
 }
 
 // openMailbox returns once the node has polled for the first time.
@@ -49,9 +50,7 @@ func openMailbox(t *testing.T, source string) (*mailbox, *Catalog) {
 	c.Subscribe(func(n Notice) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		if n.Topic == TopicServer {
-			m.keys = append(m.keys, n.Key)
-		}
+		m.keys = append(m.keys, cmp.Or(n.Key, string(n.Topic)))
 	})
 	done := make(chan error)
 	go func() { done <- c.Run(t.Context()) }()
@@ -127,6 +126,27 @@ func TestEveryNoticeOfABurstReachesTheOtherNode(t *testing.T) {
 			first.await(t, fmt.Sprint(i))
 			second.await(t, fmt.Sprint(i))
 		}
+	})
+}
+
+// What was sent before a node is back is covered by TopicAll, so the test sends until it is.
+func TestNoticesComeBackAfterTheDatabaseWasAway(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	source := server.Database(t)
+	sender := node(t, source)
+	m, _ := openMailbox(t, source)
+	server.Stop()
+	wantError(t, "Ping", sender.Ping(t.Context()), ErrUnavailable)
+	wantError(t, "Update", sender.Update(t.Context(), "", func(*Tx) error { return nil }), ErrUnavailable)
+	resets := m.count(string(TopicAll))
+	server.Restart()
+	testbed.Eventually(t, "TopicAll, and a notice", func() bool {
+		_ = sender.Update(t.Context(), "s1", func(tx *Tx) error { // fails while its old connections last
+			tx.Notify(TopicServer, "a b 'c'")
+			return nil
+		})
+		return m.count(string(TopicAll)) > resets && m.count("a b 'c'") > 0
 	})
 }
 
