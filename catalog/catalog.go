@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/q3mvd/mvd/internal/match"
 )
 
 var (
@@ -20,7 +22,7 @@ var (
 	// ErrExists says that a match's id or key is taken.
 	ErrExists = errors.New("already exists")
 	// ErrInvalid says that an id, a label or a page token breaks a rule.
-	ErrInvalid = errors.New("invalid")
+	ErrInvalid = match.ErrInvalid
 	// ErrUnavailable wraps every failure of the database itself.
 	ErrUnavailable = errors.New("the database is unavailable")
 )

@@ -2,10 +2,13 @@ package catalog
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/match"
 )
 
 // Log is how far the recorder has come in the log of one run of a game server.
@@ -21,8 +24,9 @@ type Log struct {
 	// Handled is the last entry whose effects are all durable. The open
 	// recording's spool can be further.
 	Handled uint64 `json:"handled,omitempty"`
-	// Horizon is the capture time up to which the log has been cut: it has
-	// nothing more for a match that ended by then.
+	// Captured is the capture time of that entry.
+	Captured time.Time `json:"captured,omitzero"`
+	// Horizon says that the log has nothing more for a bot's claim that ended by then.
 	Horizon time.Time `json:"horizon,omitzero"`
 	// MatchKey names the match that the log is in.
 	MatchKey string `json:"matchKey,omitempty"`
@@ -30,11 +34,26 @@ type Log struct {
 	// sequence number of the entry that began that recording's map.
 	Recording int    `json:"recording,omitempty"`
 	GameState uint64 `json:"gameState,omitempty"`
+	// Unlisted describes the open recording until it has frames, and its match lists it.
+	Unlisted *Recording `json:"unlisted,omitempty"`
 	// Spooled is the entry with the last frame that the recording is known to have.
 	Spooled uint64 `json:"spooled,omitempty"`
-	// Gap is a loss that the next frame has to declare.
-	Gap *demo.Gap `json:"gap,omitempty"`
-	// Dormant says that this map's automatic match ended for being idle.
+	// Gap is a loss that the next frame has to declare. Counted is the last entry whose lost frames are in it.
+	Gap     *demo.Gap `json:"gap,omitempty"`
+	Counted uint64    `json:"counted,omitempty"`
+	// Automatic is set while the server wants all of this map recorded.
+	Automatic *match.Start `json:"automatic,omitempty"`
+	// LastStart is the sequence number of the last Start that was handled.
+	LastStart uint64 `json:"lastStart,omitempty"`
+	// Missed is a start that an earlier catalog took, and this one has yet to.
+	Missed *match.Start `json:"missed,omitempty"`
+	// Waiting is a start that has no room yet.
+	Waiting *match.WaitingStart `json:"waiting,omitempty"`
+	// HadHumans says that people have played, so that bots alone count as idle.
+	HadHumans bool `json:"hadHumans,omitempty"`
+	// Behind says that the catalog was restored, and that the entries it lacks are no loss.
+	Behind bool `json:"behind,omitempty"`
+	// Dormant is how schema 1 said that this map's automatic match ended for being idle.
 	Dormant bool `json:"dormant,omitempty"`
 	// Finished says that nothing waits for more of this log. More may still come.
 	Finished bool `json:"finished,omitempty"`
@@ -65,6 +84,34 @@ func (tx *Tx) PutLog(ctx context.Context, l *Log) error {
 		ON CONFLICT (server_id, run_id) DO UPDATE SET doc = excluded.doc, finished = excluded.finished, seen_time = excluded.seen_time`,
 		l.ServerID, l.RunID, finished, Now().UnixMicro())
 	return err
+}
+
+// ReleaseLog closes a log's recording, and takes the log from the session that has it.
+// It is for a catalog that is behind: the log has long gone on.
+func (tx *Tx) ReleaseLog(ctx context.Context, l *Log) error {
+	m, err := tx.MatchByKey(ctx, l.MatchKey)
+	if err == nil {
+		err = tx.CloseRecording(ctx, m, l.Recording)
+	}
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	l.Holder, l.Recording, l.Unlisted, l.Spooled, l.Gap, l.Behind = rand.Text(), 0, nil, 0, nil, true
+	tx.Notify(TopicServer, l.ServerID)
+	return tx.PutLog(ctx, l)
+}
+
+// CloseRecording queues a match's recording for the store, if it is listed as open.
+func (tx *Tx) CloseRecording(ctx context.Context, m *Match, number int) error {
+	listed := m.Recording(number)
+	if listed == nil || !listed.Open {
+		return nil
+	}
+	listed.Open = false
+	if err := tx.Save(ctx, m); err != nil {
+		return err
+	}
+	return tx.Enqueue(ctx, JobFinalize, m.Key, Now())
 }
 
 // Server is the last that was stored of a game server's live stream.

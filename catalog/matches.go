@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"time"
 )
@@ -41,6 +40,34 @@ func (q Queries) CountRunning(ctx context.Context) (int, error) {
 	return int(n), err
 }
 
+// CountRunningElsewhere is CountRunning for all servers but one.
+func (q Queries) CountRunningElsewhere(ctx context.Context, serverID string) (int, error) {
+	n, err := q.number(ctx, `SELECT count(*) FROM matches WHERE state IN (?, ?) AND server_id <> ?`, StatePending, StateRecording, serverID)
+	return int(n), err
+}
+
+// Unfinished returns every server's matches that are not final.
+func (q Queries) Unfinished(ctx context.Context) ([]*Match, error) {
+	return docs[Match](ctx, q, `SELECT doc FROM matches WHERE state IN (?, ?, ?)`, StatePending, StateRecording, StateFinalizing)
+}
+
+// Keys returns the key of every match.
+func (q Queries) Keys(ctx context.Context) (map[string]bool, error) {
+	keys := map[string]bool{}
+	return keys, q.each(ctx, func(r *sql.Rows) error {
+		var key string
+		err := r.Scan(&key)
+		keys[key] = true
+		return err
+	}, `SELECT key FROM matches`)
+}
+
+// Deleting reports whether the files of a match that the catalog no longer has are still to be removed.
+func (q Queries) Deleting(ctx context.Context, key string) (bool, error) {
+	n, err := q.number(ctx, `SELECT count(*) FROM jobs WHERE kind = ? AND key = ?`, JobFinalize, key)
+	return n > 0, err
+}
+
 // Running is what the limits need to know of a match that has not ended.
 type Running struct {
 	Key, ServerID string
@@ -61,29 +88,11 @@ func (q Queries) Running(ctx context.Context) (running []Running, err error) {
 	return running, err
 }
 
-// Wanted returns the bots' matches on a server that have a claim on frames
-// captured after a time, oldest first. A lost one counts up to when it was lost,
-// however much later it is stopped.
-func (q Queries) Wanted(ctx context.Context, serverID string, after time.Time) ([]*Match, error) {
-	return docs[Match](ctx, q, `SELECT doc FROM matches WHERE server_id = ? AND wanted_until > ? ORDER BY ref`,
-		serverID, max(after.UnixMicro(), 0))
-}
-
-func (m *Match) wantedUntil() int64 {
-	switch {
-	case m.Origin != OriginBot:
-		return 0
-	case m.Ended():
-		return m.EndTime.UnixMicro()
-	}
-	return math.MaxInt64
-}
-
 // Insert adds a match, or returns [ErrExists] if its id or key is taken.
 func (tx *Tx) Insert(ctx context.Context, m *Match) error {
 	n, err := tx.put(ctx, m, `INSERT INTO matches (doc, key, id, server_id, state, start_time, end_time, wanted_until)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		m.Key, m.ID, m.ServerID, m.State, m.StartTime.UnixMicro(), m.playEnd(), m.wantedUntil())
+		m.Key, m.ID, m.ServerID, m.State, m.StartTime.UnixMicro(), m.PlayEnd(), wantedUntil(m))
 	if err != nil {
 		return err
 	}
@@ -112,7 +121,7 @@ func (tx *Tx) InsertFree(ctx context.Context, m *Match) error {
 // Save writes a match that this transaction has read, and records events for it.
 func (tx *Tx) Save(ctx context.Context, m *Match, events ...EventType) error {
 	_, err := tx.put(ctx, m, `UPDATE matches SET doc = ?, state = ?, end_time = ?, wanted_until = ? WHERE key = ?`,
-		m.State, m.playEnd(), m.wantedUntil(), m.Key)
+		m.State, m.PlayEnd(), wantedUntil(m), m.Key)
 	if err != nil {
 		return err
 	}

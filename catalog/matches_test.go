@@ -58,8 +58,9 @@ func TestLifeOfAMatch(t *testing.T) {
 		}
 		final := []string{"final"}
 		step(func(m *Match) { m.State = StateRecording }, final, final, 2, ErrHeld)
-		step(func(m *Match) { m.State, m.EndTime = StateFinalizing, epoch.Add(time.Hour) }, final, final, 1, ErrHeld)
-		step(func(m *Match) { m.State, m.Hold, m.EndTime = StateStored, true, epoch }, nil, nil, 1, ErrHeld)
+		step(func(m *Match) { m.Lapse(EndServerLost, epoch) }, final, final, 1, ErrHeld)
+		step(func(m *Match) { m.Seal(); m.Conclude(); m.Hold = true }, nil, final, 1, ErrHeld)
+		step(func(m *Match) { m.Stop(EndStopped, epoch) }, nil, nil, 1, ErrHeld)
 		step(func(m *Match) { m.Hold = false }, nil, nil, 1, nil)
 
 		_, err := c.MatchByKey(ctx, m.Key)
@@ -108,6 +109,6 @@ func FuzzMakeID(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		must(t, errors.Join(CheckID("id", MakeID(text, "")), CheckID("id", MakeID(text, "-2")), storage.CheckKey(newKey(text))))
+		must(t, errors.Join(CheckID("id", MakeID(text, "")), CheckID("id", MakeID(text, "-2")), storage.CheckKey(NewMatch(text, "s1", OriginBot, nil, Now()).Key)))
 	})
 }

@@ -34,6 +34,9 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, types *stri
 				}
 			}
 			_, err := tx.ExecContext(ctx, types.Replace(string(script)))
+			if err == nil && i+1 == 2 {
+				err = (&Tx{Queries: Queries{db: tx, postgres: dialect == goose.DialectPostgres}}).upgradeMatches(ctx)
+			}
 			return err
 		}}
 		options = append(options, goose.WithGoMigrations(goose.NewGoMigration(int64(i+1), up, nil)))

@@ -170,7 +170,7 @@ func (f Filter) period(query *clause, walked string) error {
 	token, err := base64.RawURLEncoding.DecodeString(f.PageToken)
 	number, key, _ := strings.Cut(string(token), " ")
 	start, notNumber := strconv.ParseInt(number, 10, 64)
-	if err != nil || notNumber != nil || !printable(key) {
+	if err != nil || notNumber != nil || CheckID("key", key) != nil {
 		return fmt.Errorf("%w page token", ErrInvalid)
 	}
 	query.and(walked+`.start_time <= ? AND (m.start_time, m.key) < (?, ?)`, start, start, key)

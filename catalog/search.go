@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/match"
 )
 
 // Page sizes.
@@ -80,7 +81,7 @@ func (f Filter) tooEarly(m *Match) bool {
 	if f.AsOf.IsZero() {
 		return false
 	}
-	known := slices.Collect(maps.Keys(m.AsOf(f.AsOf).terms()))
+	known := slices.Collect(maps.Keys(termsOf(m.AsOf(f.AsOf))))
 	return slices.ContainsFunc(f.searches(), func(sought term) bool { return !slices.ContainsFunc(known, sought.finds) })
 }
 
@@ -89,7 +90,7 @@ func (f Filter) check() error {
 		return fmt.Errorf("%w filter: the limit is %d labels or states", ErrInvalid, MaxLabels)
 	}
 	for _, value := range append([]string{f.ServerID, f.Map, f.Player}, f.Labels...) {
-		if err := checkText("filter", value, MaxLabelKey+1+MaxLabelValue); err != nil {
+		if err := match.CheckText("filter", value, MaxLabelKey+1+MaxLabelValue); err != nil {
 			return err
 		}
 	}
@@ -127,7 +128,7 @@ func (f Filter) searches() (terms []term) {
 	return terms
 }
 
-func (m *Match) terms() map[term]bool {
+func termsOf(m *Match) map[term]bool {
 	terms := map[term]bool{}
 	for key, value := range m.Labels {
 		terms[term{termLabel, key}] = true
@@ -150,7 +151,7 @@ func (m *Match) terms() map[term]bool {
 // index brings a match's terms up to date.
 func (tx *Tx) index(ctx context.Context, m *Match) error {
 	const ref = `(SELECT ref FROM matches WHERE key = ?)`
-	missing := m.terms()
+	missing := termsOf(m)
 	var stale []term
 	err := tx.each(ctx, func(r *sql.Rows) error {
 		var t term

@@ -13,7 +13,19 @@ groups:
         expr: increase(mvd_gaps_total[10m]) > 0
         labels: { severity: page }
         annotations:
-          summary: A recording has a gap.
+          summary: A recording has a gap, or is lost.
+
+      - alert: MvdStartsRefused
+        expr: increase(mvd_refusals_total[5m]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} has no room for new matches. Game servers buffer about ten minutes."
+
+      - alert: MvdMatchCutShort
+        expr: increase(mvd_cut_short_total{reason!="idle_limit"}[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "A match ended without a stop ({{ $labels.reason }})."
 
       - alert: MvdAcknowledgementsSlow
         expr: histogram_quantile(0.99, sum by (instance, le) (rate(mvd_ack_delay_seconds_bucket[5m]))) > 5

@@ -27,6 +27,11 @@ func checkHello(hello *mvdv1.Hello) error {
 	case len(hello.GetPendingRunIds()) > maxPendingRuns:
 		return fmt.Errorf("%w: the limit is %d pending runs", wire.ErrInvalid, maxPendingRuns)
 	}
+	for _, e := range hello.GetOpenStarts() {
+		if e.GetStart() == nil || e.GetSequence() >= hello.GetFirstSequence() {
+			return fmt.Errorf("%w: an open start must be a Start from before the stream's first entry", wire.ErrInvalid)
+		}
+	}
 	for _, id := range append([]string{hello.GetRunId()}, hello.GetPendingRunIds()...) {
 		if !runIDPattern.MatchString(id) {
 			return fmt.Errorf(`%w: run id %.80q is not 8 to 64 characters from a-z, 0-9 and "-"`, wire.ErrInvalid, id)
@@ -40,6 +45,9 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 	if err := checkHello(l.hello); err != nil {
 		return nil, err
 	}
+	if err := r.awaitRecovery(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.health.disk(); err != nil {
 		return nil, err
 	}
@@ -47,13 +55,13 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 		return nil, err
 	}
 	var replaced []*catalog.Log
-	claim := func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) (err error) {
+	makeLive := func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) (err error) {
 		if !l.hello.GetBackfill() {
 			replaced, err = goLive(ctx, tx, log, l.hello)
 		}
 		return err
 	}
-	err = r.withSession(ctx, logID{l.hello.GetServerId(), l.hello.GetRunId()}, claim, func(s *session) error {
+	err = r.withSession(ctx, logID{l.hello.GetServerId(), l.hello.GetRunId()}, makeLive, func(s *session) error {
 		admitted = s
 		return s.attach(l)
 	})
@@ -72,7 +80,7 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 // checkRoomForStream refuses a newcomer while the node is behind, since a stream
 // costs nearly as much as a match. Any stream that a match may depend on gets in.
 func (r *Recorder) checkRoomForStream(ctx context.Context, hello *mvdv1.Hello) error {
-	behind := r.load.check()
+	behind := r.load.overloaded()
 	if behind == nil || hello.GetFirstSequence() > 1 || hello.GetBackfill() || len(hello.GetPendingRunIds()) > 0 {
 		return nil
 	}
@@ -80,7 +88,7 @@ func (r *Recorder) checkRoomForStream(ctx context.Context, hello *mvdv1.Hello) e
 	if err != nil || len(open) > 0 {
 		return err
 	}
-	return behind
+	return r.refuse(refusedStream, hello.GetServerId(), behind)
 }
 
 // goLive makes a log its server's live one, and returns the logs that it replaces.
@@ -131,7 +139,7 @@ func (s *session) attach(l *link) error {
 		s.status.disconnect()
 	}
 	// Before the backlog comes, or its frames would pass a start that wants them.
-	if err := s.readMatches(context.Background()); err != nil {
+	if err := s.readClaims(context.Background()); err != nil {
 		return err
 	}
 	if err := s.game.resume(l.hello.GetBase()); err != nil {
@@ -140,8 +148,13 @@ func (s *session) attach(l *link) error {
 	}
 	l.next, l.heard = l.hello.GetFirstSequence(), time.Now()
 	l.acked = l.next - 1
-	if l.acked > s.handled {
+	if l.acked > s.cutter.Handled {
 		s.skipTo(l.acked)
+	}
+	for _, e := range l.hello.GetOpenStarts() {
+		if start, err := startOf(e.GetStart()); err == nil { // or it was refused when it first came
+			s.cutter.Recall(e.GetSequence(), start)
+		}
 	}
 	s.link = l
 	s.status.connect(l)
@@ -149,18 +162,14 @@ func (s *session) attach(l *link) error {
 	return nil
 }
 
-// skipTo steps over entries that the client no longer has. Those that no match
-// wanted were acknowledged with no promise, and are no loss.
+// skipTo steps over entries that the client no longer has.
 func (s *session) skipTo(sequence uint64) {
-	if s.match != nil {
-		// A client gives up what a lost node had received. One node's marks are
-		// equal, so there it is the spool that has lost them.
-		cause := demo.GapDamaged
-		if s.recorder.catalog.Shared() {
-			cause = demo.GapDropped
-		}
-		s.noteLoss(int(min(sequence-s.handled, 1<<31-1)), cause)
+	// In a cluster, a client gives up what a lost node had received. On one node it
+	// gives up only what is durable, so there it is the spool that has lost them.
+	cause := demo.GapDamaged
+	if s.recorder.catalog.Shared() {
+		cause = demo.GapDropped
 	}
-	s.handled = sequence
+	s.lost += uint64(s.cutter.Skip(sequence, cause))
 	s.game.startAfresh()
 }

@@ -8,35 +8,36 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/msg"
 	"github.com/q3mvd/mvd/storage"
 )
 
-var errNoFrames = errors.New("its frames never arrived, or could not be read back from the spool")
+var errNoFrames = errors.New(match.NoFrames)
 
 // publishFile makes sure that the store holds a recording's file, and describes it.
+// It returns how many gaps damage in the spool has left.
 //
 // A file that is too long for memory is assembled twice: to learn its layout,
 // and into the store. So finalizing needs no room on the disk, and can free a full one.
-func (r *Recorder) publishFile(ctx context.Context, m *catalog.Match, recording *catalog.Recording) error {
+func (r *Recorder) publishFile(ctx context.Context, m *match.Match, recording *match.Recording) (damage int, err error) {
 	key, spooled := m.FileKey(recording.Number), spool.Key{Match: m.Key, Number: recording.Number}
 	first := newDraft()
 	defer first.release()
-	layout, err := r.assemble(ctx, spooled, recording, first, 0)
+	layout, damage, err := r.assemble(ctx, spooled, recording, first, 0)
 	if errors.Is(err, errNoFrames) {
-		return r.describeStored(ctx, key, recording)
+		return 0, r.describeStored(ctx, key, recording)
 	} else if err != nil {
-		return err
+		return 0, err
 	}
 
 	var sum string
 	write := func(w io.Writer) (err error) {
 		hash := sha256.New()
 		if w = io.MultiWriter(hash, w); first.tooLong {
-			_, err = r.assemble(ctx, spooled, recording, w, layout.IndexOffset())
+			_, _, err = r.assemble(ctx, spooled, recording, w, layout.IndexOffset())
 		} else {
 			_, err = w.Write(first.data)
 		}
@@ -47,13 +48,13 @@ func (r *Recorder) publishFile(ctx context.Context, m *catalog.Match, recording 
 		// An earlier try got this far, unless someone else has used the key.
 		stored, hashErr := r.hashStored(ctx, key)
 		if err = errors.Join(hashErr, write(io.Discard)); err == nil && stored != sum {
-			return fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
+			return 0, fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
 		}
 	}
 	if err == nil {
 		recording.Describe(layout.Summary(), layout.Size(), sum)
 	}
-	return err
+	return damage, err
 }
 
 // put stores what write writes, without holding it in memory.
@@ -71,12 +72,12 @@ func (r *Recorder) put(ctx context.Context, key string, size int64, write func(i
 }
 
 // assemble writes the file that a recording's packets make.
-func (r *Recorder) assemble(ctx context.Context, key spool.Key, listed *catalog.Recording, w io.Writer, indexOffset int64) (*demo.Assembler, error) {
+func (r *Recorder) assemble(ctx context.Context, key spool.Key, listed *match.Recording, w io.Writer, indexOffset int64) (_ *demo.Assembler, damage int, _ error) {
 	packets, err := r.spool.Read(ctx, key)
 	if errors.Is(err, spool.ErrGone) {
-		return nil, errNoFrames
+		return nil, 0, errNoFrames
 	} else if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer packets.Close()
 	var file *demo.Assembler
@@ -84,9 +85,9 @@ func (r *Recorder) assemble(ctx context.Context, key spool.Key, listed *catalog.
 		packet, gap, err := packets.Next()
 		switch {
 		case err != nil && !errors.Is(err, io.EOF):
-			return nil, err
+			return nil, 0, err
 		case file == nil && err != nil:
-			return nil, errNoFrames
+			return nil, 0, errNoFrames
 		case file == nil:
 			file = demo.NewAssembler(w, headerOf(packets.Meta(), listed))
 			file.SetIndexOffset(indexOffset)
@@ -95,16 +96,16 @@ func (r *Recorder) assemble(ctx context.Context, key spool.Key, listed *catalog.
 			file.Gap(*gap)
 		}
 		if err != nil {
-			return file, file.Close()
+			return file, packets.Damage(), file.Close()
 		}
 		if err := file.Add(packet); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
 }
 
 // headerOf falls back on the catalog if damage has taken the spool's first record.
-func headerOf(meta *spool.Meta, listed *catalog.Recording) demo.Header {
+func headerOf(meta *spool.Meta, listed *match.Recording) demo.Header {
 	if meta == nil {
 		name := []byte(listed.Map)
 		meta = &spool.Meta{Map: name[:min(len(name), demo.MaxHeaderText)], FPS: max(listed.FPS, 1), MaxClients: msg.MaxClients, Start: listed.StartTime}
@@ -114,7 +115,7 @@ func headerOf(meta *spool.Meta, listed *catalog.Recording) demo.Header {
 
 // describeStored is for a recording that has left the spool without the
 // catalog's knowledge, as when that has been lost or restored.
-func (r *Recorder) describeStored(ctx context.Context, key string, recording *catalog.Recording) error {
+func (r *Recorder) describeStored(ctx context.Context, key string, recording *match.Recording) error {
 	object, err := storage.Open(ctx, r.store, key)
 	if errors.Is(err, storage.ErrNotFound) {
 		return errNoFrames

@@ -143,23 +143,3 @@ func TestAFileTooLongForMemoryIsStoredWhole(t *testing.T) {
 		}
 	})
 }
-
-func TestAMatchFromAnOutageWaitsForRoom(t *testing.T) {
-	withRig(t, func(c *recorder.Config) { c.MaxMatches = 1 }, func(r *rig) {
-		must(r.Start(r.t.Context(), recorder.Order{ServerID: "s2", MatchID: "other"}))(r.t)
-		g := r.playing()
-		g.start(console, "refused")
-		g.expectNotice("no room")
-		g.cut()
-		g.start(console, "cup")
-		g.play(200)
-		g.connect()
-		if err := g.result(); !errors.Is(err, recorder.ErrFull) {
-			r.t.Fatalf("the stream ended with %v", err)
-		}
-		r.stopMatch("other")
-		g.connect()
-		g.quit()
-		r.expectWhole(r.expect("cup", catalog.StateStored, catalog.EndServerQuit), [2]int{1, 200})
-	})
-}

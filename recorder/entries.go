@@ -1,13 +1,16 @@
 package recorder
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/wire"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
 // entry handles the stream's next entry.
@@ -27,9 +30,9 @@ func (s *session) entry(e *mvdv1.Entry) error {
 	var err error
 	switch {
 	case !s.caughtUp():
-		err = s.game.replay(e)
+		err = s.replay(e)
 	case heartbeat:
-		err = s.advance(s.captureTime(e))
+		err = s.follow(s.describe(cut.Heartbeat, s.captureTime(e)))
 	default:
 		err = s.handle(e)
 	}
@@ -40,137 +43,144 @@ func (s *session) entry(e *mvdv1.Entry) error {
 }
 
 // caughtUp reports whether the stream is past the entries that were handled before.
-func (s *session) caughtUp() bool { return s.link.next > s.handled }
+func (s *session) caughtUp() bool { return s.link.next > s.cutter.Handled }
 
 func (s *session) captureTime(e *mvdv1.Entry) time.Time {
-	return later(s.at, s.clock.wall(e.GetCapturedUs()))
+	return later(s.cutter.At, s.clock.wall(e.GetCapturedUs()))
+}
+
+// replay takes in an entry that was handled before.
+func (s *session) replay(e *mvdv1.Entry) error {
+	if start := e.GetStart(); start.GetKind() == mvdv1.StartKind_START_KIND_AUTOMATIC && !start.GetWithdraw() {
+		if automatic, err := startOf(start); err == nil {
+			s.cutter.Recall(e.GetSequence(), automatic)
+		}
+	}
+	return s.game.replay(e)
+}
+
+// describe tells the cutter how things stand at a capture time.
+func (s *session) describe(kind cut.Kind, at time.Time) cut.Entry {
+	g := &s.game
+	e := cut.Entry{Kind: kind, At: at, Map: g.sequence, Players: len(g.players), Humans: g.humans, Buffered: g.ring.newestTime()}
+	if s.link.untimed {
+		e.Reconnected = s.link.began
+	}
+	return e
 }
 
 // handle gives a new entry its effect.
 func (s *session) handle(e *mvdv1.Entry) error {
 	at := s.captureTime(e)
-	if lost := e.GetLostFrames(); lost > 0 {
-		s.noteLoss(int(lost), demo.GapDropped)
-	}
-	if err := s.advance(at); err != nil {
+	s.oldestUnsynced = cmp.Or(s.oldestUnsynced, at)
+	follow := func(kind cut.Kind, start match.Start) error {
+		described := s.describe(kind, at)
+		described.Sequence, described.Dropped, described.Start = e.GetSequence(), int(e.GetLostFrames()), start
+		err := s.follow(described)
+		if err == nil {
+			s.lost += uint64(described.Dropped)
+		}
 		return err
 	}
-	if s.oldestUnsynced.IsZero() {
-		s.oldestUnsynced = at
-	}
 
-	var err error
 	switch body := e.GetBody().(type) {
 	case *mvdv1.Entry_Frame:
-		return s.frame(e.GetSequence(), body.Frame)
+		if s.writer != nil && s.cutter.Gap == nil && !s.cutter.Closed && e.GetLostFrames() == 0 && s.game.sequence != 0 && !s.game.hasFrame {
+			return fmt.Errorf("%w: the stream resumes in a recording, and its base has no frame", wire.ErrInvalid)
+		}
+		if err := s.game.apply(body.Frame); err != nil {
+			return err
+		}
+		return follow(cut.Frame, match.Start{})
+
 	case *mvdv1.Entry_GameState:
-		err = s.gameState(e.GetSequence(), body.GameState)
-	case *mvdv1.Entry_MapEnd:
-		s.handled = e.GetSequence()
-		err = s.endMap()
-		s.link.nudge() // the game waits for this acknowledgement
-	case *mvdv1.Entry_Start:
-		err = s.start(e.GetSequence(), body.Start)
-	case *mvdv1.Entry_Stop:
-		s.handled = e.GetSequence()
-		err = s.stop()
-	}
-	// The spool keeps count of frames only. Without this, a stream that resumes
-	// after the entry would seem to have skipped some.
-	if err == nil && s.match != nil && s.log.Handled < s.handled {
-		err = s.commit(nil)
-	}
-	return err
-}
-
-func (s *session) frame(sequence uint64, f *mvdv1.Frame) error {
-	if s.writer != nil && s.gap == nil && s.game.sequence != 0 && !s.game.hasFrame {
-		return fmt.Errorf("%w: the stream resumes in a recording, and its base has no frame", wire.ErrInvalid)
-	}
-	if err := s.game.apply(f); err != nil {
-		return err
-	}
-	if s.writer != nil && s.log.GameState != s.game.sequence {
-		// The map changed among entries that were lost.
-		if err := s.endRecording(); err != nil {
+		header, err := wire.Header(body.GameState)
+		if err != nil {
 			return err
 		}
-	}
-	if err := s.wakeDormant(); err != nil {
-		return err
-	}
-	opening := s.match != nil && s.writer == nil
-	if opening {
+		kind := cut.NewSettings
+		if s.game.sequence != 0 && !body.GameState.GetSameMap() {
+			kind = cut.MapEnd
+		}
+		if err := follow(kind, match.Start{}); err != nil {
+			return err
+		}
+		s.game.begin(header, e.GetSequence())
 		s.game.startAfresh()
-		if err := s.openRecording(s.at); err != nil {
+
+	case *mvdv1.Entry_MapEnd:
+		if err := follow(cut.MapEnd, match.Start{}); err != nil {
 			return err
 		}
-	}
+		s.game.end()
+		s.game.startAfresh()
+		s.link.nudge() // the game waits for this acknowledgement
 
-	if s.gap != nil && !s.game.lastFrame.IsZero() {
-		s.gap.Duration = s.at.Sub(s.game.lastFrame)
-	}
-	packet, err := s.game.encode(s.at, s.gap)
-	if err != nil {
-		return err
-	}
-	if s.writer != nil {
-		s.writer.Add(packet, sequence)
-		s.countGap(s.gap)
-	}
-	s.handled, s.gap = sequence, nil
-	s.frames++
-	if opening && s.writer != nil {
-		return s.listRecording(s.at)
+	case *mvdv1.Entry_Start:
+		kind, start, err := s.readStart(body.Start)
+		if err != nil {
+			return err
+		}
+		return follow(kind, start)
+
+	case *mvdv1.Entry_Stop:
+		return follow(cut.Stop, match.Start{})
 	}
 	return nil
 }
 
-func (s *session) gameState(sequence uint64, state *mvdv1.GameState) error {
-	header, err := wire.Header(state)
-	if err != nil {
-		return err
-	}
-	s.handled = sequence
-	if s.game.sequence != 0 && !state.GetSameMap() {
-		err = s.endMap()
-	} else {
-		err = s.endRecording()
-	}
-	s.game.begin(header, sequence)
-	s.game.startAfresh()
-	return err
+var origins = map[mvdv1.StartKind]match.Origin{
+	mvdv1.StartKind_START_KIND_CONSOLE:   match.OriginConsole,
+	mvdv1.StartKind_START_KIND_AUTOMATIC: match.OriginAutomatic,
+	mvdv1.StartKind_START_KIND_EXACT:     match.OriginExact,
 }
 
-// endMap ends the recording, and a match that lasts for one map.
-func (s *session) endMap() (err error) {
-	s.game.end()
-	s.game.startAfresh()
-	s.log.Dormant = false
-	if s.match != nil && (s.match.Origin == catalog.OriginConsole || s.match.Origin == catalog.OriginAutomatic) {
-		err = s.leave(catalog.EndMapEnded, s.at)
-	} else {
-		err = s.endRecording()
+// readStart ends the stream for a bad exact start. A bad one of the other kinds
+// is only a line on the console.
+func (s *session) readStart(message *mvdv1.Start) (cut.Kind, match.Start, error) {
+	switch start, err := startOf(message); {
+	case err == nil && start.Origin == match.OriginAutomatic && message.GetWithdraw():
+		return cut.Withdraw, start, nil
+	case err == nil, start.Origin == "", start.Origin == match.OriginExact:
+		return cut.Start, start, err
+	default:
+		s.tell(fmt.Sprintf("not recording: %v", err))
+		return cut.Ignored, start, nil
 	}
-	s.gap = nil
-	return err
 }
 
-// noteLoss adds frames to the gap that the next frame declares.
-func (s *session) noteLoss(frames int, cause demo.GapCause) {
-	if s.gap == nil {
-		s.gap = &demo.Gap{Cause: cause}
+func startOf(message *mvdv1.Start) (match.Start, error) {
+	start := match.Start{Origin: origins[message.GetKind()], ID: string(message.GetMatchId()), Labels: message.GetLabels()}
+	switch {
+	case start.Origin == "":
+		return start, fmt.Errorf("%w: start kind %d is unknown", wire.ErrInvalid, message.GetKind())
+	case start.ID == "":
+	case start.Origin != match.OriginExact:
+		start.ID = match.MakeID(text.UTF8(start.ID), "")
+	default:
+		if err := match.CheckID("match id", start.ID); err != nil {
+			return start, err
+		}
 	}
-	s.gap.Lost = int(min(int64(s.gap.Lost)+int64(frames), 1<<31-1))
-	s.lost += uint64(frames)
+	return start, match.CheckLabels(start.Labels)
 }
 
-// countGap reports a gap that a recording has declared.
-func (s *session) countGap(gap *demo.Gap) {
-	if gap == nil {
-		return
+// poll carries out what follows from the claims without waiting for the next entry.
+func (s *session) poll() error {
+	if !s.caughtUp() || s.cutter.Horizon.IsZero() {
+		return nil
 	}
-	s.recorder.metrics.gaps.Inc()
-	s.recorder.metrics.lostFrames.Add(float64(gap.Lost))
-	s.logger.Warn("frames were lost", "match", s.match.ID, "frames", gap.Lost, "cause", gap.Cause.String())
+	return s.follow(s.describe(cut.Poll, time.Time{}))
+}
+
+// keepsAStopWaiting reports whether a match has waited the whole grace time for
+// an entry that shows where it ends.
+func (s *session) keepsAStopWaiting(heard time.Time) bool {
+	grace := s.recorder.config.Grace
+	if time.Since(heard) < grace {
+		return false
+	}
+	return s.cutter.Horizon.IsZero() || slices.ContainsFunc(s.cutter.Claims, func(m *match.Match) bool {
+		return !m.Progress.Until.IsZero() && time.Since(m.Progress.Until) >= grace
+	})
 }

@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/storage"
 )
@@ -33,91 +32,83 @@ func (r *Recorder) finalize(ctx context.Context, job catalog.Job) (again time.Ti
 	return again, err
 }
 
-func (r *Recorder) storeMatch(ctx context.Context, m *catalog.Match) (err error) {
+func (r *Recorder) storeMatch(ctx context.Context, m *match.Match) (err error) {
 	for _, recording := range slices.Clone(m.Recordings) {
-		if !recording.Stored && !recording.Open && !unwanted(m) {
+		if !recording.Stored && !recording.Open && !m.Unwanted() {
 			if m, err = r.storeRecording(ctx, m, recording); err != nil {
 				return err
 			}
 		}
 	}
-	waiting := func(recording catalog.Recording) bool { return !recording.Stored }
-	if !m.Progress.Sealed || m.Progress.Written == m.Revision || !unwanted(m) && slices.ContainsFunc(m.Recordings, waiting) {
-		return nil
-	}
-	if !m.State.Final() {
-		if m, err = r.dropIfDeserted(ctx, m); err != nil {
-			return err
-		}
-		if err := r.removeLeftovers(ctx, m); err != nil {
+	if needsManifest(m) {
+		// A catalog that was restored must not write over what the store knows.
+		if m, err = r.archive.CatchUp(ctx, m); err != nil {
 			return err
 		}
 	}
-	return r.storeManifest(ctx, m)
+	if needsManifest(m) {
+		if m, err = r.storeManifest(ctx, m); err != nil {
+			return err
+		}
+	}
+	if !r.needsNote(m) {
+		return r.spool.RemoveNote(ctx, m.Key)
+	}
+	return nil
+}
+
+// needsManifest reports whether a manifest is all that the store lacks of a sealed match.
+func needsManifest(m *match.Match) bool {
+	waiting := slices.ContainsFunc(m.Recordings, func(r match.Recording) bool { return !r.Stored })
+	return m.Phase() >= match.PhaseSealed && m.Progress.Written != m.Revision && (m.Unwanted() || !waiting)
 }
 
 // storeRecording puts a recording in the store, and only then takes it out of the spool.
-func (r *Recorder) storeRecording(ctx context.Context, m *catalog.Match, recording catalog.Recording) (*catalog.Match, error) {
+func (r *Recorder) storeRecording(ctx context.Context, m *match.Match, recording match.Recording) (*match.Match, error) {
 	number := recording.Number
-	err := r.publishFile(ctx, m, &recording)
+	damage, err := r.publishFile(ctx, m, &recording)
 	lost := errors.Is(err, errNoFrames)
 	if err != nil && !lost {
 		return m, err
 	}
-	stored, err := r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *catalog.Match) error {
-		switch listed := m.Recording(number); {
-		case listed == nil || listed.Stored:
+	stored, err := r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
+		if listed := m.Recording(number); listed == nil || listed.Stored {
+			damage = 0
 			return nil // another node was quicker
-		case lost:
-			r.logger.Error("nothing of a recording could be read back", "match", m.ID, "server", m.ServerID, "recording", number)
-			m.Recordings = slices.DeleteFunc(m.Recordings, func(other catalog.Recording) bool { return other.Number == number })
-			markLost(m, number)
-		default:
-			*listed = recording
 		}
-		m.LastError = ""
+		if m.LastError = ""; lost {
+			damage = 1
+			m.MarkLost(number)
+		} else {
+			m.RemoveRecording(number)
+			m.AddRecording(recording)
+		}
 		return tx.Save(ctx, m)
 	})
 	if err != nil {
 		return m, err
 	}
+	for range damage {
+		r.noteGap(m, demo.Gap{Cause: demo.GapDamaged})
+	}
+	if stored.Phase() < match.PhaseSealed { // this may be the spool's last trace of it
+		r.writeNote(ctx, stored)
+	}
 	return stored, r.spool.Remove(ctx, spool.Key{Match: m.Key, Number: number})
 }
 
-func markLost(m *catalog.Match, number int) {
-	m.SetLabel(catalog.LabelLostRecordings, strings.TrimSpace(m.Labels[catalog.LabelLostRecordings]+" "+strconv.Itoa(number)))
-}
-
-func unwanted(m *catalog.Match) bool {
-	return m.EndReason == catalog.EndDiscarded || m.EndReason == catalog.EndTooFewHumans
-}
-
 // dropIfDeserted marks an automatic match in which too few people played.
-func (r *Recorder) dropIfDeserted(ctx context.Context, m *catalog.Match) (*catalog.Match, error) {
-	if m.Origin != catalog.OriginAutomatic || m.Progress.Late || unwanted(m) || countHumans(m) >= r.config.MinHumans {
+func (r *Recorder) dropIfDeserted(ctx context.Context, m *match.Match) (*match.Match, error) {
+	if m.Origin != match.OriginAutomatic || len(m.Parts) > 0 || len(m.Lost) > 0 || m.Unwanted() || m.Humans() >= r.config.MinHumans {
 		return m, nil
 	}
-	return r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *catalog.Match) error {
-		if m.Hold || m.State.Final() {
+	return r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
+		if m.Hold {
 			return nil
 		}
-		m.EndReason = catalog.EndTooFewHumans
+		m.Drop(match.EndTooFewHumans)
 		return tx.Save(ctx, m)
 	})
-}
-
-// countHumans goes by name, so that someone who reconnects counts once, and by
-// slot, so that two with the same name do not.
-func countHumans(m *catalog.Match) int {
-	names, slots := map[string]bool{}, map[int]bool{}
-	for _, recording := range m.Recordings {
-		for _, p := range recording.Players {
-			if !p.Bot && (p.Team != int(demo.TeamSpectator) || p.Score != 0) {
-				names[p.Name], slots[p.Slot] = true, true
-			}
-		}
-	}
-	return max(len(names), len(slots))
 }
 
 // removeLeftovers clears the spool of a sealed match, and the store of an unwanted one.
@@ -126,7 +117,7 @@ func (r *Recorder) removeLeftovers(ctx context.Context, m *catalog.Match) error 
 		if err := r.spool.Remove(ctx, spool.Key{Match: m.Key, Number: number}); err != nil {
 			return err
 		}
-		if unwanted(m) {
+		if m.Unwanted() {
 			if err := r.store.Delete(ctx, m.FileKey(number)); err != nil {
 				return err
 			}
@@ -136,55 +127,40 @@ func (r *Recorder) removeLeftovers(ctx context.Context, m *catalog.Match) error 
 }
 
 // storeManifest writes the match's current revision, which makes it final.
-func (r *Recorder) storeManifest(ctx context.Context, m *catalog.Match) error {
+func (r *Recorder) storeManifest(ctx context.Context, m *match.Match) (_ *match.Match, err error) {
+	concluding := !m.State.Final()
+	if concluding {
+		if m, err = r.dropIfDeserted(ctx, m); err != nil {
+			return nil, err
+		}
+		if err := r.removeLeftovers(ctx, m); err != nil {
+			return nil, err
+		}
+	}
 	final := *m
-	event := conclude(&final)
+	if final.Conclude(); final.State != match.StateFailed {
+		final.LastError = ""
+	}
 	manifest, err := final.Manifest()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	err = storage.Ensure(ctx, r.store, final.ManifestKey(), bytes.NewReader(manifest), int64(len(manifest)))
-	taken := errors.Is(err, storage.ErrExists)
-	if err != nil && !taken {
-		return err
+	if err := storage.Ensure(ctx, r.store, final.ManifestKey(), bytes.NewReader(manifest), int64(len(manifest))); err != nil {
+		return nil, err
 	}
-	_, err = r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *catalog.Match) error {
-		switch {
-		case m.Revision != final.Revision:
-			return nil // the job is queued again
-		case taken:
-			return revise(ctx, tx, m)
-		}
-		m.Progress.Written = m.Revision
-		if m.State.Final() {
-			if m.State != catalog.StateFailed {
-				m.LastError = ""
+	m, err = r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
+		return tx.Apply(ctx, m, func(m *match.Match) {
+			// If it has been edited meanwhile, the job runs again.
+			if m.Progress.Written = max(m.Progress.Written, final.Revision); m.Revision == final.Revision {
+				m.Conclude()
+				m.LastError = final.LastError
 			}
-			return tx.Save(ctx, m)
-		}
-		conclude(m)
-		r.logger.Info("match "+string(m.State), "match", m.ID, "server", m.ServerID, "reason", m.EndReason, "bytes", m.Size())
-		return tx.Save(ctx, m, event)
+		})
 	})
-	return err
-}
-
-// conclude gives a sealed match its final state, and returns the event for it.
-func conclude(m *catalog.Match) catalog.EventType {
-	if m.State.Final() {
-		return catalog.EventUpdated
+	if err == nil && concluding && m.State.Final() {
+		r.logger.Info("match "+string(m.State), "match", m.ID, "server", m.ServerID, "reason", m.EndReason, "bytes", m.Size())
 	}
-	m.LastError = ""
-	switch {
-	case len(m.Recordings) > 0 && !unwanted(m):
-		m.State = catalog.StateStored
-		return catalog.EventStored
-	case m.Labels[catalog.LabelLostRecordings] != "" && !unwanted(m):
-		m.State, m.LastError = catalog.StateFailed, errNoFrames.Error()
-		return catalog.EventFailed
-	}
-	m.State, m.Recordings = catalog.StateCancelled, nil
-	return catalog.EventCancelled
+	return m, err
 }
 
 // noteError shows on the match why the job is being retried.
@@ -214,5 +190,5 @@ func (r *Recorder) purge(ctx context.Context, key string) error {
 			}
 		}
 	}
-	return nil
+	return r.spool.RemoveNote(ctx, key)
 }

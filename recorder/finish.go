@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
 // ending says why nothing waits for more of a log.
@@ -46,62 +47,44 @@ func (r *Recorder) finishLog(seen *catalog.Log, why ending) error {
 	return err
 }
 
-// finish ends the log's recording and its own match, so that they can be
-// stored. A lost log keeps its place: if it does come back, its match is continued.
+// finish ends the log's recording and the matches that depend on it, so that they can be stored.
 func (s *session) finish(why ending) error {
-	gap := s.gap
-	if why != endQuit && s.writer != nil {
-		gap = &demo.Gap{Cause: demo.GapServerLost}
-		if until := s.match.Progress.Until; !until.IsZero() {
-			gap.Duration = max(until.Sub(s.game.lastFrame), 0)
-		}
-	}
-	if err := s.closeWriter(gap, ""); err != nil {
-		return err
-	}
-	s.log.Finished = true
-	return s.commit(func(ctx context.Context, tx *catalog.Tx) error {
-		if err := s.noteLastSeen(ctx, tx); err != nil {
-			return err
-		}
-		if err := s.endOwnMatch(ctx, tx, why); err != nil || why != endGone {
-			return err
-		}
-		return s.loseBotMatches(ctx, tx)
-	})
-}
-
-func (s *session) endOwnMatch(ctx context.Context, tx *catalog.Tx, why ending) error {
-	own := s.match
+	e := cut.Entry{Kind: cut.Lost, At: match.Now()}
 	if why == endQuit {
-		s.match = nil
+		e.Kind = cut.Quit
 	}
-	if own == nil || own.Origin == catalog.OriginBot {
-		return nil
-	}
-	m, err := latest(ctx, tx.Queries, own.Key)
-	switch {
-	case m == nil:
+	if err := s.follow(e); err != nil {
 		return err
-	case why == endQuit:
-		return end(ctx, tx, m, catalog.EndServerQuit, later(s.at, m.StartTime))
 	}
-	return lose(ctx, tx, m)
+	var lost []*match.Match
+	err := s.commit(s.cutter.State, func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) (err error) {
+		log.Finished = true
+		if why == endGone {
+			lost, err = s.lapseRecording(ctx, tx)
+		}
+		return errors.Join(err, s.noteLastSeen(ctx, tx))
+	})
+	if err != nil {
+		return err
+	}
+	for _, m := range lost {
+		s.recorder.noteEnd(m, match.EndServerLost)
+	}
+	return nil
 }
 
-// loseBotMatches ends the matches that no other run of the server can go on with.
-func (s *session) loseBotMatches(ctx context.Context, tx *catalog.Tx) error {
+// lapseRecording ends the matches that no other run of the server can go on with, and returns them.
+func (s *session) lapseRecording(ctx context.Context, tx *catalog.Tx) ([]*match.Match, error) {
 	logs, err := tx.OpenLogs(ctx, s.id.server)
 	if err != nil || slices.ContainsFunc(logs, func(log *catalog.Log) bool { return log.RunID != s.id.run }) {
-		return err
+		return nil, err
 	}
-	matches, err := tx.OpenMatches(ctx, s.id.server)
-	for _, m := range matches {
-		if m.State == catalog.StateRecording {
-			if err := lose(ctx, tx, m); err != nil {
-				return err
-			}
+	lost, err := tx.OpenMatches(ctx, s.id.server)
+	lost = slices.DeleteFunc(lost, func(m *match.Match) bool { return m.Phase() != match.PhaseRecording })
+	for _, m := range lost {
+		if err := endClaim(ctx, tx, m, cut.End{Reason: match.EndServerLost, At: match.Now(), Lapse: true}); err != nil {
+			return nil, err
 		}
 	}
-	return err
+	return lost, err
 }

@@ -57,13 +57,11 @@ func (s *session) publish(unsent uint64) {
 	s.recorder.metrics.frames.Add(float64(s.frames))
 	s.frames, s.unsent = 0, unsent
 	s.status.change(func(v *view) {
-		v.betweenMaps = s.game.sequence == 0 && unsent == 0 && s.writer == nil && (s.match == nil || s.match.Origin == catalog.OriginBot)
+		m := s.cutter.Current()
+		v.betweenMaps = s.game.sequence == 0 && unsent == 0 && s.writer == nil && (m == nil || m.Origin == catalog.OriginBot)
 		v.server = catalog.Server{
 			Map: s.game.header.Map, Players: s.game.players, LastFrame: s.game.lastFrame, LastSeen: s.link.heard,
-			Backlog: unsent + s.handled - s.durable, LostFrames: s.lost,
-		}
-		if s.match != nil && !s.match.Ended() {
-			v.server.MatchID = s.match.ID
+			Backlog: unsent + s.cutter.Handled - s.durable, LostFrames: s.lost, MatchID: s.runningID(),
 		}
 	})
 }

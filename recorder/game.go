@@ -3,11 +3,12 @@ package recorder
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
-	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/wire"
 	"github.com/q3mvd/mvd/msg"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
@@ -28,7 +29,7 @@ type game struct {
 	packet    []byte
 	ring      ring
 
-	players []catalog.Player // replaced on a change, and never changed
+	players []match.Player // replaced on a change, and never changed
 	humans  int
 	slots   uint64 // that players was made from
 }
@@ -51,6 +52,10 @@ func (g *game) end() {
 // startAfresh makes the next packet a keyframe, with none before it.
 func (g *game) startAfresh() {
 	g.ring.clear()
+	g.forceKeyframe()
+}
+
+func (g *game) forceKeyframe() {
 	if g.run = 0; g.encoder != nil {
 		g.encoder.Resume(0)
 	}
@@ -99,7 +104,6 @@ func (g *game) replayFrame(f *mvdv1.Frame) error {
 	}
 	g.encoder.Replay(&g.frame)
 	g.encoder.Resume(g.run)
-	g.countPlayers()
 	return nil
 }
 
@@ -109,11 +113,18 @@ func (g *game) apply(f *mvdv1.Frame) error {
 		return fmt.Errorf("%w: a frame is out of order: no map is running", wire.ErrInvalid)
 	}
 	g.hasFrame = true
-	return wire.ApplyNoting(&g.frame, f, &g.touched)
+	if err := wire.ApplyNoting(&g.frame, f, &g.touched); err != nil {
+		return err
+	}
+	g.countPlayers()
+	return nil
 }
 
 // encode returns the packet of the frame last applied, which holds until the next call.
 func (g *game) encode(at time.Time, gap *demo.Gap) (_ demo.Packet, err error) {
+	if gap != nil && !g.lastFrame.IsZero() {
+		gap = &demo.Gap{Lost: gap.Lost, Cause: gap.Cause, Duration: at.Sub(g.lastFrame)}
+	}
 	g.frame.Wall, g.frame.Gap = at, gap
 	if g.packet, err = g.encoder.EncodeChanges(g.packet[:0], &g.frame, &g.touched); err != nil {
 		return nil, fmt.Errorf("%w: %w", wire.ErrInvalid, err)
@@ -126,7 +137,6 @@ func (g *game) encode(at time.Time, gap *demo.Gap) (_ demo.Packet, err error) {
 	g.run++
 	g.lastFrame = at
 	g.ring.add(packet, at)
-	g.countPlayers()
 	return packet, nil
 }
 
@@ -141,8 +151,8 @@ func (g *game) countPlayers() {
 	}
 	g.players, g.humans, g.slots = nil, 0, g.frame.PlayerMask()
 	for slot := range g.frame.Players() {
-		info := g.encoder.Configstrings().Get(demo.ConfigPlayers + slot)
-		player := catalog.NewPlayer(demo.Player{
+		info := g.configstring(demo.ConfigPlayers + slot)
+		player := match.NewPlayer(demo.Player{
 			Slot: slot,
 			Name: text.InfoValue(info, "n"),
 			Team: demo.Team(min(max(text.Int(text.InfoValue(info, "t")), 0), math.MaxInt8)),
@@ -152,4 +162,14 @@ func (g *game) countPlayers() {
 			g.humans++
 		}
 	}
+}
+
+// configstring returns a value as of the frame last applied, which the encoder has yet to see.
+func (g *game) configstring(index int) []byte {
+	for _, c := range slices.Backward(g.frame.Configstrings) {
+		if c.Index == index {
+			return c.Value
+		}
+	}
+	return g.encoder.Configstrings().Get(index)
 }

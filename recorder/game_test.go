@@ -39,6 +39,7 @@ type game struct {
 	ticks        int // frames so far; the first is 1
 	prev         demo.Frame
 	lost         uint32
+	released     bool                             // its client is of the first release, and sends no open starts
 	alter        func(*mvdv1.StreamFramesRequest) // sees each message before it leaves, if set
 
 	kept      []*mvdv1.Entry
@@ -103,6 +104,9 @@ func (g *game) connect(adjust ...func(*mvdv1.Hello)) {
 
 func (g *game) dial(adjust ...func(*mvdv1.Hello)) {
 	hello := &mvdv1.Hello{ServerId: g.server, RunId: g.run, FirstSequence: g.forgotten + 1, Base: g.base.Base()}
+	if !g.released {
+		hello.OpenStarts = g.base.OpenStarts()
+	}
 	for _, fn := range adjust {
 		fn(hello)
 	}
@@ -286,4 +290,12 @@ func (g *game) trickle(adjust ...func(*mvdv1.Hello)) {
 	for _, e := range kept {
 		g.send(e)
 	}
+}
+
+// resume connects again, whatever has become of the last stream.
+func (g *game) resume() {
+	if g.link != nil {
+		g.cut()
+	}
+	g.trickle()
 }

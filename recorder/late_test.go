@@ -51,7 +51,7 @@ func TestALateStopOfALostMatchKeepsThoseFromTheSameOutage(t *testing.T) {
 		r.stopMatch("first")
 		g.play(1)
 		g.trickle()
-		r.expectWhole(r.expect("first-2", catalog.StateStored, catalog.EndStopped), [2]int{21, 40})
+		r.expectWhole(r.expect("first-2", catalog.StateStored, catalog.EndTakenOver), [2]int{21, 40})
 		r.expectWhole(r.expect("second-2", catalog.StateStored, catalog.EndStopped), [2]int{41, 60})
 		r.expectWhole(r.expect("third-2", catalog.StateStored, catalog.EndStopped), [2]int{61, 80})
 	})
@@ -79,7 +79,7 @@ func TestABackfillForALostMatchDisplacesNothing(t *testing.T) {
 				live.play(20)
 				r.expect("second", catalog.StateRecording, "")
 				live.pause(r.config.IdleLimit + 10*time.Second)
-				r.expectWhole(r.expect("first-2", catalog.StateStored, catalog.EndIdleLimit), [2]int{21, 40})
+				r.expectWhole(r.match("first-2"), [2]int{21, 40})
 				r.stopMatch("second")
 				live.quit()
 				r.expectWhole(r.expect("second", catalog.StateStored, catalog.EndStopped), [2]int{1, 40})
@@ -103,8 +103,7 @@ func TestTwoRunsBringFramesForAMatchThatWasCancelledMeanwhile(t *testing.T) {
 
 		live.connect(func(h *mvdv1.Hello) { h.PendingRunIds = []string{earlier.run} })
 		earlier.backfill()
-		r.expectWhole(r.expect("final-2", catalog.StateStored, catalog.EndStopped), [2]int{1, 30})
-		r.expectWhole(r.expect("final-3", catalog.StateStored, catalog.EndStopped), [2]int{1, 20})
+		r.expectWhole(r.expect("final-2", catalog.StateStored, catalog.EndStopped), [2]int{1, 20}, [2]int{1, 30})
 	})
 }
 

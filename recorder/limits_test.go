@@ -72,7 +72,7 @@ func TestAutomaticRecordingWakesWhenPeopleCome(t *testing.T) {
 		if len(all) != 2 || all[0].EndReason != catalog.EndIdleLimit {
 			r.t.Fatalf("the matches are %+v", all)
 		}
-		r.expectWhole(all[1], [2]int{302, 320}) // frame 301 brings the news
+		r.expectWhole(all[1], [2]int{301, 320})
 	})
 }
 

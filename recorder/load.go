@@ -7,6 +7,7 @@ import (
 	"math"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,12 +17,17 @@ const (
 	halfLife = 5 * time.Second
 	// turnInterval is how often the wait for a processor is sampled.
 	turnInterval = 100 * time.Millisecond
+	// burstTime is how long a node may be behind before it refuses new matches.
+	burstTime = 5 * time.Second
 )
 
 // load knows whether the node is falling behind, by how long work waits for the
 // disk, the catalog and the processors. The limits let a whole round's matches
 // start at once, and are reached before a queue grows without end.
-type load struct{ syncs, commits, turns delay }
+type load struct {
+	syncs, commits, turns delay
+	behindFor             atomic.Int64 // a time.Duration
+}
 
 func newLoad() *load {
 	return &load{
@@ -35,9 +41,10 @@ func (l *load) byResource() map[string]*delay {
 	return map[string]*delay{"disk": &l.syncs, "catalog": &l.commits, "processor": &l.turns}
 }
 
-// check returns an error while the node is falling behind.
-func (l *load) check() error {
-	if err := l.over(1); err != nil {
+// overloaded returns an error once the node has been behind for longer than a
+// round's starts explain, although it has turned away all other work meanwhile.
+func (l *load) overloaded() error {
+	if err := l.over(1); err != nil && time.Duration(l.behindFor.Load()) >= burstTime {
 		return fmt.Errorf("%w: %w", ErrFull, err)
 	}
 	return nil
@@ -48,13 +55,18 @@ func (l *load) over(share float64) error {
 	return cmp.Or(l.turns.over(share), l.syncs.over(share), l.commits.over(share))
 }
 
-// sampleTurns times the scheduler's queue until ctx ends. Timers pass that
-// queue by, so syncs can be on time while everything else is starved.
+// sampleTurns measures the scheduler's delay until ctx ends. Sync latency alone
+// does not show a shortage of processors, as timers skip the scheduler's queue.
 func (l *load) sampleTurns(ctx context.Context) {
+	caughtUp := time.Now()
 	repeat(ctx, turnInterval, func() bool {
 		began := time.Now()
 		runtime.Gosched()
 		l.turns.note(time.Since(began))
+		if l.over(1) == nil {
+			caughtUp = time.Now()
+		}
+		l.behindFor.Store(int64(time.Since(caughtUp)))
 		return false
 	})
 }

@@ -12,6 +12,29 @@ import (
 	"github.com/q3mvd/mvd/recorder"
 )
 
+// overload keeps the node behind for longer than a burst of starts would.
+func (r *rig) overload(resource string) {
+	for range 15 {
+		r.NoteWaits(resource, 1000, time.Minute)
+		wait(time.Second)
+	}
+}
+
+func TestReadersAreShedBeforeAnyMatch(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		r.NoteWaits("processor", 1000, 40*time.Millisecond)
+		if r.Strained() == nil || r.Behind() != nil {
+			r.t.Errorf("near the limit, Strained gives %v and Behind %v", r.Strained(), r.Behind())
+		}
+		r.NoteWaits("processor", 1000, time.Minute)
+		wait(time.Second)
+		if r.Behind() == nil || r.Ready(r.t.Context()) != nil {
+			r.t.Errorf("past the limit, Behind gives %v and Ready %v", r.Behind(), r.Ready(r.t.Context()))
+		}
+		r.order("one of a round", 0)
+	})
+}
+
 func TestANodeThatIsBehindTakesNothingNew(t *testing.T) {
 	for _, resource := range []string{"disk", "catalog", "processor"} {
 		t.Run(resource, func(t *testing.T) {
@@ -26,7 +49,7 @@ func TestANodeThatIsBehindTakesNothingNew(t *testing.T) {
 				newcomer.start(console, "new")
 				newcomer.play(20)
 
-				r.NoteWaits(resource, 1000, time.Minute)
+				r.overload(resource)
 				_, err := r.Start(r.t.Context(), recorder.Order{ServerID: "s3"})
 				if !errors.Is(err, recorder.ErrFull) || !strings.Contains(err.Error(), resource) {
 					r.t.Errorf("a start gives %v", err)
@@ -35,6 +58,7 @@ func TestANodeThatIsBehindTakesNothingNew(t *testing.T) {
 				if err := newcomer.result(); !errors.Is(err, recorder.ErrFull) {
 					r.t.Errorf("a new stream ends with %v", err)
 				}
+				r.expectReport("mvd_refusals_total", 2, `"refused a match" server=s3`, `"refused a stream" server=s2`)
 				running.connect()
 				running.play(10)
 				running.quit()
@@ -81,12 +105,12 @@ func TestAStreamThatWasGivenUpDisplacesNothing(t *testing.T) {
 func TestANodeThatIsBehindLetsInTheServerOfAMatch(t *testing.T) {
 	withRig(t, nil, func(r *rig) {
 		r.order("final", 0)
-		r.NoteWaits("processor", 1000, time.Minute)
+		r.overload("processor")
 		crashed := r.playing()
 		crashed.play(40)
 		crashed.cut()
 
-		r.NoteWaits("processor", 1000, time.Minute)
+		r.overload("processor")
 		restarted := r.playing()
 		restarted.play(40)
 		r.stopMatch("final")

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
 // preRollPatience is how long a start waits for its pre-roll to be synced.
@@ -33,7 +36,7 @@ func (r *Recorder) Start(ctx context.Context, order Order) (*catalog.Match, erro
 	changed, cancel := r.catalog.Signal(catalog.TopicServer, order.ServerID)
 	defer cancel()
 
-	diskErr := r.health.disk()
+	unfit := cmp.Or(r.awaitRecovery(ctx), r.health.disk())
 	var logs []*catalog.Log
 	err = r.catalog.Update(ctx, order.ServerID, func(tx *catalog.Tx) (err error) {
 		if logs, err = tx.OpenLogs(ctx, order.ServerID); err != nil {
@@ -43,18 +46,23 @@ func (r *Recorder) Start(ctx context.Context, order Order) (*catalog.Match, erro
 		if err != nil {
 			return err
 		}
-		running = slices.DeleteFunc(running, (*catalog.Match).Ended)
-		if same, err := repeated(ctx, tx, order, running); same != nil || err != nil {
+		running = slices.DeleteFunc(running, (*match.Match).Ended)
+		if same, err := repeated(ctx, tx, m, order.MatchID != "", running); same != nil || err != nil {
 			m = same
 			return err
 		}
-		if diskErr != nil {
-			return diskErr
+		if unfit != nil {
+			return unfit
 		}
-		return r.place(ctx, tx, m, order.MatchID == "", running)
+		return r.place(ctx, tx, m, order.MatchID != "", running)
 	})
-	if err != nil {
+	if errors.Is(err, ErrFull) {
+		return nil, r.refuse(refusedMatch, order.ServerID, err)
+	} else if err != nil {
 		return nil, err
+	}
+	if !m.Ended() {
+		r.writeNote(ctx, m)
 	}
 	if m.Progress.PreRoll > 0 && len(logs) > 0 && r.mayBePlaying(order.ServerID) {
 		return r.awaitPreRoll(ctx, m, changed), nil
@@ -75,69 +83,74 @@ func (r *Recorder) newMatch(order Order) (*catalog.Match, error) {
 	}
 	id, now := order.MatchID, catalog.Now()
 	if id == "" {
-		id = madeID(order.ServerID, now)
+		id = match.DefaultID(order.ServerID, now)
 	}
 	m := catalog.NewMatch(id, order.ServerID, catalog.OriginBot, order.Labels, now)
 	m.Progress.PreRoll = preRoll
 	return m, errors.Join(catalog.CheckID("match id", id), catalog.CheckLabels(order.Labels))
 }
 
-// madeID names a match that was given no id.
-func madeID(serverID string, start time.Time) string {
-	return catalog.MakeID(serverID, start.UTC().Format("-20060102-150405"))
-}
-
 // repeated returns the match that the same order has begun before, or nil.
-func repeated(ctx context.Context, tx *catalog.Tx, order Order, running []*catalog.Match) (*catalog.Match, error) {
-	if order.MatchID == "" {
+func repeated(ctx context.Context, tx *catalog.Tx, asked *match.Match, named bool, running []*match.Match) (*match.Match, error) {
+	if !named {
 		for _, m := range running {
-			if isOrder(m) && strings.HasPrefix(m.ID, madeID(m.ServerID, m.StartTime)) && maps.Equal(m.Labels, order.Labels) {
+			unnamed := strings.HasPrefix(m.ID, match.DefaultID(m.ServerID, m.StartTime))
+			if m.Origin == match.OriginBot && !m.Yields() && unnamed && maps.Equal(m.Labels, asked.Labels) {
 				return m, nil
 			}
 		}
 		return nil, nil
 	}
-	m, err := tx.Match(ctx, order.MatchID)
+	m, err := tx.Match(ctx, asked.ID)
 	switch {
 	case errors.Is(err, catalog.ErrNotFound):
 		return nil, nil
-	case err == nil && (m.ServerID != order.ServerID || m.Origin != catalog.OriginBot):
+	case err == nil && (m.ServerID != asked.ServerID || m.Origin != match.OriginBot):
 		return nil, fmt.Errorf("match %q %w: its origin is %s, and its server %q", m.ID, catalog.ErrExists, m.Origin, m.ServerID)
 	}
 	return m, err
 }
 
-// place adds a bot's match, which takes over from those that yield.
-func (r *Recorder) place(ctx context.Context, tx *catalog.Tx, m *catalog.Match, anyID bool, running []*catalog.Match) error {
-	for _, other := range running {
-		if !yields(other) {
-			return busyWith(other)
-		}
-		if err := end(ctx, tx, other, catalog.EndTakenOver, m.StartTime); err != nil {
+// place adds a bot's match. It takes over from those that yield, and ends any claim that a bot has left open.
+func (r *Recorder) place(ctx context.Context, tx *catalog.Tx, m *match.Match, exactID bool, running []*match.Match) error {
+	if i := slices.IndexFunc(running, func(other *match.Match) bool { return !other.Yields() }); i >= 0 {
+		return cut.Busy(running[i])
+	}
+	if len(running) == 0 {
+		if err := r.checkRoom(ctx, tx.Queries, m.ServerID); err != nil {
 			return err
 		}
 	}
-	if err := r.checkRoom(ctx, tx.Queries); err != nil {
+	open, err := tx.Wanted(ctx, m.ServerID, m.StartTime)
+	if err != nil {
 		return err
 	}
-	insert := tx.Insert
-	if anyID {
-		insert = tx.InsertFree
+	for _, other := range append(running, open...) {
+		if _, err := endCurrent(ctx, tx, other, r.endAt(other, match.EndTakenOver, m.StartTime)); err != nil {
+			return err
+		}
 	}
-	if err := insert(ctx, m); err != nil {
+	if err := insert(ctx, tx, m, exactID); err != nil {
 		return err
 	}
-	tx.Emit(catalog.EventCreated, m)
-	tx.Notify(catalog.TopicServer, m.ServerID)
-	return seal(ctx, tx, m.ServerID)
+	return announce(ctx, tx, m.ServerID)
 }
 
-// checkRoom refuses a new match before it can harm the running ones.
-func (r *Recorder) checkRoom(ctx context.Context, q catalog.Queries) error {
-	if err := r.load.check(); err != nil {
+// endAt returns a claim's end for something that happens at a time, unless the length limit came first.
+func (r *Recorder) endAt(m *match.Match, reason match.EndReason, at time.Time) cut.End {
+	if limit := m.ClaimStart().Add(r.config.LengthLimit); at.After(limit) {
+		return cut.End{Reason: match.EndLengthLimit, At: limit}
+	}
+	return cut.End{Reason: reason, At: later(at, m.ClaimStart().Add(time.Microsecond))}
+}
+
+// checkRoom refuses a new match before it can harm the running ones. The server's
+// own do not count, or a start that waits could hold up the very match that is in its way.
+func (r *Recorder) checkRoom(ctx context.Context, q catalog.Queries, serverID string) error {
+	if err := r.load.overloaded(); err != nil {
 		return err
 	}
-	running, err := q.CountRunning(ctx)
+	running, err := q.CountRunningElsewhere(ctx, serverID)
 	if err == nil && running >= r.config.MaxMatches {
 		return fmt.Errorf("%w: %d are running, which is the limit", ErrFull, running)
 	}
@@ -163,38 +176,24 @@ func (r *Recorder) awaitPreRoll(ctx context.Context, m *catalog.Match, changed <
 
 // Stop ends a match, and any that continues it, as of now. Frames captured
 // until now are still waited for. It can be repeated.
-func (r *Recorder) Stop(ctx context.Context, matchID string, discard bool) (*catalog.Match, error) {
-	return r.change(ctx, matchID, func(tx *catalog.Tx, m *catalog.Match) error {
-		if discard && m.State.Final() && m.State != catalog.StateCancelled {
+func (r *Recorder) Stop(ctx context.Context, matchID string, discard bool) (*match.Match, error) {
+	return r.change(ctx, matchID, func(tx *catalog.Tx, m *match.Match) (err error) {
+		end := r.endAt(m, match.EndStopped, match.Now())
+		switch {
+		case !discard:
+			err = endClaim(ctx, tx, m, end)
+		case m.State.Final() && m.State != match.StateCancelled:
 			return fmt.Errorf("%w: %q is %s, so delete it instead", ErrEnded, m.ID, m.State)
+		case m.Hold && !m.Discarded():
+			return fmt.Errorf("match %q is held: %w", m.ID, catalog.ErrHeld)
+		default:
+			err = tx.ApplyToClaim(ctx, m, func(m *match.Match) { m.Discard(end.At) })
 		}
-		last, err := latest(ctx, tx.Queries, m.Progress.Next)
 		if err != nil {
 			return err
 		}
-		if last != nil {
-			if err := stop(ctx, tx, last, discard); err != nil {
-				return err
-			}
-		}
-		return stop(ctx, tx, m, discard)
+		return announce(ctx, tx, m.ServerID)
 	})
-}
-
-func stop(ctx context.Context, tx *catalog.Tx, m *catalog.Match, discard bool) error {
-	if !discard || m.State.Final() {
-		return endFromOutside(ctx, tx, m, catalog.EndStopped)
-	}
-	if m.Hold && m.EndReason != catalog.EndDiscarded {
-		return fmt.Errorf("match %q is held: %w", m.ID, catalog.ErrHeld)
-	}
-	if m.Ended() && m.EndReason != catalog.EndDiscarded {
-		m.EndReason = catalog.EndDiscarded
-		if err := revise(ctx, tx, m); err != nil {
-			return err
-		}
-	}
-	return endFromOutside(ctx, tx, m, catalog.EndDiscarded)
 }
 
 // Edit changes only what it names.
@@ -204,36 +203,30 @@ type Edit struct {
 	Hold         *bool
 }
 
-// Update changes a match's labels or its hold.
-func (r *Recorder) Update(ctx context.Context, matchID string, edit Edit) (*catalog.Match, error) {
-	return r.change(ctx, matchID, func(tx *catalog.Tx, m *catalog.Match) error {
-		labels, hold := maps.Clone(m.Labels), m.Hold
-		for _, key := range edit.RemoveLabels {
-			delete(m.Labels, key)
+// Update changes a match's labels or its hold. A hold covers all the parts of its claim.
+func (r *Recorder) Update(ctx context.Context, matchID string, edit Edit) (*match.Match, error) {
+	return r.change(ctx, matchID, func(tx *catalog.Tx, named *match.Match) error {
+		parts, err := tx.Parts(ctx, named)
+		for _, m := range parts {
+			edited := *m
+			edited.Labels = maps.Clone(m.Labels)
+			if m == named {
+				if err := edited.EditLabels(edit.Labels, edit.RemoveLabels); err != nil {
+					return err
+				}
+			}
+			if edit.Hold != nil {
+				edited.Hold = *edit.Hold
+			}
+			if edited.Hold == m.Hold && maps.Equal(edited.Labels, m.Labels) {
+				continue
+			}
+			if err := tx.Apply(ctx, m, func(m *match.Match) { *m = edited }, catalog.EventUpdated); err != nil {
+				return err
+			}
 		}
-		for key, value := range edit.Labels {
-			m.SetLabel(key, value)
-		}
-		if edit.Hold != nil {
-			m.Hold = *edit.Hold
-		}
-		if err := catalog.CheckLabels(m.Labels); err != nil || hold == m.Hold && maps.Equal(labels, m.Labels) {
-			return err
-		}
-		return revise(ctx, tx, m, catalog.EventUpdated)
+		return err
 	})
-}
-
-// revise saves a change that the manifest must show. A manifest never changes,
-// and one may be on its way to the store, so the change takes a new revision.
-func revise(ctx context.Context, tx *catalog.Tx, m *catalog.Match, events ...catalog.EventType) error {
-	if m.Progress.Sealed {
-		m.Revision++
-		if err := queueFinalize(ctx, tx, m); err != nil {
-			return err
-		}
-	}
-	return tx.Save(ctx, m, events...)
 }
 
 // Delete removes a final match that is not held. Its files go in the background.
@@ -243,9 +236,16 @@ func (r *Recorder) Delete(ctx context.Context, matchID string) error {
 }
 
 func (r *Recorder) change(ctx context.Context, matchID string, fn func(*catalog.Tx, *catalog.Match) error) (*catalog.Match, error) {
+	_ = r.awaitRecovery(ctx) // a stop should not fail for a store that is away
 	m, err := r.catalog.Match(ctx, matchID)
 	if err != nil {
 		return nil, err
+	}
+	if m.State.Final() {
+		// A restored catalog may not know of a hold. A store that is away must not prevent an edit.
+		asking, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_, _ = r.archive.CatchUp(asking, m)
 	}
 	return r.catalog.Change(ctx, m, fn)
 }

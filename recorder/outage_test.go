@@ -2,7 +2,6 @@ package recorder_test
 
 import (
 	"bytes"
-	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -247,6 +246,7 @@ func TestDamageInTheSpoolIsDeclaredAndKept(t *testing.T) {
 		if aside := must(filepath.Glob(filepath.Join(r.dir, "spool", "aside", "*", "*.seg")))(r.t); len(aside) != 1 {
 			r.t.Errorf("set aside: %v", aside)
 		}
+		r.expectReport("mvd_gaps_total", 1, `"frames were lost" match=cup server=s1 frames=0 cause=damaged`)
 	})
 }
 
@@ -283,27 +283,6 @@ func TestAMatchWithNothingLeftFails(t *testing.T) {
 		if m := r.expect("cup", catalog.StateFailed, catalog.EndServerLost); m.LastError == "" || m.Labels["lost-recordings"] != "1" {
 			r.t.Errorf("it is %+v", m)
 		}
-	})
-}
-
-func TestAMatchOutlivesItsCatalog(t *testing.T) {
-	withRig(t, nil, func(r *rig) {
-		g := r.playing()
-		r.order("final", 0)
-		g.play(30)
-		g.loadMap("q3dm17")
-		g.play(30)
-		g.cut()
-		r.stop()
-		for _, name := range must(filepath.Glob(filepath.Join(r.dir, "catalog.db*")))(r.t) {
-			if err := os.Remove(name); err != nil && !errors.Is(err, os.ErrNotExist) {
-				r.t.Fatal(err)
-			}
-		}
-		r.start()
-		m := r.expect("final", catalog.StateStored, catalog.EndServerLost)
-		if len(m.Recordings) != 2 || !slices.Equal(r.file(m, 0).ticks, span(1, 30)) || !slices.Equal(r.file(m, 1).ticks, span(31, 60)) {
-			r.t.Errorf("its recordings are %+v", m.Recordings)
-		}
+		r.expectReport("mvd_gaps_total", 1, `"frames were lost" match=cup`)
 	})
 }

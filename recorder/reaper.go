@@ -1,15 +1,22 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
-// shortGrace is for a client that is not expected back, or has nothing to bring.
-const shortGrace = 5 * time.Second
+const (
+	// shortGrace is for a client that is not expected back, or has nothing to bring.
+	shortGrace = 5 * time.Second
+	// retryGrace is well above the pause between the tries of a client that waits for room.
+	retryGrace = 30 * time.Second
+)
 
 // reaper ends what no stream will: the logs of servers that stay away, and the
 // matches that pass a limit. Every node runs one, and they need not agree.
@@ -18,8 +25,8 @@ const shortGrace = 5 * time.Second
 // game server that is away. So an outage of the service never uses up the grace time.
 type reaper struct {
 	*Recorder
-	absent    map[logID]absence
-	unwatched map[string]time.Time // by key, since when no log has been in a running match
+	absent map[logID]absence
+	unfed  map[string]time.Time // by key, since when a running match has been pending, or no log has been in it
 }
 
 type absence struct {
@@ -34,7 +41,7 @@ func (r *reaper) run(ctx context.Context) {
 	repeat(ctx, min(max(shortest/8, 20*time.Millisecond), reportInterval), func() bool {
 		if err := r.sweep(ctx); err != nil && ctx.Err() == nil {
 			r.logger.Debug("grace times begin again", "error", err)
-			r.absent, r.unwatched = nil, nil
+			r.absent, r.unfed = nil, nil
 		}
 		return false
 	})
@@ -85,8 +92,11 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 			away = absence{log.Holder, time.Now()}
 		}
 		away.since = later(away.since, here.detached)
+		if log.Waiting != nil { // its tries are too short for other nodes' reports to show them
+			away.since = later(away.since, log.Waiting.Refused)
+		}
 		absent[idOf(log)] = away
-		if grace, why := r.graceFor(here); time.Since(away.since) >= grace {
+		if grace, why := r.graceFor(log, here); time.Since(away.since) >= grace {
 			if err := r.finishLog(log, why); err != nil {
 				r.logger.Warn("cannot finish the log of a server that is away", "server", log.ServerID, "error", err)
 			}
@@ -103,8 +113,10 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 
 // graceFor says how long to wait for a log's client, and how the log then ends.
 // A tap cannot tell a quit from a map change, so it just hangs up between maps.
-func (r *reaper) graceFor(v view) (time.Duration, ending) {
+func (r *reaper) graceFor(log *catalog.Log, v view) (time.Duration, ending) {
 	switch {
+	case log.Waiting != nil:
+		return max(retryGrace, r.config.Grace), endGone
 	case v.broken:
 		return min(shortGrace, r.config.Grace), endBroken
 	case v.betweenMaps:
@@ -130,37 +142,44 @@ func (r *reaper) sweepMatches(ctx context.Context, logs []*catalog.Log) error {
 	if err != nil {
 		return err
 	}
-	unwatched := map[string]time.Time{}
+	unfed := map[string]time.Time{}
 	for _, m := range running {
-		var reason catalog.EndReason
-		switch age := time.Since(m.StartTime); {
-		case m.State == catalog.StatePending && age >= r.config.WaitLimit:
-			reason = catalog.EndWaitLimit
-		case age >= r.config.LengthLimit:
-			reason = catalog.EndLengthLimit
-		case m.State == catalog.StateRecording && !watched[m.Key]:
-			since, known := r.unwatched[m.Key]
-			if !known {
-				since = time.Now()
-			}
-			if unwatched[m.Key] = since; time.Since(since) >= r.config.IdleLimit {
-				reason = catalog.EndIdleLimit
-			}
+		limit, reason := r.config.IdleLimit, match.EndIdleLimit
+		if m.State == match.StatePending {
+			limit, reason = r.config.WaitLimit, match.EndWaitLimit
 		}
-		if reason != "" {
+		if m.State == match.StatePending || !watched[m.Key] {
+			unfed[m.Key] = cmp.Or(r.unfed[m.Key], time.Now())
+		}
+		if since, found := unfed[m.Key]; time.Since(m.StartTime) >= r.config.LengthLimit {
+			err = errors.Join(err, r.endAtLimit(ctx, m, match.EndLengthLimit))
+		} else if found && time.Since(since) >= limit {
 			err = errors.Join(err, r.endAtLimit(ctx, m, reason))
 		}
 	}
-	r.unwatched = unwatched
+	r.unfed = unfed
 	return err
 }
 
-func (r *reaper) endAtLimit(ctx context.Context, seen catalog.Running, reason catalog.EndReason) error {
-	_, err := r.catalog.Change(ctx, &catalog.Match{Key: seen.Key, ServerID: seen.ServerID}, func(tx *catalog.Tx, m *catalog.Match) error {
-		if m.State != seen.State {
+// endAtLimit ends a match, unless it has moved on since it was seen. Only the
+// length limit ends its claim: the others may be the doing of a broken link.
+func (r *reaper) endAtLimit(ctx context.Context, seen catalog.Running, reason match.EndReason) error {
+	ended := false
+	m, err := r.catalog.Change(ctx, &match.Match{Key: seen.Key, ServerID: seen.ServerID}, func(tx *catalog.Tx, m *match.Match) error {
+		if ended = m.State == seen.State; !ended {
 			return nil
 		}
-		return endFromOutside(ctx, tx, m, reason)
+		end := cut.End{Reason: reason, At: match.Now(), Lapse: true}
+		if reason == match.EndLengthLimit {
+			end = cut.End{Reason: reason, At: m.ClaimStart().Add(r.config.LengthLimit)}
+		}
+		if err := endClaim(ctx, tx, m, end); err != nil {
+			return err
+		}
+		return announce(ctx, tx, m.ServerID)
 	})
+	if err == nil && ended {
+		r.noteEnd(m, reason)
+	}
 	return err
 }

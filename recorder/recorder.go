@@ -1,8 +1,9 @@
 // Package recorder turns game servers' logs into stored matches. It promises
 // that an acknowledged frame is never lost, and that any other loss is declared.
 //
-// A frame's way is stream.go, entries.go, game.go and recording.go into the
-// spool, and from there finalize.go and assemble.go into the store.
+// A frame's way is stream.go, entries.go, game.go and steps.go into the spool, and
+// from there finalize.go and assemble.go into the store. Package cut decides
+// which match it belongs to.
 //
 // A session follows one log. It changes the catalog only after the spool is
 // durable, and only while the catalog still names it as the log's holder. It
@@ -21,8 +22,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/jobs"
 	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/recorder/internal/cut"
 	"github.com/q3mvd/mvd/storage"
 )
 
@@ -31,7 +34,7 @@ var (
 	// ErrReplaced says that a newer stream has the server's id.
 	ErrReplaced = errors.New("a newer stream has this server id")
 	// ErrBusy says that the server is recording another match.
-	ErrBusy = errors.New("the server is busy")
+	ErrBusy = cut.ErrBusy
 	// ErrEnded says that it is too late to discard a match.
 	ErrEnded = errors.New("the match is final")
 	// ErrFull says that a new match would put the running ones at risk.
@@ -90,6 +93,7 @@ type Recorder struct {
 	config  Config
 	catalog *catalog.Catalog
 	store   storage.Store
+	archive *archive.Archive
 	spool   *spool.Spool
 	logger  *slog.Logger
 	metrics *metrics
@@ -97,16 +101,18 @@ type Recorder struct {
 	load    *load
 	epoch   time.Time // from which sync slots count
 
-	sessions sessions
-	gate     sync.RWMutex // keeps streams from beginning while stopping is closed
-	stopping chan struct{}
-	streams  sync.WaitGroup
+	recovered chan struct{} // closed once the catalog knows all that the spool has
+	sessions  sessions
+	gate      sync.RWMutex // keeps streams from beginning while stopping is closed
+	stopping  chan struct{}
+	streams   sync.WaitGroup
 }
 
 // New returns a recorder, which does its background work in [Recorder.Run].
 // The caller runs the catalog, and closes it and the spool afterwards.
 func New(config Config, c *catalog.Catalog, store storage.Store, s *spool.Spool, logger *slog.Logger, registry prometheus.Registerer) *Recorder {
 	r := &Recorder{config: config, catalog: c, store: store, spool: s, logger: logger, load: newLoad(), epoch: time.Now(), stopping: make(chan struct{})}
+	r.archive, r.recovered = &archive.Archive{Catalog: c, Store: store, Log: logger}, make(chan struct{})
 	r.health.probe = s.Check
 	r.metrics = newMetrics(r, registry)
 	return r
@@ -123,8 +129,10 @@ func (r *Recorder) Run(ctx context.Context) error {
 		Workers: r.config.Uploads, MaxBackoff: maxUploadBackoff, Do: r.finalize,
 	}
 	var background sync.WaitGroup
-	background.Go(func() { r.adoptOrphans(ctx) })
-	background.Go(func() { newReaper(r).run(ctx) })
+	background.Go(func() {
+		r.recoverSpool(ctx)
+		newReaper(r).run(ctx)
+	})
 	background.Go(func() { r.report(ctx) })
 	background.Go(func() { r.load.sampleTurns(ctx) })
 	background.Go(func() {
@@ -166,9 +174,7 @@ func (r *Recorder) drain() {
 		defer close(drained)
 		r.streams.Wait()
 		for _, s := range r.sessions.all() {
-			s.mu.Lock()
-			s.die(errStopping)
-			s.mu.Unlock()
+			s.close(errStopping)
 		}
 	}()
 	select {

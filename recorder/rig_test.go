@@ -8,18 +8,23 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/internal/testbed/proc"
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/storage"
 	"github.com/q3mvd/mvd/storage/local"
@@ -35,6 +40,9 @@ type rig struct {
 	mirror  storage.Store // for the spool, as in a cluster, or nil
 	catalog *catalog.Catalog
 	stop    func()
+
+	metrics *prometheus.Registry // of the latest start
+	logged  proc.Buffer
 }
 
 func withRig(t *testing.T, tune func(*recorder.Config), test func(*rig)) {
@@ -65,8 +73,8 @@ func (r *rig) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	cat := must(catalog.Open(ctx, filepath.Join(r.dir, "catalog.db")))(r.t)
 	segments := must(spool.Open(filepath.Join(r.dir, "spool"), r.mirror))(r.t)
-	r.catalog = cat
-	r.Recorder = recorder.New(r.config, cat, r.store, segments, slog.New(slog.NewTextHandler(r.t.Output(), nil)), nil)
+	r.catalog, r.metrics = cat, prometheus.NewRegistry()
+	r.Recorder = recorder.New(r.config, cat, r.store, segments, r.logger(), r.metrics)
 	done := make(chan error)
 	go func() { done <- r.Run(ctx) }()
 	synctest.Wait()
@@ -76,6 +84,35 @@ func (r *rig) start() {
 			r.t.Error(err)
 		}
 		r.stop = func() {}
+	}
+}
+
+func (r *rig) logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(io.MultiWriter(r.t.Output(), &r.logged), nil))
+}
+
+// counted returns the sum of a counter over its labels.
+func (r *rig) counted(name string) (sum int) {
+	for _, family := range must(r.metrics.Gather())(r.t) {
+		for _, metric := range family.GetMetric() {
+			if family.GetName() == name {
+				sum += int(metric.GetCounter().GetValue())
+			}
+		}
+	}
+	return sum
+}
+
+// expectReport checks a counter, and that the log has these parts of lines.
+func (r *rig) expectReport(counter string, want int, parts ...string) {
+	r.t.Helper()
+	if got := r.counted(counter); got != want {
+		r.t.Errorf("%s is %d, want %d", counter, got, want)
+	}
+	for _, part := range parts {
+		if !strings.Contains(r.logged.String(), part) {
+			r.t.Errorf("the log lacks %s", part)
+		}
 	}
 }
 
@@ -186,11 +223,11 @@ func (r *rig) segments() []string {
 	return must(filepath.Glob(filepath.Join(r.dir, "spool", "*", "*.seg")))(r.t)
 }
 
-// flakyStore can delay or refuse puts, or carry them out and lose the reply.
+// flakyStore can delay or refuse puts, carry them out and lose the reply, or refuse to list.
 type flakyStore struct {
 	storage.Store
-	down, forgetful atomic.Bool
-	delay           atomic.Int64 // of the next put
+	down, forgetful, unreadable atomic.Bool
+	delay                       atomic.Int64 // of the next put
 }
 
 func (s *flakyStore) Put(ctx context.Context, key string, body io.Reader, size int64) error {
@@ -203,4 +240,11 @@ func (s *flakyStore) Put(ctx context.Context, key string, body io.Reader, size i
 		return storage.ErrUnavailable
 	}
 	return err
+}
+
+func (s *flakyStore) List(ctx context.Context, prefix string) iter.Seq2[storage.Object, error] {
+	if s.unreadable.Load() {
+		return func(yield func(storage.Object, error) bool) { yield(storage.Object{}, storage.ErrUnavailable) }
+	}
+	return s.Store.List(ctx, prefix)
 }

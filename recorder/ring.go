@@ -14,6 +14,8 @@ const (
 	// maxRingBytes holds over half a minute of 64 players.
 	maxRingBytes = 4 << 20
 	pageSize     = 16 << 10
+	// minRingSpan covers the time that news of a start can take to reach a session.
+	minRingSpan = 3 * time.Second
 )
 
 // pages pass from ring to ring, so that rings hold little spare memory and make no garbage.
@@ -34,6 +36,14 @@ type run struct {
 }
 
 func (r *ring) empty() bool { return len(r.runs) == 0 }
+
+// newestTime returns when the newest packet was captured, or zero if there is none.
+func (r *ring) newestTime() time.Time {
+	if r.empty() {
+		return time.Time{}
+	}
+	return r.newest
+}
 
 func (r *ring) clear() {
 	for !r.empty() {

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
 // storePatience is how long a session waits for the store of a cluster. Its
@@ -39,16 +40,10 @@ type session struct {
 	log  catalog.Log // has no holder until it is loaded
 	link *link       // nil between streams
 
-	handled uint64    // the last entry that has had its effect
-	at      time.Time // the capture time up to which the log has been cut
-	clock   clock
-	game    game
-	gap     *demo.Gap // to declare before the next frame
-
-	match  *catalog.Match   // the one that the log is in, or nil
-	orders []*catalog.Match // bots' matches that it has yet to reach
-	writer *spool.Writer    // nil between recordings
-	idle   idleness
+	cutter cut.Cutter // changes only after a commit, but for what needs none
+	clock  clock
+	game   game
+	writer *spool.Writer // nil between recordings
 
 	// For the fleet view and the metrics.
 	durable, unsent, lost uint64
@@ -56,29 +51,42 @@ type session struct {
 	oldestUnsynced        time.Time
 }
 
-// A claim decides, in the transaction that takes a log, whether it may be taken.
-type claim func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) error
+// A permit decides, in the transaction that takes a log, whether it may be taken.
+type permit func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) error
 
 // withSession takes a log for this node, and runs fn under its session's lock.
 // It does neither if ctx ends while it waits for that.
-func (r *Recorder) withSession(ctx context.Context, id logID, may claim, fn func(*session) error) error {
+func (r *Recorder) withSession(ctx context.Context, id logID, may permit, fn func(*session) error) error {
 	for {
-		s := r.sessions.get(r, id)
-		s.mu.Lock()
-		err := s.take(ctx, may)
-		retry := errors.Is(err, errSuperseded)
-		if err == nil {
-			err = s.judge(fn(s))
-		}
-		s.mu.Unlock()
-		if !retry {
+		s, taken := r.sessions.get(r, id), false
+		err := s.locked(func() error {
+			if err := s.take(ctx, may); err != nil {
+				return err
+			}
+			taken = true
+			return s.closeIfBroken(fn(s))
+		})
+		if taken || !errors.Is(err, errSuperseded) {
 			return err
 		}
 	}
 }
 
+// locked runs fn under the session's lock. A panic ends this session, and not every match on the node.
+func (s *session) locked(fn func() error) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.logger.Error("panic", "cause", cause, "stack", string(debug.Stack()))
+			err = s.closeIfBroken(errors.New("an internal error"))
+		}
+	}()
+	return fn()
+}
+
 // take makes sure that the session is the log's holder.
-func (s *session) take(ctx context.Context, may claim) error {
+func (s *session) take(ctx context.Context, may permit) error {
 	if s.dead != nil {
 		return errSuperseded
 	}
@@ -102,7 +110,7 @@ func (s *session) take(ctx context.Context, may claim) error {
 	})
 	switch {
 	case err == nil && !loaded:
-		return s.judge(s.load(log))
+		return s.closeIfBroken(s.load(log))
 	case err != nil && !loaded, errors.Is(err, errSuperseded):
 		s.die(err)
 	}
@@ -120,45 +128,21 @@ func logOf(ctx context.Context, tx *catalog.Tx, id logID) (*catalog.Log, error) 
 
 // load goes on from what the catalog and the spool have of a log.
 func (s *session) load(log *catalog.Log) (err error) {
-	s.log, s.handled, s.at, s.gap = *log, log.Handled, log.Horizon, log.Gap
-	s.game.ring.span = s.recorder.config.MaxPreRoll
+	config := s.recorder.config
+	s.log = *log
+	s.cutter = cut.Cutter{State: stateOf(log), IdleLimit: config.IdleLimit, LengthLimit: config.LengthLimit}
+	s.game.ring.span = max(config.MaxPreRoll, minRingSpan)
 	s.status.load(log.Holder)
-	if s.match, err = latest(context.Background(), s.recorder.catalog.Queries, log.MatchKey); err != nil || log.Recording == 0 {
+	if s.cutter.Claims, err = claimsOn(context.Background(), s.recorder.catalog.Queries, log); err != nil {
 		return err
 	}
-	return s.resumeRecording()
-}
-
-// commit makes all that the session has handled durable, along with what
-// change does to the catalog and to the session. change may be nil.
-func (s *session) commit(change func(ctx context.Context, tx *catalog.Tx) error) error {
-	if s.writer != nil {
-		if err := withPatience(s.writer.Secure); err != nil {
-			return err
-		}
-		s.log.Spooled = s.writer.Position().Sequence
+	if log.Captured.IsZero() {
+		upgradeState(&s.cutter, log)
 	}
-	return s.update(context.Background(), func(ctx context.Context, tx *catalog.Tx) error {
-		if err := s.checkHolder(ctx, tx.Queries); err != nil {
-			return err
-		}
-		if err := s.handOverRecording(ctx, tx); err != nil {
-			return err
-		}
-		if change != nil {
-			if err := change(ctx, tx); err != nil {
-				return err
-			}
-		}
-		s.log.Handled, s.log.Horizon, s.log.Gap, s.log.MatchKey = s.handled, later(s.log.Horizon, s.at), s.gap, ""
-		if s.match != nil {
-			s.log.MatchKey = s.match.Key
-		}
-		if err := tx.PutLog(ctx, &s.log); err != nil {
-			return err
-		}
-		return seal(ctx, tx, s.id.server)
-	})
+	if log.Recording == 0 {
+		return nil
+	}
+	return s.resumeRecording()
 }
 
 // update runs a transaction to its end, unless ctx has ended already.
@@ -182,10 +166,10 @@ func (s *session) checkHolder(ctx context.Context, q catalog.Queries) error {
 	return err
 }
 
-// judge lets a refusal pass, and ends the session for any other error.
-func (s *session) judge(err error) error {
+// closeIfBroken lets a refusal pass, and ends the session for any other error.
+func (s *session) closeIfBroken(err error) error {
 	switch {
-	case err == nil, isFatal(err), errors.Is(err, ErrFull), errors.Is(err, errSilent):
+	case err == nil, isPermanentRefusal(err), errors.Is(err, ErrFull), errors.Is(err, errSilent):
 		return err
 	case errors.Is(err, errSuperseded), errors.Is(err, spool.ErrFenced):
 		s.logger.Info("another node has taken the log")
@@ -198,6 +182,13 @@ func (s *session) judge(err error) error {
 	}
 	s.die(err)
 	return err
+}
+
+// close is die for a caller that does not have the lock.
+func (s *session) close(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.die(cause)
 }
 
 // die ends the session and its stream. What is durable stays so.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/wire"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -20,6 +20,8 @@ const (
 	// A stream that is catching up is synced and acknowledged sooner: after this
 	// many bytes of packets, or this many entries.
 	syncBytes, syncEntries = 256 << 10, 1024
+	// maxNotices bounds the console lines in one acknowledgement. More are dropped.
+	maxNotices = 16
 )
 
 var (
@@ -150,24 +152,17 @@ func (r *Recorder) nextSync() time.Time {
 	return r.epoch.Add((time.Since(r.epoch) + syncInterval).Truncate(syncSlot))
 }
 
-// serve runs fn under the session's lock, if l is still its stream. A panic ends
-// this session, and not every match on the node.
-func (s *session) serve(l *link, fn func() error) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.logger.Error("panic", "cause", cause, "stack", string(debug.Stack()))
-			err = s.judge(errors.New("an internal error"))
+// serve runs fn under the session's lock, if l is still its stream.
+func (s *session) serve(l *link, fn func() error) error {
+	return s.locked(func() error {
+		switch {
+		case s.dead != nil:
+			return s.dead
+		case s.link != l:
+			return ErrReplaced
 		}
-	}()
-	switch {
-	case s.dead != nil:
-		return s.dead
-	case s.link != l:
-		return ErrReplaced
-	}
-	return s.judge(fn())
+		return s.closeIfBroken(fn())
+	})
 }
 
 // receive handles one message. The clock goes by its arrival, as any wait since
@@ -204,7 +199,7 @@ func (s *session) sync(l *link) (ack *mvdv1.StreamFramesResponse, err error) {
 		if err := s.refresh(); err != nil {
 			return err
 		}
-		if err := s.enterEarly(); err != nil {
+		if err := s.poll(); err != nil {
 			return err
 		}
 		if s.writer != nil {
@@ -222,22 +217,35 @@ func (s *session) sync(l *link) (ack *mvdv1.StreamFramesResponse, err error) {
 }
 
 func (s *session) acknowledgement(l *link) *mvdv1.StreamFramesResponse {
-	received, durable := s.handled, s.handled
+	received, durable := s.cutter.Handled, s.cutter.Handled
 	if s.writer != nil {
 		received, durable = s.writer.Marks()
 		received, durable = max(received, s.log.Handled), max(durable, s.log.Handled)
 	}
 	carried := l.next - 1
-	ack := &mvdv1.StreamFramesResponse{Received: min(received, carried), Durable: min(durable, carried), Notices: l.notices}
-	if s.match != nil && !s.match.Ended() {
-		ack.MatchId = s.match.ID
-	}
+	ack := &mvdv1.StreamFramesResponse{Received: min(received, carried), Durable: min(durable, carried), MatchId: s.runningID(), Notices: l.notices}
 	if !s.oldestUnsynced.IsZero() {
 		s.recorder.metrics.ackDelay.Observe(time.Since(s.oldestUnsynced).Seconds())
 	}
 	l.acked, l.notices, s.oldestUnsynced, s.durable = ack.GetReceived(), nil, time.Time{}, durable
 	s.publish(s.unsent)
 	return ack
+}
+
+// runningID returns the id of the match that the log is in, unless that has ended.
+func (s *session) runningID() string {
+	if m := s.cutter.Current(); m != nil && !m.Ended() {
+		return m.ID
+	}
+	return ""
+}
+
+// tell adds a line for the game's console.
+func (s *session) tell(line string) {
+	if line != "" && s.link != nil && len(s.link.notices) < maxNotices {
+		s.link.notices = append(s.link.notices, text.Printable(line))
+		s.link.nudge()
+	}
 }
 
 // detach ends a stream for a cause. It returns the last acknowledgement, if
@@ -276,7 +284,7 @@ func (s *session) detach(l *link, cause error) (ack *mvdv1.StreamFramesResponse,
 // suspend keeps the session for the client's return, and makes it possible to
 // go on from any node.
 func (s *session) suspend(cause error) error {
-	s.status.setBroken(isFatal(cause))
+	s.status.setBroken(isPermanentRefusal(cause))
 	if s.writer == nil {
 		return nil
 	}
@@ -288,8 +296,8 @@ func (s *session) suspend(cause error) error {
 	return nil // the upload goes on
 }
 
-// isFatal reports whether a client that resends will be refused again.
-func isFatal(err error) bool {
+// isPermanentRefusal reports whether a client that resends will be refused again.
+func isPermanentRefusal(err error) bool {
 	return errors.Is(err, wire.ErrInvalid) || errors.Is(err, catalog.ErrInvalid) ||
 		errors.Is(err, catalog.ErrExists) || errors.Is(err, ErrBusy)
 }

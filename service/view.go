@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -42,7 +44,18 @@ func (s *Service) viewAsOf(ctx context.Context, c *caller, m *catalog.Match, hor
 		State:     enumOf[mvdv1.MatchState](m.State),
 		Origin:    enumOf[mvdv1.MatchOrigin](m.Origin),
 		EndReason: enumOf[mvdv1.EndReason](m.EndReason),
-		StartTime: timestamp(m.StartTime), EndTime: timestamp(m.EndTime),
+		StartTime: timestamp(m.StartTime), EndTime: timestamp(m.EndTime), Continues: m.Continues(),
+	}
+	for _, part := range m.ContinuedBy() {
+		view.ContinuedBy = append(view.ContinuedBy, part.ID)
+	}
+	for _, number := range m.Lost {
+		view.LostRecordings = append(view.LostRecordings, count(number))
+	}
+	if c.among(staff) && len(m.Recordings) == 0 && m.Progress.Until.IsZero() {
+		if _, err := s.parts.Catalog.Server(ctx, m.ServerID); errors.Is(err, catalog.ErrNotFound) {
+			view.Warning = fmt.Sprintf("no game server has ever connected as %q: check the id against its sv_mvdserver", m.ServerID)
+		}
 	}
 	if c.among(staff | servers) { // it may name hosts and paths
 		view.LastError = text.UTF8(m.LastError)

@@ -93,6 +93,8 @@ func (c *Client) WaitStored(ctx context.Context, matchID string) (*mvdv1.Match, 
 			return nil, err
 		case match.GetState() == mvdv1.MatchState_MATCH_STATE_STORED:
 			return match, nil
+		case match.GetState() > mvdv1.MatchState_MATCH_STATE_STORED && len(match.GetContinuedBy()) > 0:
+			return match, fmt.Errorf("%w: its frames came later, and are in %q", ErrNotStored, match.GetContinuedBy())
 		case match.GetState() == mvdv1.MatchState_MATCH_STATE_CANCELLED:
 			return match, fmt.Errorf("%w: it was cancelled (%v)", ErrNotStored, match.GetEndReason())
 		case match.GetState() == mvdv1.MatchState_MATCH_STATE_FAILED:

@@ -61,8 +61,22 @@ FILE the service names the files, and - is standard output.`,
 		if output == "" {
 			return c.result(&mvdv1.GetMatchResponse{Match: match}, describeMatch(match)...)
 		}
+		c.noteWhatIsMissing(match)
 		return c.save(ctx, match, &request, output)
 	})
+}
+
+// noteWhatIsMissing says where a download is not all of the play.
+func (c *call) noteWhatIsMissing(m *mvdv1.Match) {
+	if first := m.GetContinues(); first != "" {
+		c.notef("this is only a later part: the play begins in match %q", first)
+	}
+	for _, id := range m.GetContinuedBy() {
+		c.notef("this is not all of it: the play goes on in match %q", id)
+	}
+	for _, number := range m.GetLostRecordings() {
+		c.notef("recording %d is lost", number)
+	}
 }
 
 // chooseFormat goes by --format, or else by the file's extension.
@@ -197,7 +211,9 @@ func describeMatch(m *mvdv1.Match) [][]string {
 	rows := [][]string{
 		{"match", m.GetMatchId()}, {"state", stateWord(m)}, {"server", m.GetServerId()}, {"started", localTime(m.GetStartTime())},
 		{"ended", localTime(m.GetEndTime())}, {"end reason", enumWord(m.GetEndReason(), "END_REASON_")},
-		{"labels", labelText(m.GetLabels())}, {"last error", m.GetLastError()},
+		{"labels", labelText(m.GetLabels())}, {"last error", m.GetLastError()}, {"warning", m.GetWarning()},
+		{"continues", m.GetContinues()}, {"continued by", strings.Join(m.GetContinuedBy(), ", ")},
+		{"lost recordings", strings.Trim(fmt.Sprint(m.GetLostRecordings()), "[]")},
 	}
 	if m.GetHold() {
 		rows = append(rows, []string{"held", "yes"})

@@ -40,6 +40,9 @@ func startCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if warning := reply.GetMatch().GetWarning(); warning != "" {
+			c.notef("%s", warning)
+		}
 		return c.result(reply, []string{reply.GetMatch().GetMatchId()})
 	})
 }

@@ -79,6 +79,16 @@ func TestCatalogSpoolAndSpill(t *testing.T) {
 	})
 }
 
+func TestSpoolWithoutItsCatalog(t *testing.T) {
+	eachRelease(t, func(t *testing.T, data, _ string) {
+		check(t, os.Remove(filepath.Join(data, "catalog.db")))
+		server := mvdtest.StartServer(t, mvdtest.Options{Data: data, Flags: []string{"--grace", "1s"}})
+		if expectWhole(t, server, "spooled"); server.Metric("mvd_gaps_total") != 1 {
+			t.Error("the gap at its end is not counted")
+		}
+	})
+}
+
 func TestManifests(t *testing.T) {
 	eachRelease(t, func(t *testing.T, data, _ string) {
 		fresh, store := t.TempDir(), filepath.Join(data, "store")

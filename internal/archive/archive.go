@@ -4,6 +4,7 @@ package archive
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -44,15 +45,13 @@ func (a *Archive) Run(ctx context.Context) error {
 		case <-time.After(5 * time.Second):
 		}
 	}
-	runner := jobs.Runner{Catalog: a.Catalog, Log: a.Log, Kind: jobUpkeep, Workers: 1, MaxBackoff: upkeepPeriod, Do: a.upkeep}
+	runner := jobs.Runner{Catalog: a.Catalog, Log: a.Log, Kind: jobUpkeep, Workers: 1, MaxBackoff: time.Minute, Do: a.upkeep}
 	return runner.Run(ctx)
 }
 
 func (a *Archive) upkeep(ctx context.Context, _ catalog.Job) (again time.Time, err error) {
-	if _, _, err := a.Expire(ctx, false); err != nil {
-		return time.Time{}, err
-	}
-	if err := a.Catalog.Prune(ctx, time.Now().Add(-history)); err != nil {
+	_, _, err = a.Expire(ctx, false)
+	if err = errors.Join(err, a.Catalog.Prune(ctx, time.Now().Add(-history)), a.catchUpAll(ctx)); err != nil {
 		return time.Time{}, err
 	}
 	return time.Now().Add(upkeepPeriod), nil

@@ -110,9 +110,10 @@ func importedMatch(fileName string, labels map[string]string, r catalog.Recordin
 		r.StartTime, r.EndTime = now.Add(-time.Duration(r.DurationMS)*time.Millisecond), now
 	}
 	m := catalog.NewMatch(id, importServer, catalog.OriginImport, labels, r.StartTime.Truncate(time.Microsecond))
-	m.AddRecording(r)
-	m.State, m.EndTime, m.EndReason = catalog.StateStored, r.EndTime, catalog.EndStopped
-	m.Progress.Until, m.Progress.Sealed = m.EndTime, true
+	m.Record(r)
+	m.Stop(catalog.EndStopped, r.EndTime)
+	m.Seal()
+	m.Conclude()
 	return m
 }
 

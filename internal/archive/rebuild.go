@@ -5,22 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/storage"
+	"github.com/q3mvd/mvd/internal/match"
 )
 
-const (
-	rebuildWorkers = 16
-	maxManifest    = 64 << 20
-)
+const rebuildWorkers = 16
 
 // Rebuilt counts what a rebuild did with the matches in the store.
 type Rebuilt struct {
@@ -29,51 +24,28 @@ type Rebuilt struct {
 	Problems []error
 }
 
-// folder is what the store holds of one match.
-type folder struct {
-	key       string
-	sizes     map[string]int64 // by object key
-	revisions []int
-}
-
 // Rebuild puts every match that has a manifest in the store into the catalog.
-// It changes nothing in the store and removes nothing, so it can be repeated.
+// It changes nothing in the store and removes nothing, so it can be repeated,
+// also beside a running service.
 func (a *Archive) Rebuild(ctx context.Context) (Rebuilt, error) {
 	r := &rebuild{Archive: a}
-	group, ctx := errgroup.WithContext(ctx)
+	unseen, err := a.Catalog.Keys(ctx)
+	if err != nil {
+		return Rebuilt{}, err
+	}
+	group, workers := errgroup.WithContext(ctx)
 	group.SetLimit(rebuildWorkers)
-	err := a.eachFolder(ctx, func(f *folder) {
-		group.Go(func() error { return r.restore(ctx, f) })
-	})
-	err = cmp.Or(group.Wait(), err)
+	for f, listErr := range folders(workers, a.Store, match.StorePrefix) {
+		if err = listErr; err == nil {
+			delete(unseen, f.key)
+			group.Go(func() error { return r.restore(workers, f) })
+		}
+	}
+	if err = cmp.Or(group.Wait(), err); err == nil && r.result.Added+r.result.Updated+r.result.Unchanged > 0 {
+		err = cmp.Or(r.reportUnseen(ctx, unseen), a.Catalog.Update(ctx, "", func(tx *catalog.Tx) error { return tx.LinkLabelled(ctx) }))
+	}
 	slices.SortFunc(r.result.Problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return r.result, err
-}
-
-func (a *Archive) eachFolder(ctx context.Context, visit func(*folder)) error {
-	var f *folder
-	for object, err := range a.Store.List(ctx, catalog.StorePrefix) {
-		if err != nil {
-			return err
-		}
-		key, _, _ := strings.Cut(strings.TrimPrefix(object.Key, catalog.StorePrefix), "/")
-		if f == nil || f.key != key {
-			if f != nil {
-				visit(f)
-			}
-			f = &folder{key: key, sizes: map[string]int64{}}
-		}
-		f.sizes[object.Key] = object.Size
-		if name, ok := strings.CutPrefix(object.Key, catalog.ManifestPrefix(key)); ok {
-			if revision, err := strconv.Atoi(strings.TrimSuffix(name, ".json")); err == nil {
-				f.revisions = append(f.revisions, revision)
-			}
-		}
-	}
-	if f != nil {
-		visit(f)
-	}
-	return nil
 }
 
 type rebuild struct {
@@ -83,88 +55,95 @@ type rebuild struct {
 	result Rebuilt
 }
 
-func (r *rebuild) problem(f *folder, format string, args ...any) {
+func (r *rebuild) problem(key, format string, args ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.result.Problems = append(r.result.Problems, fmt.Errorf("%s: %w", catalog.Folder(f.key), fmt.Errorf(format, args...)))
+	r.result.Problems = append(r.result.Problems, fmt.Errorf("%s: %w", match.Folder(key), fmt.Errorf(format, args...)))
 }
 
-func (r *rebuild) restore(ctx context.Context, f *folder) error {
-	m, err := r.latest(ctx, f)
-	if m == nil {
-		return err
-	}
-	for _, recording := range m.Recordings {
-		if size, found := f.sizes[m.FileKey(recording.Number)]; recording.Stored && (!found || size != recording.Size) {
-			r.problem(f, "recording %d is missing, or does not have the manifest's %d bytes", recording.Number, recording.Size)
-		}
-	}
-	id, outcome := m.ID, &r.result.Unchanged
-	err = r.Catalog.Update(ctx, m.ServerID, func(tx *catalog.Tx) error {
-		known, err := tx.MatchByKey(ctx, m.Key)
-		switch {
-		case errors.Is(err, catalog.ErrNotFound):
-			outcome = &r.result.Added
-			return tx.InsertFree(ctx, m)
-		case err != nil || known.Revision > m.Revision || known.Revision == m.Revision && known.State.Final():
-			return err
-		}
-		// The catalog is from an older backup.
-		id, m.ID, outcome = known.ID, known.ID, &r.result.Updated
-		return tx.Save(ctx, m)
-	})
-	if err != nil {
-		return err
-	}
-	if m.ID != id {
-		r.problem(f, "another match has the id %q, so this one is now %q", id, m.ID)
-	}
+func (r *rebuild) count(outcome *int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	*outcome++
+}
+
+func (r *rebuild) restore(ctx context.Context, f *folder) error {
+	known, err := r.Catalog.MatchByKey(ctx, f.key)
+	if errors.Is(err, catalog.ErrNotFound) {
+		// Before the manifest is read, which is gone by the time that this is false again.
+		if deleting, err := r.Catalog.Deleting(ctx, f.key); deleting || err != nil {
+			return err
+		}
+	} else if err != nil {
+		return err
+	}
+	m, damage, err := f.latest(ctx, r.Store)
+	for _, fault := range damage {
+		r.problem(f.key, "%w", fault)
+	}
+	if len(f.revisions) == 0 && known == nil {
+		r.problem(f.key, `there is no manifest: if the match is still in the spool, the service finishes it; if not, take its files in with "mvd import"`)
+	}
+	if m == nil {
+		return err
+	}
+	r.checkFiles(f, m)
+	if known == nil {
+		return r.add(ctx, m)
+	}
+	_, changed, err := r.takeManifest(ctx, f, known)
+	if changed {
+		r.count(&r.result.Updated)
+	} else {
+		r.count(&r.result.Unchanged)
+	}
+	return err
+}
+
+func (r *rebuild) checkFiles(f *folder, m *match.Match) {
+	for _, recording := range m.Recordings {
+		if size, found := f.files[recording.Number]; recording.Stored && (!found || size != recording.Size) {
+			r.problem(f.key, "recording %d is missing, or does not have the manifest's %d bytes", recording.Number, recording.Size)
+		}
+	}
+	for _, number := range f.unlisted(m) {
+		r.problem(f.key, `its manifest does not list %d.mvd: take that file in with "mvd import"`, number)
+	}
+}
+
+func (r *rebuild) add(ctx context.Context, m *match.Match) error {
+	id := m.ID
+	err := r.Catalog.Update(ctx, m.ServerID, func(tx *catalog.Tx) error {
+		if err := tx.InsertFree(ctx, m); err != nil {
+			return err
+		}
+		tx.Notify(catalog.TopicServer, m.ServerID)
+		return nil
+	})
+	if errors.Is(err, catalog.ErrExists) {
+		return nil // the service has just found it in the spool
+	} else if err != nil {
+		return err
+	}
+	if m.ID != id {
+		r.problem(m.Key, "another match has the id %q, so this one is now %q", id, m.ID)
+	}
+	r.count(&r.result.Added)
 	return nil
 }
 
-// latest returns the match of the highest manifest that can be read, or nil.
-func (r *rebuild) latest(ctx context.Context, f *folder) (*catalog.Match, error) {
-	if len(f.revisions) == 0 {
-		if _, err := r.Catalog.MatchByKey(ctx, f.key); !errors.Is(err, catalog.ErrNotFound) {
-			return nil, err // known, and not yet final
+// reportUnseen names the final matches of the catalog that the store has nothing of.
+func (r *rebuild) reportUnseen(ctx context.Context, keys map[string]bool) error {
+	for key := range keys {
+		m, err := r.Catalog.MatchByKey(ctx, key)
+		if err != nil && !errors.Is(err, catalog.ErrNotFound) {
+			return err
 		}
-		r.problem(f, `there is no manifest: its files can be taken in with "mvd import"`)
-		return nil, nil
-	}
-	slices.Sort(f.revisions)
-	highest := f.revisions[len(f.revisions)-1]
-	for _, revision := range slices.Backward(f.revisions) {
-		m, err := r.manifest(ctx, f.key, revision)
-		if errors.Is(err, catalog.ErrInvalid) || errors.Is(err, storage.ErrNotFound) {
-			r.problem(f, "revision %d: %w", revision, err)
-			continue
-		} else if err != nil {
-			return nil, err
+		if err == nil && m.Progress.Written > 0 {
+			if _, err := r.Store.Stat(ctx, (&match.Match{Key: key, Revision: m.Progress.Written}).ManifestKey()); err != nil {
+				r.problem(key, `the catalog has match %q, and the store does not: if it was deleted after the backup, "mvd delete" it again`, m.ID)
+			}
 		}
-		// The next update must not meet a damaged revision's name, and the damaged one may have been a hold.
-		m.Hold = m.Hold || revision != highest
-		m.Revision, m.Progress.Written = highest, highest
-		return m, nil
 	}
-	return nil, nil
-}
-
-func (r *rebuild) manifest(ctx context.Context, key string, revision int) (*catalog.Match, error) {
-	object, err := r.Store.Get(ctx, (&catalog.Match{Key: key, Revision: revision}).ManifestKey(), 0, maxManifest)
-	if err != nil {
-		return nil, err
-	}
-	defer object.Close()
-	text, err := io.ReadAll(object)
-	if err != nil {
-		return nil, err
-	}
-	m, err := catalog.ParseManifest(text)
-	if err == nil && m.Key != key {
-		err = fmt.Errorf("%w manifest: it belongs in %s", catalog.ErrInvalid, catalog.Folder(m.Key))
-	}
-	return m, err
+	return nil
 }

@@ -1,10 +1,12 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,6 +77,12 @@ func (rules Rules) expired(m *catalog.Match, now time.Time) bool {
 	return m.State.Final() && !m.Hold && now.Sub(m.EndTime) > rules.keep(m)
 }
 
+// expiredWhole reports whether a match has expired, and every other part of its claim too.
+func (rules Rules) expiredWhole(ctx context.Context, q catalog.Queries, m *catalog.Match, now time.Time) (bool, error) {
+	parts, err := q.Parts(ctx, m)
+	return err == nil && !slices.ContainsFunc(parts, func(part *catalog.Match) bool { return !rules.expired(part, now) }), err
+}
+
 var errKept = errors.New("the match is no longer expired")
 
 // Expire deletes the matches that have outlived the rules, and returns their
@@ -95,7 +103,9 @@ func (a *Archive) Expire(ctx context.Context, dryRun bool) (ids []string, size i
 			return nil, 0, err
 		}
 		for _, m := range page {
-			if !a.Rules.expired(m, now) {
+			if expired, err := a.Rules.expiredWhole(ctx, a.Catalog.Queries, m, now); err != nil {
+				return nil, 0, err
+			} else if !expired {
 				continue
 			}
 			if err := a.expire(ctx, m, now, dryRun || a.DryRun); errors.Is(err, errKept) || errors.Is(err, catalog.ErrNotFound) {
@@ -120,9 +130,12 @@ func (a *Archive) expire(ctx context.Context, seen *catalog.Match, now time.Time
 		log.InfoContext(ctx, "retention would delete a match")
 		return nil
 	}
+	if _, err := a.CatchUp(ctx, seen); err != nil { // a restored catalog may not know of a hold
+		return err
+	}
 	_, err := a.Catalog.Change(ctx, seen, func(tx *catalog.Tx, m *catalog.Match) error {
-		if !a.Rules.expired(m, now) { // a hold or a label has come since it was listed
-			return errKept
+		if expired, err := a.Rules.expiredWhole(ctx, tx.Queries, m, now); !expired { // a hold or a label has come since it was listed
+			return cmp.Or(err, errKept)
 		}
 		return tx.Delete(ctx, m)
 	})

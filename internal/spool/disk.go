@@ -164,6 +164,10 @@ func (d *disk) append(f file, name string, size int64, data []byte) error {
 	if err == nil {
 		err = d.sync(f)
 	}
+	if err == nil { // a deleted file still takes writes and syncs
+		_, err = os.Stat(name)
+		err = nameRemoval(err)
+	}
 	if err == nil {
 		d.size.Add(int64(len(data)))
 	} else if f.Truncate(size) != nil {
@@ -204,7 +208,14 @@ func (d *disk) syncFolder(name string) error {
 func (d *disk) probe() error {
 	name := filepath.Join(d.root, "probe")
 	defer func() { _ = os.Remove(name) }() // or the next probe writes over it
-	return d.writeFile(name, make([]byte, probeSize))
+	return nameRemoval(d.writeFile(name, make([]byte, probeSize)))
+}
+
+func nameRemoval(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrRemoved
+	}
+	return err
 }
 
 func (d *disk) writeFile(name string, data []byte) error {

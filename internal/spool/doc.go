@@ -16,6 +16,9 @@
 // [End], both as JSON; between them are demo packets, and a random claim for
 // each takeover.
 //
+// A note, KEY.note, is a match as JSON. It lets a match that has no recording in
+// the spool at the moment outlive its catalog.
+//
 // A bad block with no good one after it is a torn tail, and is cut off. Any
 // other is damage: the segment is copied aside, and reading goes on at the next
 // keyframe, after a declared gap.

@@ -74,6 +74,7 @@ type Reader struct {
 	key     Key
 	numbers []int // the segments still to read
 	number  int
+	damage  int
 	scanner
 }
 
@@ -100,6 +101,9 @@ func (r *Reader) Close() {
 // Meta returns the opening record once Next has passed it, or nil.
 func (r *Reader) Meta() *Meta { return r.meta }
 
+// Damage returns how many of the gaps so far were found in reading, and not declared by the writer.
+func (r *Reader) Damage() int { return r.damage }
+
 // Next returns the next packet, which holds until the next call, and the gap
 // that damage has left before it. At the end it returns io.EOF, with the gap
 // at the end if there is one.
@@ -120,8 +124,10 @@ func (r *Reader) Next() (demo.Packet, *demo.Gap, error) {
 				return nil, nil, fmt.Errorf("spool %s: %w", r.key, err)
 			}
 		case errors.Is(err, errDrained): // the closing record is lost
+			r.damage++
 			return nil, &demo.Gap{Cause: demo.GapDamaged}, io.EOF
 		case lost:
+			r.damage++
 			return p, &demo.Gap{Cause: demo.GapDamaged}, err
 		case errors.Is(err, io.EOF):
 			return nil, r.end.Gap, err

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 )
 
@@ -114,6 +115,32 @@ func (s *Spool) uploadLeftovers(ctx context.Context, key Key) error {
 		}
 	}
 	return err
+}
+
+// Summary is what a recording says of itself. Its Meta is nil if damage has taken that.
+type Summary struct {
+	Meta     *Meta
+	Position Position
+	End      *End // nil while it is open
+}
+
+// Summarize describes a recording without taking it over, or returns [ErrGone].
+func (s *Spool) Summarize(ctx context.Context, key Key) (summary Summary, err error) {
+	packets, err := s.Read(ctx, key)
+	if err != nil {
+		return summary, err
+	}
+	defer packets.Close()
+	last, err := s.tail(ctx, key, packets.numbers)
+	if err != nil {
+		return summary, err
+	}
+	if _, _, err := packets.Next(); err != nil && !errors.Is(err, io.EOF) {
+		return summary, err
+	}
+	summary = Summary{Meta: packets.Meta(), Position: last.at}
+	summary.End, err = endOf(last)
+	return summary, err
 }
 
 // tail returns the last good block of a recording.

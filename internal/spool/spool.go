@@ -2,6 +2,7 @@ package spool
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -19,6 +20,8 @@ var (
 	ErrGone = errors.New("the recording is not in the spool")
 	// ErrFenced says that another node has taken the recording over.
 	ErrFenced = errors.New("another node has taken the recording over")
+	// ErrRemoved says that the spool's folder, or a file in use, has been deleted.
+	ErrRemoved = errors.New("the spool's folder has been removed: put it back, or restart the service")
 	// ErrVersion says that a later release wrote the recording.
 	ErrVersion = errors.New("the spool was written by a later release")
 )
@@ -49,6 +52,9 @@ type Meta struct {
 	FPS        int       `json:"svFps"`
 	MaxClients int       `json:"maxClients"`
 	Start      time.Time `json:"start"`
+
+	// Catalog is what the catalog had of the match and its log when the recording began.
+	Catalog json.RawMessage `json:"catalog,omitempty"`
 }
 
 // Header returns the header of the recording's file, but for its configstrings,
@@ -61,7 +67,7 @@ func (m Meta) Header() demo.Header {
 type End struct {
 	// Gap declares frames that are missing at the end.
 	Gap *demo.Gap `json:"gap,omitempty"`
-	// Left is the match's end reason, if the log left it here.
+	// Left says why the claim ended, if it did so here.
 	Left string `json:"left,omitempty"`
 }
 

@@ -21,6 +21,10 @@
  * @property {string} state
  * @property {string} endReason
  * @property {string} lastError
+ * @property {string} warning
+ * @property {string} continues
+ * @property {string[]} continuedBy
+ * @property {number[]} lostRecordings
  * @property {string} startTime
  * @property {Record<string, string>} labels
  * @property {Recording[]} recordings

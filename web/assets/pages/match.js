@@ -1,6 +1,6 @@
 // One match: its live view while it runs, and each of its stored recordings.
 
-import { asPublic, get, matchPath, nextLook, queryOf } from "../api.js";
+import { asPublic, get, matchPath, nextLook, queryOf, root } from "../api.js";
 import { failure, fill, h } from "../dom.js";
 import { showRecording } from "../match/recording.js";
 import { clock, isLive, millisecondsOf, moment, stateBadge, wordsOf } from "../text.js";
@@ -98,8 +98,20 @@ function heading(match, shown) {
     ),
     h("div", { class: "chips" }, labelLinks(match)),
     match.lastError && failure(match.lastError),
+    match.warning && failure(match.warning),
+    match.continues && otherPart("The play begins in ", match.continues),
+    match.continuedBy.map((id) => otherPart("The play goes on in ", id)),
+    match.lostRecordings.map((number) => failure(`Recording ${number} is lost.`)),
     choice && h("nav", { class: "tabs", "aria-label": "Recordings" }, tabs),
   );
+}
+
+/**
+ * @param {string} words
+ * @param {string} id
+ */
+function otherPart(words, id) {
+  return h("p", { class: "notice" }, words, h("a", { href: root + matchPath(id) + queryOf() }, id), ".");
 }
 
 /**

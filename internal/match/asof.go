@@ -1,4 +1,4 @@
-package catalog
+package match
 
 import (
 	"maps"
@@ -10,7 +10,7 @@ import (
 func (m *Match) AsOf(t time.Time) *Match {
 	then := *m
 	playing := !m.Ended()
-	if m.playEnd() > t.UnixMicro() {
+	if m.PlayEnd() > t.UnixMicro() {
 		playing = true
 		then.State, then.EndTime, then.EndReason, then.LastError = StateRecording, time.Time{}, "", ""
 	}
@@ -31,8 +31,8 @@ func (m *Match) AsOf(t time.Time) *Match {
 	return &then
 }
 
-// playEnd is when the match ended, or 0 if it has not or has nothing to show.
-func (m *Match) playEnd() int64 {
+// PlayEnd is when the match ended, in microseconds, or 0 if it has not or has nothing to show.
+func (m *Match) PlayEnd() int64 {
 	if !m.Ended() || m.State == StateCancelled {
 		return 0
 	}

@@ -1,8 +1,11 @@
-package catalog
+package match
 
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
+	"strings"
+	"time"
 )
 
 // manifestVersion changes only when an older reader would misread a manifest.
@@ -11,6 +14,14 @@ const manifestVersion = 1
 type manifest struct {
 	Version int `json:"version"`
 	Match
+	// Claim is left out when it began and ended with the match.
+	Claim *manifestClaim `json:"claim,omitempty"`
+}
+
+type manifestClaim struct {
+	From   time.Time `json:"from"`
+	Until  time.Time `json:"until,omitzero"`
+	Reason EndReason `json:"reason,omitempty"`
 }
 
 // Manifest returns the match as the store keeps it. The same revision always
@@ -20,6 +31,9 @@ func (m *Match) Manifest() ([]byte, error) {
 	content.Progress = Progress{}
 	if m.State != StateFailed {
 		content.LastError = ""
+	}
+	if m.Lapsed() || !m.Progress.From.IsZero() {
+		content.Claim = &manifestClaim{m.ClaimStart(), m.Progress.Until, m.Progress.Reason}
 	}
 	text, err := json.MarshalIndent(content, "", "  ")
 	return append(text, '\n'), err
@@ -42,5 +56,22 @@ func ParseManifest(text []byte) (*Match, error) {
 		return nil, err
 	}
 	m.Progress = Progress{Until: m.EndTime, Sealed: true, Written: m.Revision}
+	if c := content.Claim; c != nil {
+		m.Progress.From, m.Progress.Until, m.Progress.Reason = c.From, c.Until, c.Reason
+	}
+	m.SetParts(m.Parts)
+	m.ReadLostLabel()
 	return m, CheckLabels(m.Labels)
+}
+
+// ReadLostLabel fills in Lost for a match that was stored with the label alone.
+func (m *Match) ReadLostLabel() {
+	if m.Lost != nil {
+		return
+	}
+	for word := range strings.FieldsSeq(m.Labels[LabelLostRecordings]) {
+		if number, err := strconv.Atoi(word); err == nil && number > 0 && m.Recording(number) == nil {
+			m.Lost = append(m.Lost, number)
+		}
+	}
 }

@@ -1,0 +1,142 @@
+package recorder_test
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo"
+)
+
+// oracle knows which frames a start asked for, from what the bot and the admin
+// did and from nothing that the service says. The clients of a night drop
+// nothing, so each such frame must be stored.
+type oracle struct {
+	lengthLimit time.Duration
+
+	orders    []*ask
+	console   *ask
+	consoles  []*ask
+	automatic bool
+	frames    []playedFrame
+	restored  bool
+}
+
+// ask is a start, and its stop once there is one.
+type ask struct {
+	id          string
+	from, until time.Time
+	discarded   bool
+	// The match was stopped and stored after the backup, and the service started with no rebuild, which it warns of.
+	forgotten bool
+	// The console's start may have been refused, with a line on the console, as another match was running.
+	doubtful bool
+	game     *game
+	sequence uint64
+}
+
+func (a *ask) stop() { a.until = time.Now() }
+
+type playedFrame struct {
+	tick           int
+	order, console *ask
+	automatic      bool
+	humans         bool
+}
+
+// active returns a if it has not been stopped and has not reached the length limit.
+func (o *oracle) active(a *ask, at time.Time) *ask {
+	if a == nil || !a.until.IsZero() || at.Sub(a.from) > o.lengthLimit {
+		return nil
+	}
+	return a
+}
+
+func (o *oracle) runningOrder() *ask {
+	if i := len(o.orders) - 1; i >= 0 && o.orders[i].until.IsZero() {
+		return o.orders[i]
+	}
+	return nil
+}
+
+func (o *oracle) played(tick int, at time.Time, humans bool) {
+	o.frames = append(o.frames, playedFrame{tick, o.active(o.runningOrder(), at), o.active(o.console, at), o.automatic, humans})
+}
+
+func (o *oracle) ordered(id string) {
+	o.orders, o.console = append(o.orders, &ask{id: id, from: time.Now()}), nil
+}
+
+func (o *oracle) consoleStarted(g *game) {
+	o.console = &ask{from: time.Now(), doubtful: o.active(o.runningOrder(), time.Now()) != nil, game: g, sequence: g.last()}
+	o.consoles = append(o.consoles, o.console)
+}
+
+// consoleStopped ends the console's match if there surely is one, and else perhaps the automatic one.
+func (o *oracle) consoleStopped() {
+	console := o.active(o.console, time.Now())
+	sure := console != nil && !console.doubtful && !o.restored || o.active(o.runningOrder(), time.Now()) != nil && !o.restored
+	o.console, o.automatic = nil, o.automatic && sure
+}
+
+func (o *oracle) mapLoaded(automatic bool) { o.console, o.automatic = nil, automatic }
+
+// catalogRestored allows for a stop that the catalog has forgotten until the bot
+// repeats it. A start that is still on its way may meet that match.
+func (o *oracle) catalogRestored() {
+	o.restored = true
+	for _, a := range o.consoles {
+		a.doubtful = a.doubtful || a.sequence > a.game.forgotten && len(o.orders) > 0
+	}
+}
+
+func (o *oracle) check(r *rig) {
+	holders := o.readMatches(r)
+	for _, f := range o.frames {
+		in := holders[f.tick]
+		// A match that the console began in a break of the bot's has the frames in its place.
+		inOrder := f.order != nil && slices.ContainsFunc(in, func(m *catalog.Match) bool {
+			return claimID(m) == f.order.id || m.Origin == catalog.OriginConsole
+		})
+		discarded := slices.ContainsFunc(o.orders, func(a *ask) bool { return a.discarded && (a == f.order || o.restored) })
+		switch {
+		case !o.restored && len(in) > 1:
+			r.t.Errorf("frame %d is stored %d times", f.tick, len(in))
+		case !o.restored && len(in) == 1 && in[0].Origin == catalog.OriginBot && !inOrder:
+			r.t.Errorf("frame %d is in %q, which did not ask for it", f.tick, in[0].ID)
+		case !f.humans || f.order != nil && (f.order.discarded || f.order.forgotten):
+		case f.order != nil && !inOrder:
+			r.t.Errorf("frame %d is not in %q", f.tick, f.order.id)
+		case len(in) == 0 && !discarded && (f.automatic || f.console != nil && !f.console.doubtful):
+			r.t.Errorf("frame %d is in no match (automatic: %v)", f.tick, f.automatic)
+		}
+	}
+	if left := r.segments(); len(left) > 0 {
+		r.t.Errorf("the spool still has %v", left)
+	}
+}
+
+func claimID(m *catalog.Match) string { return cmp.Or(m.Labels["continues"], m.ID) }
+
+// readMatches returns the matches that have each frame.
+func (o *oracle) readMatches(r *rig) map[int][]*catalog.Match {
+	holders := map[int][]*catalog.Match{}
+	for _, m := range r.all() {
+		// Only a start that had no room when its server went away is declared lost, and its frames come later.
+		gaveUp := m.Origin != catalog.OriginBot && m.EndReason == catalog.EndServerLost && len(m.Recordings) == 0
+		if !m.State.Final() || m.Labels["lost-recordings"] != "" && !gaveUp && !o.restored {
+			r.t.Fatalf("in the end there is %+v", m)
+		}
+		for i := range m.Recordings {
+			f := r.file(m, i)
+			for _, tick := range f.ticks {
+				holders[tick] = append(holders[tick], m)
+			}
+			if !o.restored && slices.ContainsFunc(f.gaps, func(g demo.Gap) bool { return g.Cause != demo.GapServerLost }) {
+				r.t.Errorf("%q has the gaps %+v", m.ID, f.gaps)
+			}
+		}
+	}
+	return holders
+}
