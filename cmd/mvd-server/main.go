@@ -56,7 +56,7 @@ and pre-roll, in that order of precedence.`,
 	root.SetFlagErrorFunc(flagError)
 	root.Flags().SortFlags = false
 	o.register(root.Flags())
-	for _, command := range []*cobra.Command{rebuildCommand(o), tokenCommand(o)} {
+	for _, command := range []*cobra.Command{backupCommand(o), restoreCommand(o), rebuildCommand(o), tokenCommand(o)} {
 		for _, name := range []string{"config", "data", "database", "storage"} {
 			command.Flags().AddFlag(root.Flags().Lookup(name))
 		}

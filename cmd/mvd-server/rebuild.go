@@ -10,18 +10,36 @@ import (
 )
 
 func rebuildCommand(o *options) *cobra.Command {
-	return &cobra.Command{
+	var newStore bool
+	command := &cobra.Command{
 		Use:   "rebuild",
 		Short: "Put every match in the store into the catalog",
-		Long: `Reads the manifests in the store, and adds or updates their matches in the catalog.
-Use it after losing the database, or to move from SQLite to PostgreSQL. It changes
-nothing in the store, and can be repeated. Tokens are not in the store.`,
+		Long: `Reads the manifests in the store, and adds or updates their matches in the catalog,
+which from then on belongs with that store. Use it after losing or restoring the
+database, or to move from SQLite to PostgreSQL. It changes no match in the store,
+and can be repeated. Tokens are not in the store.`,
 		Args: cobra.NoArgs,
-		RunE: o.then(rebuild),
+		RunE: o.then(func(command *cobra.Command, o *options) error {
+			return withArchive(command, o, func(a *archive.Archive) error {
+				// A mistyped store is empty, and must not take the place of the right one.
+				used, err := archive.HasMatches(command.Context(), a.Store)
+				if err == nil && (used || newStore) {
+					err = archive.Adopt(command.Context(), a.Catalog, a.Store)
+				} else if err == nil {
+					command.PrintErrln("The store has no matches. Are --storage and --data those of the service?")
+				}
+				if err != nil {
+					return err
+				}
+				return reportRebuild(command, o, a)
+			})
+		}),
 	}
+	command.Flags().BoolVar(&newStore, "new-store", false, "use this store from now on, although it has no matches")
+	return command
 }
 
-func rebuild(command *cobra.Command, o *options) (err error) {
+func withArchive(command *cobra.Command, o *options, fn func(*archive.Archive) error) (err error) {
 	ctx, a := command.Context(), &archive.Archive{Log: o.logger()}
 	if a.Catalog, err = o.openCatalog(ctx); err != nil {
 		return err
@@ -30,15 +48,16 @@ func rebuild(command *cobra.Command, o *options) (err error) {
 	if a.Store, err = o.openStore(ctx); err != nil {
 		return err
 	}
-	result, err := a.Rebuild(ctx)
+	return fn(a)
+}
+
+func reportRebuild(command *cobra.Command, o *options, a *archive.Archive) error {
+	result, err := a.Rebuild(command.Context())
 	for _, problem := range result.Problems {
 		command.PrintErrln(problem)
 	}
 	if err != nil {
 		return err
-	}
-	if result.Added+result.Updated+result.Unchanged == 0 {
-		command.PrintErrln("The store has no matches. Are --storage and --data those of the service?")
 	}
 	_, err = fmt.Fprintf(command.OutOrStdout(), "%d added, %d updated and %d unchanged in %s\n",
 		result.Added, result.Updated, result.Unchanged, o.catalogName())

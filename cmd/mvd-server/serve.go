@@ -73,6 +73,13 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	if p.Store, err = o.openStore(ctx); err != nil {
 		return err
 	}
+	finishCheck, err := stores.Check(ctx, p.Store, log)
+	if err != nil {
+		return err
+	}
+	if p.Store, err = archive.Paired(ctx, p.Catalog, p.Store, log); err != nil {
+		return err
+	}
 	var mirror storage.Store
 	if p.Catalog.Shared() {
 		mirror = p.Store
@@ -88,13 +95,12 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	if err := p.Scratch.Reset(); err != nil {
 		return err
 	}
-	finishCheck, err := stores.Check(ctx, p.Store, log)
-	if err != nil {
-		return err
-	}
 
 	p.Recorder = recorder.New(o.recorder, p.Catalog, p.Store, p.Spool, log, p.Metrics)
 	p.Archive = &archive.Archive{Catalog: p.Catalog, Store: p.Store, Scratch: p.Scratch, Log: log, Rules: o.retain, DryRun: o.dryRun}
+	if err := resumeBackup(ctx, p.Archive, log); err != nil {
+		return err
+	}
 	api, err := service.New(ctx, o.service, p)
 	if err != nil {
 		return err

@@ -3,8 +3,10 @@
 package league
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,5 +46,17 @@ func TestCatalogIsHiddenFromOtherUsers(t *testing.T) {
 		if info.Mode()&0o007 != 0 {
 			t.Errorf("%s has the mode %v", name, info.Mode())
 		}
+	}
+}
+
+// SIGQUIT ends a Go program the way a panic does.
+func TestTheShippedUnitRestartsAfterACrash(t *testing.T) {
+	t.Parallel()
+	server := mvdtest.StartServer(t, mvdtest.Options{})
+	server.Signal(syscall.SIGQUIT)
+	unit := read(t, "deploy/mvd-server.service")
+	prevented := regexp.MustCompile(fmt.Sprintf(`(?m)^RestartPreventExitStatus=.*\b%d\b`, server.Wait()))
+	if !strings.Contains(unit, "\nRestart=always\n") || prevented.MatchString(unit) {
+		t.Errorf("a crash exits %d, and the unit is:\n%s", server.Wait(), unit)
 	}
 }
