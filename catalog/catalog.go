@@ -63,6 +63,9 @@ func Open(ctx context.Context, source string) (*Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the catalog: %w", err)
 	}
+	if err := c.forgetLeftovers(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the catalog: %w", err), c.Close())
+	}
 	return c, nil
 }
 

@@ -72,7 +72,12 @@ func (q Queries) NextDelivery(ctx context.Context, queue, matchKey string) (*Eve
 		return nil, err
 	}
 	e.Cursor = cursor
-	return e, nil
+	// Another node may have queued the event just as its match was being deleted.
+	gone, err := q.gone(ctx, matchKey)
+	if gone {
+		e.dropPlayers()
+	}
+	return e, err
 }
 
 // RemoveDelivery takes an event out of a queue.

@@ -51,7 +51,7 @@ func (tx *Tx) Emit(event EventType, m *Match) {
 
 func (tx *Tx) writeEvents(ctx context.Context) error {
 	for _, e := range tx.events {
-		if _, err := tx.put(ctx, e, `INSERT INTO events (doc, time) VALUES (?, ?)`, e.Time.UnixMicro()); err != nil {
+		if _, err := tx.put(ctx, e, `INSERT INTO events (doc, time, match_key) VALUES (?, ?, ?)`, e.Time.UnixMicro(), e.Match.Key); err != nil {
 			return err
 		}
 	}
@@ -79,23 +79,35 @@ func (q Queries) CheckCursor(ctx context.Context, cursor int64) error {
 }
 
 // Events returns up to limit events after a cursor, in order.
-func (q Queries) Events(ctx context.Context, after int64, limit int) (events []Event, err error) {
+func (q Queries) Events(ctx context.Context, after int64, limit int) ([]Event, error) {
+	return q.selectEvents(ctx, `id > ? ORDER BY id LIMIT ?`, after, limit)
+}
+
+func (q Queries) selectEvents(ctx context.Context, where string, args ...any) (events []Event, err error) {
 	err = q.each(ctx, func(r *sql.Rows) error {
-		var e Event
-		var text sql.RawBytes
-		if err := r.Scan(&e.Cursor, &text); err != nil {
-			return err
-		}
-		err := json.Unmarshal(text, &e)
+		e, err := scanEvent(r)
 		events = append(events, e)
 		return err
-	}, `SELECT id, doc FROM events WHERE id > ? ORDER BY id LIMIT ?`, after, limit)
+	}, `SELECT id, doc FROM events WHERE `+where, args...)
 	return events, err
+}
+
+// scanEvent reads a row of a cursor and a doc.
+func scanEvent(r *sql.Rows) (e Event, err error) {
+	var text sql.RawBytes
+	if err = r.Scan(&e.Cursor, &text); err == nil {
+		err = json.Unmarshal(text, &e)
+	}
+	return e, err
 }
 
 // Prune forgets events, finished logs and nodes from before a time. The last
 // event before it stays, so that a cursor that has missed nothing stays good.
 func (c *Catalog) Prune(ctx context.Context, before time.Time) error {
+	// During a rolling upgrade, nodes of the earlier release may have deleted more.
+	if err := c.forgetLeftovers(ctx); err != nil {
+		return err
+	}
 	return c.Update(ctx, "", func(tx *Tx) error {
 		for _, statement := range []string{
 			`DELETE FROM events WHERE id < (SELECT max(id) FROM events WHERE time < ?)`,

@@ -131,7 +131,7 @@ func (tx *Tx) Save(ctx context.Context, m *Match, events ...EventType) error {
 	return tx.index(ctx, m)
 }
 
-// Delete removes a final match that is not held, and queues the removal of its files.
+// Delete removes a final match that is not held, with its players' names, and queues the removal of its files.
 func (tx *Tx) Delete(ctx context.Context, m *Match) error {
 	switch {
 	case m.Hold:
@@ -139,13 +139,16 @@ func (tx *Tx) Delete(ctx context.Context, m *Match) error {
 	case !m.State.Final():
 		return fmt.Errorf("match %q is still %s: %w", m.ID, m.State, ErrHeld)
 	}
-	if _, err := tx.exec(ctx, `DELETE FROM terms WHERE ref = (SELECT ref FROM matches WHERE key = ?)`, m.Key); err != nil {
+	if err := tx.setTerms(ctx, m.Key, nil); err != nil {
 		return err
 	}
 	if _, err := tx.exec(ctx, `DELETE FROM matches WHERE key = ?`, m.Key); err != nil {
 		return err
 	}
 	tx.Emit(EventDeleted, m)
+	if err := tx.forget(ctx, m.Key); err != nil {
+		return err
+	}
 	return tx.Enqueue(ctx, JobFinalize, m.Key, Now())
 }
 

@@ -80,6 +80,15 @@ func (q Queries) number(ctx context.Context, query string, args ...any) (n int64
 	return n, err
 }
 
+// texts returns the column of text that a query selects.
+func (q Queries) texts(ctx context.Context, query string, args ...any) (all []string, err error) {
+	err = q.each(ctx, func(r *sql.Rows) error {
+		all = append(all, "")
+		return r.Scan(&all[len(all)-1])
+	}, query, args...)
+	return all, err
+}
+
 // docs decodes the JSON column that a query selects.
 func docs[T any](ctx context.Context, q Queries, query string, args ...any) (all []*T, err error) {
 	err = q.each(ctx, func(r *sql.Rows) error {

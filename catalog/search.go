@@ -150,8 +150,12 @@ func termsOf(m *Match) map[term]bool {
 
 // index brings a match's terms up to date.
 func (tx *Tx) index(ctx context.Context, m *Match) error {
+	return tx.setTerms(ctx, m.Key, termsOf(m))
+}
+
+// setTerms makes these the only terms of the match with this key. It uses up the map.
+func (tx *Tx) setTerms(ctx context.Context, key string, missing map[term]bool) error {
 	const ref = `(SELECT ref FROM matches WHERE key = ?)`
-	missing := termsOf(m)
 	var stale []term
 	err := tx.each(ctx, func(r *sql.Rows) error {
 		var t term
@@ -161,26 +165,40 @@ func (tx *Tx) index(ctx context.Context, m *Match) error {
 		}
 		delete(missing, t)
 		return err
-	}, `SELECT kind, term FROM terms WHERE ref = `+ref, m.Key)
+	}, `SELECT kind, term FROM terms WHERE ref = `+ref, key)
 	if err != nil {
 		return err
 	}
 	for _, t := range stale {
-		if _, err := tx.exec(ctx, `DELETE FROM terms WHERE ref = `+ref+` AND kind = ? AND term = ?`, m.Key, t.kind, t.text); err != nil {
+		if _, err := tx.exec(ctx, `DELETE FROM terms WHERE ref = `+ref+` AND kind = ? AND term = ?`, key, t.kind, t.text); err != nil {
 			return err
 		}
 	}
 	for t := range missing {
 		if _, err := tx.exec(ctx, `INSERT INTO terms (ref, start_time, kind, term) SELECT ref, start_time, ?, ? FROM matches WHERE key = ?`,
-			t.kind, t.text, m.Key); err != nil {
+			t.kind, t.text, key); err != nil {
 			return err
 		}
 	}
-	if len(missing) == 0 {
-		return nil
+	return tx.reviewNames(ctx, slices.AppendSeq(stale, maps.Keys(missing)))
+}
+
+// reviewNames keeps the table of names to those that some match has, after these terms came or went.
+func (tx *Tx) reviewNames(ctx context.Context, changed []term) error {
+	// In order, so that two matches with the same players cannot deadlock.
+	slices.SortFunc(changed, func(a, b term) int { return strings.Compare(a.text, b.text) })
+	for _, t := range changed {
+		if t.kind != termPlayer {
+			continue
+		}
+		// This locks a name's row without changing it. So no transaction removes a
+		// name while another, which it cannot see yet, adds a match of that player.
+		if _, err := tx.exec(ctx, `INSERT INTO names (name) VALUES (?) ON CONFLICT (name) DO UPDATE SET name = excluded.name WHERE 1 = 0`, t.text); err != nil {
+			return err
+		}
+		if _, err := tx.exec(ctx, `DELETE FROM names WHERE name = ? AND NOT EXISTS (SELECT 1 FROM terms WHERE kind = ? AND term = ?)`, t.text, t.kind, t.text); err != nil {
+			return err
+		}
 	}
-	// In order, so that two matches with the same new players cannot deadlock.
-	_, err = tx.exec(ctx, `INSERT INTO names (name) SELECT term FROM terms WHERE ref = `+ref+` AND kind = ? ORDER BY term
-		ON CONFLICT DO NOTHING`, m.Key, termPlayer)
-	return err
+	return nil
 }

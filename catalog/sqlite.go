@@ -19,6 +19,8 @@ const (
 	maxGroup = 128
 )
 
+var sqliteTypes = strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{text}}", "TEXT", "{{clustered}}", "WITHOUT ROWID")
+
 // sqlite has one writer. Updates that queue for it share a commit, so that a
 // thousand matches that stop at once do not wait for a thousand syncs in a row.
 type sqlite struct {
@@ -40,14 +42,13 @@ type group struct {
 func openSQLite(ctx context.Context, path string) (engine, Queries, error) {
 	source := "file:" + url.PathEscape(path) +
 		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-16384)"
+		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-16384)&_pragma=secure_delete(ON)"
 	writer, err := sql.Open("sqlite", source)
 	if err != nil {
 		return nil, Queries{}, err
 	}
 	writer.SetMaxOpenConns(1)
-	types := strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{text}}", "TEXT", "{{clustered}}", "WITHOUT ROWID")
-	if err := migrate(ctx, writer, goose.DialectSQLite3, types); err != nil {
+	if err := migrate(ctx, writer, goose.DialectSQLite3, sqliteTypes); err != nil {
 		return nil, Queries{}, errors.Join(err, writer.Close())
 	}
 	readers, err := sql.Open("sqlite", source+"&_pragma=query_only(1)")

@@ -270,3 +270,17 @@ func TestEachCallIsLoggedWithItsMatch(t *testing.T) {
 		}
 	}
 }
+
+func TestWatchNamesNoPlayerOfADeletedMatch(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, func(s *setup) { s.Public, s.LiveDelay = true, 0 })
+	admin := n.admin()
+	admin.record("game", duel)
+	wantReply(t, admin.http("DELETE", matchPath("game"), ""), 200, "")
+	watch, _ := n.as("").watch(&mvdv1.WatchMatchesRequest{Cursor: "0"})
+	for e := new(mvdv1.WatchMatchesResponse); e.GetEvent() != mvdv1.MatchEvent_MATCH_EVENT_DELETED; {
+		if e = must(watch.Recv()); e.GetMatch().GetMatchId() != "game" || strings.Contains(e.String(), "Sarge") {
+			t.Errorf("the public sees %v", e)
+		}
+	}
+}
