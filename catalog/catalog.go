@@ -61,7 +61,7 @@ func Open(ctx context.Context, source string) (*Catalog, error) {
 		c.engine, c.Queries, err = openSQLite(ctx, source)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open the catalog: %w", err)
+		return nil, fmt.Errorf("open the catalog: %w", nameDisk(err))
 	}
 	if err := c.forgetLeftovers(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the catalog: %w", err), c.Close())

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	sqliteReaders = 4
+	// sqliteReaders is more than the service lets its readers use at once.
+	sqliteReaders = 8
 	// maxGroup is how many updates share one commit at most.
 	maxGroup = 128
 )
@@ -24,6 +25,7 @@ var sqliteTypes = strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINC
 // sqlite has one writer. Updates that queue for it share a commit, so that a
 // thousand matches that stop at once do not wait for a thousand syncs in a row.
 type sqlite struct {
+	path            string
 	writer, readers *sql.DB
 
 	queued atomic.Int32
@@ -42,7 +44,7 @@ type group struct {
 func openSQLite(ctx context.Context, path string) (engine, Queries, error) {
 	source := "file:" + url.PathEscape(path) +
 		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-16384)&_pragma=secure_delete(ON)"
+		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-16384)&_pragma=secure_delete(ON)&_pragma=wal_autocheckpoint(" + checkpointPages + ")"
 	writer, err := sql.Open("sqlite", source)
 	if err != nil {
 		return nil, Queries{}, err
@@ -57,7 +59,7 @@ func openSQLite(ctx context.Context, path string) (engine, Queries, error) {
 	}
 	readers.SetMaxOpenConns(sqliteReaders)
 	readers.SetMaxIdleConns(sqliteReaders)
-	return &sqlite{writer: writer, readers: readers}, Queries{db: readers}, nil
+	return &sqlite{path: path, writer: writer, readers: readers}, Queries{db: readers}, nil
 }
 
 func (s *sqlite) transact(ctx context.Context, _ string, fn func(*sql.Tx) error) error {
@@ -88,7 +90,9 @@ func (s *sqlite) join(ctx context.Context, fn func(*sql.Tx) error) (*group, erro
 	defer func() {
 		if g.err != nil || g.updates == maxGroup || s.queued.Load() == 0 {
 			s.group = nil
-			g.end()
+			if g.end(); onDisk(g.err) {
+				_ = s.restartLog(ctx) // the next update reports a disk that this does not help
+			}
 		}
 	}()
 	return g, g.run(ctx, fn)
