@@ -2,14 +2,23 @@ package service
 
 import (
 	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	health "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/pgtest"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
@@ -159,6 +168,79 @@ func TestLinks(t *testing.T) {
 	brief := startNode(t, func(s *setup) { s.LinkExpiry = time.Second }).as("")
 	link := brief.importOld("old", nil).GetDownloadUrl()
 	testbed.Eventually(t, "the link to expire", func() bool { return brief.get(link).says("the link has expired") })
+}
+
+func TestFirstTokenEndsEarlierLinks(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	anybody := n.as("")
+	webhookLink := func() string {
+		m := new(mvdv1.Match)
+		must(0, protojson.Unmarshal(must(n.MatchJSON(t.Context(), must(n.parts.Catalog.Match(t.Context(), "old")))), m))
+		return m.GetRecordings()[0].GetDownloadUrl()
+	}
+	r := anybody.importOld("old", nil)
+	early := []string{r.GetDownloadUrl(), r.GetPublicUrl(), webhookLink()}
+	for _, link := range early {
+		wantReply(t, anybody.get(link), 200, "MVD1")
+	}
+	n.admin()
+	for _, link := range early {
+		wantReply(t, anybody.get(link), 403, "while the service had no tokens")
+	}
+	wantReply(t, anybody.get(webhookLink()), 200, "MVD1")
+}
+
+func TestUnknownTokensAreLimitedBeforeAnyQuery(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	admin := n.admin()
+	// With the catalog closed, a query shows as a failure of the database.
+	must(0, n.parts.Catalog.Close())
+	queries := func(from func(i int) string) (made int) {
+		for i := range 2000 {
+			c := callerOf(n.identify(t.Context(), fmt.Sprintf("mvd_%012d_secret", i), from(i), ""))
+			if errors.Is(c.refusal, catalog.ErrUnavailable) {
+				made++
+			} else if reasonOf(c.refusal) != reasonTokens {
+				t.Fatalf("got %v", c.refusal)
+			}
+		}
+		return made
+	}
+	begun := time.Now()
+	allowed := func(perSecond int) int { return perSecond * (burstTime + 1 + int(time.Since(begun).Seconds())) }
+	if made := queries(func(int) string { return "192.0.2.1:1" }); made == 0 || made > allowed(tokenQueriesEach) {
+		t.Errorf("one address caused %d queries", made)
+	}
+	if made := queries(func(i int) string { return fmt.Sprintf("[2001:db8:%x::1]:1", i) }); made <= tokenQueriesEach*burstTime || made > allowed(tokenQueriesAll) {
+		t.Errorf("many addresses caused %d queries", made)
+	}
+	if c := callerOf(n.identify(t.Context(), admin.secret, "192.0.2.1:1", "")); !c.among(admins) {
+		t.Errorf("a known token from the same address: %v", c.refusal)
+	}
+}
+
+func TestHealthWatchesShutNobodyElseOut(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, func(s *setup) { s.MaxStreams = 8 })
+	link := n.admin().importOld("old", nil).GetDownloadUrl()
+	watch := func(from net.IP) error {
+		dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: from}}
+		dial := func(ctx context.Context, addr string) (net.Conn, error) { return dialer.DialContext(ctx, "tcp", addr) }
+		conn := must(grpc.NewClient(n.GRPCAddr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithContextDialer(dial)))
+		t.Cleanup(func() { _ = conn.Close() })
+		_, err := must(health.NewHealthClient(conn).Watch(t.Context(), &health.HealthCheckRequest{})).Recv()
+		return err
+	}
+	first, second := net.IPv4(127, 0, 0, 1), net.IPv4(127, 0, 0, 2)
+	for range 6 {
+		must(0, watch(first))
+	}
+	wantCode(t, watch(first), codes.ResourceExhausted, "this caller has 6, and the rest of this node's 8 are kept for others")
+	must(0, errors.Join(watch(second), watch(second)))
+	wantCode(t, watch(second), codes.ResourceExhausted, "limit is 8")
+	wantReply(t, n.as("").get(link), 200, "MVD1")
 }
 
 func TestOtherSitesAreRefused(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/q3mvd/mvd/service/internal/sockets"
 )
 
 // call runs handle if the rule of this name and the limits let the caller in.
@@ -19,15 +21,19 @@ func (s *Service) call(ctx context.Context, name string, subject func() any, han
 	begun, rule, c := time.Now(), rules[name], callerOf(ctx)
 	err := s.admit(c, rule)
 	if err == nil {
-		err = s.supervise(ctx, c, rule.kind, handle)
+		err = s.occupy(ctx, c, rule, handle)
 	}
 	outcome, took := statusOf(err), time.Since(begun)
 
 	name = strings.TrimPrefix(name, "/mvd.v1.RecorderService/")
 	s.metrics.count(name, rule.kind, outcome.Code(), took)
-	if level := logLevel(rule.kind, outcome); s.parts.Log.Enabled(ctx, level) {
-		attrs := []any{"call", name, "code", outcome.Code().String(), "took", took, "from", c.addr.String()}
-		s.parts.Log.Log(ctx, level, "call", append(attrs, details(c, subject, err)...)...)
+	attrs := func() []any {
+		return append([]any{"call", name, "code", outcome.Code().String(), "took", took, "from", c.addr.String()}, details(c, subject, err)...)
+	}
+	if why := reasonOf(err); why != "" {
+		s.refusals.note(audienceNames[c.is], why, attrs()...)
+	} else if level := logLevel(rule.kind, outcome); s.parts.Log.Enabled(ctx, level) {
+		s.parts.Log.Log(ctx, level, "call", attrs()...)
 	}
 	return outcome.Err()
 }
@@ -37,31 +43,47 @@ func (s *Service) admit(c *caller, r rule) error {
 		if s.stopping.Err() != nil {
 			return errStopping
 		}
-		if err := s.rates.take(c.account()); err != nil {
+		if err := s.limits.rate.take(c.account()); err != nil {
 			return err
 		}
 	}
 	switch {
 	case c.among(r.who):
-		return nil
+		return s.shedder.check(thresholdOf(c, r.cost))
 	case c.grant == nil:
 		return c.refusal
 	}
 	return refuse(errDenied, "a token with the role %s may not make this call", c.grant.Role)
 }
 
-// supervise holds a long call to the limit on streams, and ends it when its
-// token is revoked or the service stops.
-func (s *Service) supervise(ctx context.Context, c *caller, k kind, handle func(context.Context) error) error {
-	if k == query || k == change || k == probe {
-		return recovered(func() error { return handle(ctx) })
+// occupy runs a call in its places in the quotas, and keeps its connection open.
+// A reader's call that takes no place leaves its connection among the idle ones.
+func (s *Service) occupy(ctx context.Context, c *caller, r rule, handle func(context.Context) error) error {
+	quotas := s.limits.quotasOf(c, r)
+	for _, q := range quotas {
+		leave, err := q.enter(c, r.kind)
+		if err != nil {
+			return err
+		}
+		defer leave()
 	}
-	leave, err := s.streams.enter(c.is, k)
-	if err != nil {
-		return err
+	if !c.yields() || len(quotas) > 0 {
+		defer sockets.Use(localAddr(ctx), !c.yields())()
 	}
-	defer leave()
+	safely := func(ctx context.Context) error { return recovered(func() error { return handle(ctx) }) }
+	switch {
+	case r.kind == query && r.cost == reading:
+		return s.turns.lookUp(ctx, func() error { return safely(ctx) })
+	case r.kind == query || r.kind == change || r.kind == probe:
+		return safely(ctx)
+	case r.kind == feed:
+		return s.shedder.guard(ctx, thresholdOf(c, r.cost), func(ctx context.Context) error { return s.supervise(ctx, c, r.kind, safely) })
+	}
+	return s.supervise(ctx, c, r.kind, safely)
+}
 
+// supervise ends a long call when its token is revoked or the service stops.
+func (s *Service) supervise(ctx context.Context, c *caller, k kind, handle func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if c.grant != nil {
@@ -70,7 +92,7 @@ func (s *Service) supervise(ctx context.Context, c *caller, k kind, handle func(
 	if k == feed {
 		defer context.AfterFunc(s.stopping, func() { cancel(errStopping) })()
 	}
-	err = recovered(func() error { return handle(ctx) })
+	err := handle(ctx)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

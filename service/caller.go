@@ -12,9 +12,11 @@ import (
 // caller is who makes a call.
 type caller struct {
 	is audience // one kind
-	// grant is nil for visitors and strangers, and refusal says why.
+	// grant is nil for visitors and strangers, and refusal says why. A link's
+	// holder has that of the link's issuer, if the link has one.
 	grant   *token.Grant
 	refusal error
+	link    link // of its holder
 	addr    netip.Addr
 	baseURL string // how this caller reaches the HTTP port
 }
@@ -33,7 +35,7 @@ func callerOf(ctx context.Context) *caller {
 func (s *Service) identify(ctx context.Context, secret, remote, host string) context.Context {
 	from, _ := netip.ParseAddrPort(remote) // all callers with no address count as one
 	c := &caller{is: strangers, addr: from.Addr().Unmap(), baseURL: s.baseURL(host)}
-	switch c.grant, c.refusal = s.keyring.Check(ctx, secret); {
+	switch c.grant, c.refusal = s.keyring.Check(ctx, secret, func() error { return s.limits.mayQueryToken(c) }); {
 	case c.grant != nil:
 		c.is = audiences[c.grant.Role]
 	case s.config.Public && errors.Is(c.refusal, token.ErrMissing):
@@ -45,9 +47,12 @@ func (s *Service) identify(ctx context.Context, secret, remote, host string) con
 // among reports whether the caller is in an audience.
 func (c *caller) among(who audience) bool { return c.is&who != 0 }
 
+// yields reports whether the caller only reads, and so gets no more than a share of the node.
+func (c *caller) yields() bool { return !c.among(staff | servers) }
+
 // tokenID is empty if the caller has no token.
 func (c *caller) tokenID() string {
-	if c.grant == nil {
+	if c.grant == nil || c.among(linkHolders) {
 		return ""
 	}
 	return c.grant.ID

@@ -14,6 +14,7 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/scratch"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -69,18 +70,23 @@ func conversionOf(r *mvdv1.DownloadRecordingRequest) (o export.Options, err erro
 // refusal, ranges work, and a slow reader keeps nobody else's conversion waiting.
 func (s *Service) convert(ctx context.Context, m *catalog.Match, r *catalog.Recording, o export.Options) (*download, error) {
 	key := fmt.Sprintf("%s %#v", m.FileKey(r.Number), o)
-	file, err := s.conversions.Get(ctx, key, func(ctx context.Context, w io.Writer) error {
-		stored, err := s.openStored(ctx, m, r)
-		if err != nil {
-			return err
-		}
-		defer stored.Close()
-		return recovered(func() error { return export.Write(ctx, w, stored, stored.Size(), o) })
+	file, err := s.converted(ctx, key, func(ctx context.Context, w io.Writer) error {
+		return s.decodeStored(ctx, m, r, func(file *io.SectionReader) error { return export.Write(ctx, w, file, file.Size(), o) })
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &download{file, fileName(m, r.Number, suffixOf(o)), file.Size(), file.SHA256}, nil
+}
+
+// converted returns a file from the cache, which write makes if need be. Under load
+// the caller stops waiting, and the work ends with the last caller who wanted it.
+func (s *Service) converted(ctx context.Context, key string, write func(context.Context, io.Writer) error) (file *scratch.Cached, err error) {
+	err = s.shedder.guard(ctx, thresholdOf(callerOf(ctx), heavy), func(ctx context.Context) (err error) {
+		file, err = s.conversions.Get(ctx, key, write)
+		return err
+	})
+	return file, err
 }
 
 // suffixOf tells a recording's conversions apart, as in "-sarge-90s-120s-public.dm_68".

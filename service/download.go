@@ -7,12 +7,10 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/export"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
-	"github.com/q3mvd/mvd/storage"
 )
 
 // downloadPiece is the size of a gRPC download's messages.
@@ -74,17 +72,9 @@ func (s *Service) open(ctx context.Context, c *caller, m *catalog.Match, request
 	return &download{stored, fileName(m, recording.Number, ".mvd"), stored.Size(), recording.SHA256}, nil
 }
 
-func (s *Service) openStored(ctx context.Context, m *catalog.Match, r *catalog.Recording) (*storage.Reader, error) {
-	stored, err := storage.Open(ctx, s.parts.Store, m.FileKey(r.Number))
-	if err == nil && stored.Size() != r.Size {
-		return nil, refuse(errDamaged, "the store holds %d bytes of this file's %d", stored.Size(), r.Size)
-	}
-	return stored, err
-}
-
 func (a api) DownloadRecording(r *mvdv1.DownloadRecordingRequest, stream mvdv1.RecorderService_DownloadRecordingServer) error {
 	ctx := stream.Context()
-	m, err := a.parts.Catalog.Match(ctx, r.GetMatchId())
+	m, err := a.findMatch(ctx, r.GetMatchId())
 	if err != nil {
 		return err
 	}
@@ -104,7 +94,7 @@ func (a api) DownloadRecording(r *mvdv1.DownloadRecordingRequest, stream mvdv1.R
 	piece := &mvdv1.DownloadRecordingResponse{FileName: file.name, SizeBytes: size(file.size), Sha256: file.sha256}
 	for left := file.size - offset; ; piece = new(mvdv1.DownloadRecordingResponse) {
 		piece.Data = make([]byte, min(left, downloadPiece))
-		if _, err := io.ReadFull(&watchedReader{ctx: ctx, ReadSeeker: file}, piece.GetData()); err != nil {
+		if _, err := io.ReadFull(a.sending(ctx, file), piece.GetData()); err != nil {
 			return err
 		}
 		left -= int64(len(piece.GetData()))
@@ -119,7 +109,7 @@ func (s *Service) serveDownload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return refuse(errInvalid, "%q is not the number of a recording", r.PathValue("number"))
 	}
-	m, err := s.parts.Catalog.Match(r.Context(), r.PathValue("match"))
+	m, err := s.findMatch(r.Context(), r.PathValue("match"))
 	if err != nil {
 		return err
 	}
@@ -138,10 +128,9 @@ func (s *Service) serveRecording(w http.ResponseWriter, r *http.Request, c *call
 	}
 	defer file.Close()
 
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.name}))
-	w.Header().Set("ETag", strconv.Quote(file.sha256))
-	content := &watchedReader{ctx: r.Context(), ReadSeeker: file}
-	http.ServeContent(w, r, "", time.Time{}, content)
-	return content.failure()
+	return s.sendFile(w, r, http.Header{
+		"Content-Type":        {"application/octet-stream"},
+		"Content-Disposition": {mime.FormatMediaType("attachment", map[string]string{"filename": file.name})},
+		"Etag":                {strconv.Quote(file.sha256)},
+	}, file)
 }

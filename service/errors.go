@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"strings"
+	"syscall"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc/codes"
@@ -34,6 +36,7 @@ var (
 	errLimit    = errors.New("over a limit")
 	errTimeout  = errors.New("timed out")
 	errDamaged  = errors.New("damaged")
+	errBehind   = errors.New("falling behind")
 	errStopping = errors.New("this node is stopping")
 )
 
@@ -50,6 +53,8 @@ func refuse(kind error, format string, args ...any) error {
 	return refusal{kind, fmt.Sprintf(format, args...)}
 }
 
+const storeUnavailable = "the store is unavailable"
+
 // statuses is searched in order. Where it has a message, that stands in for the
 // error's own, which may name hosts and paths and goes to the log alone.
 var statuses = []struct {
@@ -57,11 +62,14 @@ var statuses = []struct {
 	code    codes.Code
 	message string
 }{
+	{err: catalog.ErrDisk, code: codes.Unavailable, message: catalog.ErrDisk.Error()},
+	{err: scratch.ErrNoRoom, code: codes.Unavailable},
 	{err: catalog.ErrUnavailable, code: codes.Unavailable, message: "the database is unavailable"},
-	{err: storage.ErrUnavailable, code: codes.Unavailable, message: "the store is unavailable"},
+	{err: storage.ErrUnavailable, code: codes.Unavailable, message: storeUnavailable},
 	{err: recorder.ErrUnavailable, code: codes.Unavailable},
 	{err: storage.ErrNotFound, code: codes.DataLoss, message: "the file is missing from the store"},
 	{err: errStopping, code: codes.Unavailable},
+	{err: errBehind, code: codes.Unavailable},
 
 	{err: token.ErrMissing, code: codes.Unauthenticated},
 	{err: token.ErrUnknown, code: codes.Unauthenticated},
@@ -107,6 +115,8 @@ func statusOf(err error) *status.Status {
 	for _, s := range statuses {
 		switch {
 		case !errors.Is(err, s.err):
+		case s.message == storeUnavailable:
+			return status.New(s.code, s.message+causeOf(err))
 		case s.message != "":
 			return status.New(s.code, s.message)
 		default:
@@ -116,7 +126,37 @@ func statusOf(err error) *status.Status {
 	if s, ok := status.FromError(err); ok { // gRPC's or the gateway's own
 		return s
 	}
+	if _, ok := errors.AsType[storeReply](err); ok {
+		return status.New(codes.Unavailable, storeUnavailable+causeOf(err))
+	}
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return status.New(codes.Unavailable, "the node cannot use its data or storage folder"+causeOf(err))
+	}
 	return status.New(codes.Internal, "internal error: the service's log has the details")
+}
+
+// storeReply is an S3 store's answer, as an error.
+type storeReply interface {
+	error
+	HTTPStatusCode() int
+}
+
+// causeOf returns what a store or the system said, with no host or path, to follow a message.
+func causeOf(err error) string {
+	if reply, ok := errors.AsType[storeReply](err); ok && reply.HTTPStatusCode() >= http.StatusMultipleChoices {
+		name := http.StatusText(reply.HTTPStatusCode())
+		if named := interface{ ErrorCode() string }(nil); errors.As(err, &named) {
+			name = named.ErrorCode()
+		}
+		return fmt.Sprintf(": it answered %d %.60q", reply.HTTPStatusCode(), name)
+	}
+	switch errno, ok := errors.AsType[syscall.Errno](err); {
+	case ok && errno == syscall.ENOSPC:
+		return ": its disk is full"
+	case ok:
+		return ": " + errno.Error()
+	}
+	return ""
 }
 
 // writeError answers an HTTP request with a status, as JSON.

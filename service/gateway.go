@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -21,10 +22,44 @@ var jsonOutput = protojson.MarshalOptions{EmitDefaultValues: true}
 
 type requestKey struct{}
 
-// gateway serves the routes that are generated from the proto.
+// gateway serves the routes that are generated from the proto. There is one for
+// readers and one for all others, because a codec is not told whose answer it writes.
 func (s *Service) gateway(ctx context.Context) (http.Handler, error) {
+	codec := jsonCodec{&runtime.JSONPb{MarshalOptions: jsonOutput}}
+	direct, directErr := s.gatewayWith(ctx, codec)
+	inTurn, inTurnErr := s.gatewayWith(ctx, readersCodec{codec, s.turns})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		query, err := spellOut(r.URL.RawQuery)
+		if err != nil {
+			writeError(w, err)
+			return
+		}
+		r = r.Clone(context.WithValue(r.Context(), requestKey{}, r))
+		if r.URL.RawQuery = query; callerOf(r.Context()).yields() {
+			inTurn.ServeHTTP(w, r)
+		} else {
+			direct.ServeHTTP(w, r)
+		}
+	}), errors.Join(directErr, inTurnErr)
+}
+
+// readersCodec writes each answer in a turn, since that costs more than finding it.
+type readersCodec struct {
+	jsonCodec
+	turns *turns
+}
+
+func (c readersCodec) Marshal(answer any) (text []byte, err error) {
+	err = c.turns.compute(context.Background(), func() (err error) {
+		text, err = c.jsonCodec.Marshal(answer)
+		return err
+	})
+	return text, err
+}
+
+func (s *Service) gatewayWith(ctx context.Context, codec runtime.Marshaler) (http.Handler, error) {
 	mux := runtime.NewServeMux(
-		runtime.WithMarshalerOption(runtime.MIMEWildcard, jsonCodec{&runtime.JSONPb{MarshalOptions: jsonOutput}}),
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, codec),
 		// A match's id may hold "/" and "%".
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
 		runtime.WithDisablePathLengthFallback(),
@@ -36,17 +71,7 @@ func (s *Service) gateway(ctx context.Context) (http.Handler, error) {
 			writeError(w, &runtime.HTTPStatusError{HTTPStatus: code, Err: err})
 		}),
 	)
-	err := mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(inProcess{s}))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		query, err := spellOut(r.URL.RawQuery)
-		if err != nil {
-			writeError(w, err)
-			return
-		}
-		r = r.Clone(context.WithValue(r.Context(), requestKey{}, r))
-		r.URL.RawQuery = query
-		mux.ServeHTTP(w, r)
-	}), err
+	return mux, mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(inProcess{s}))
 }
 
 // checkQuery refuses the parameters that the gateway would pass over in silence,

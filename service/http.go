@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -26,6 +25,7 @@ const (
 	routeOpenAPI  = "GET /v1/openapi.json"
 	routeHealth   = "GET /healthz"
 	routeReady    = "GET /readyz"
+	routeLoad     = "GET /loadz"
 	routeMetrics  = "GET /metrics"
 	routePprof    = "GET /debug/pprof/"
 )
@@ -38,10 +38,11 @@ func (s *Service) routes() map[string]handler {
 		routeDownload: s.serveDownload,
 		routeStats:    s.about(s.answerStats),
 		routeLink:     s.serveLink,
-		routeOpenAPI:  serveOpenAPI,
+		routeOpenAPI:  s.serveOpenAPI,
 		routeHealth:   serveHealth,
 		routeReady:    s.serveReady,
-		routeMetrics:  plain(promhttp.HandlerFor(s.parts.Metrics, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})),
+		routeLoad:     s.serveLoad,
+		routeMetrics:  plain(s.metricsHandler()),
 	}
 	if s.parts.Pages != nil {
 		maps.Copy(routes, s.pageRoutes())
@@ -60,7 +61,11 @@ func (s *Service) httpServer(ctx context.Context) (*http.Server, error) {
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", gateway)
 	for pattern, handle := range s.routes() {
-		mux.Handle(pattern, s.route(pattern, handle))
+		route := s.route(pattern, handle)
+		if pattern == routeLink {
+			route = s.asLinkHolder(route)
+		}
+		mux.Handle(pattern, route)
 	}
 	server := &http.Server{
 		Handler:           s.front(mux),
@@ -90,9 +95,9 @@ func (s *Service) front(next http.Handler) http.Handler {
 			writeError(w, &runtime.HTTPStatusError{HTTPStatus: http.StatusRequestEntityTooLarge, Err: err})
 			return
 		}
-		r = r.WithContext(s.identify(r.Context(), s.secretOf(r), r.RemoteAddr, r.Host))
+		r = s.withoutPrefix(r).WithContext(s.identify(r.Context(), s.secretOf(r), r.RemoteAddr, r.Host))
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-		next.ServeHTTP(&response{ResponseWriter: w, control: http.NewResponseController(w)}, r)
+		next.ServeHTTP(&response{ResponseWriter: w, control: http.NewResponseController(w), prefix: s.prefix()}, r)
 	})
 }
 
@@ -121,15 +126,20 @@ func (s *Service) route(pattern string, handle handler) http.Handler {
 }
 
 // response gives up on a peer that stops reading, however long the answer is.
+// It also keeps a redirect under the service's path.
 type response struct {
 	http.ResponseWriter
 	control *http.ResponseController
+	prefix  string
 	begun   bool
 }
 
 func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *response) WriteHeader(code int) {
+	if to := w.Header().Get("Location"); strings.HasPrefix(to, "/") {
+		w.Header().Set("Location", w.prefix+to)
+	}
 	w.begun = true
 	w.ResponseWriter.WriteHeader(code)
 }
@@ -175,15 +185,21 @@ func (s *Service) serveReady(w http.ResponseWriter, r *http.Request) error {
 	if s.stopping.Err() != nil {
 		return errStopping
 	}
-	if err := s.parts.Recorder.Ready(r.Context()); err != nil {
+	// Anyone may ask at any rate, so those who ask at once share a query.
+	_, err, _ := s.readiness.Do("", func() (any, error) { return nil, s.parts.Recorder.Ready(context.WithoutCancel(r.Context())) })
+	if err != nil {
 		return err
 	}
 	return serveHealth(w, r)
 }
 
-func serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
+func (s *Service) serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
+	description := mvdv1.OpenAPI
+	if prefix := s.prefix(); prefix != "" {
+		description = strings.Replace(description, "{", fmt.Sprintf("{\n  \"basePath\": %q,", prefix), 1)
+	}
 	w.Header().Set("Content-Type", "application/json")
-	_, err := io.WriteString(w, mvdv1.OpenAPI)
+	_, err := io.WriteString(w, description)
 	return err
 }
 

@@ -41,7 +41,10 @@ func (s *Service) checkImport(first *mvdv1.ImportMatchRequest) error {
 	if first.GetSizeBytes() > maxImport {
 		return refuse(errInvalid, "the file has %d bytes, and the limit is %d", first.GetSizeBytes(), int64(maxImport))
 	}
-	return catalog.CheckLabels(first.GetLabels())
+	if err := catalog.CheckLabels(first.GetLabels()); err != nil {
+		return err
+	}
+	return s.parts.Scratch.CheckRoom(int64(first.GetSizeBytes()))
 }
 
 // receiveFile writes the pieces of an import, and returns their size.

@@ -25,19 +25,71 @@ const (
 	idleTime = 5 * time.Minute
 	// burstTime says how many seconds' worth of calls may come at once.
 	burstTime = 10
+	// A token that the node does not know costs a query. So many are made a
+	// second for one address, and for all together.
+	tokenQueriesEach, tokenQueriesAll = 5, 50
+	// fairShare is how many times the room left in a pool one reader may hold.
+	// Alone, that is three quarters of the pool.
+	fairShare = 3
 )
+
+// limits count what callers use.
+type limits struct {
+	rate                          *rateLimit
+	tokenQueries, allTokenQueries *rateLimit
+	// streams has a pool for game servers' streams, and one for each kind of caller's
+	// other long calls. So a crowd of viewers shuts out no game server and no bot.
+	streams *quota
+	// calls and downloads keep readers to their file descriptors.
+	calls, downloads *quota
+}
+
+func newLimits(config Config, shares descriptorShares) *limits {
+	return &limits{
+		rate:            newRateLimit(config.Rate, reasonRate, "calls"),
+		tokenQueries:    newRateLimit(tokenQueriesEach, reasonTokens, "calls with unknown tokens from this address"),
+		allTokenQueries: newRateLimit(tokenQueriesAll, reasonTokens, "calls with unknown tokens"),
+		streams:         newQuota(config.MaxStreams, reasonStreams, "open streams"),
+		calls:           newQuota(shares.calls, reasonDescriptors, "readers' calls at once"),
+		downloads:       newQuota(shares.downloads, reasonDescriptors, "downloads at once"),
+	}
+}
+
+func (l *limits) mayQueryToken(c *caller) error {
+	if err := l.tokenQueries.take(c.account()); err != nil {
+		return err
+	}
+	return l.allTokenQueries.take("")
+}
+
+// quotasOf returns the quotas in which a call takes a place.
+func (l *limits) quotasOf(c *caller, r rule) (quotas []*quota) {
+	long := r.kind == transfer || r.kind == feed || r.kind == frames
+	if long {
+		quotas = append(quotas, l.streams)
+	}
+	if c.yields() && (long || r.cost != light) {
+		quotas = append(quotas, l.calls)
+	}
+	if c.yields() && r.kind == transfer {
+		quotas = append(quotas, l.downloads)
+	}
+	return quotas
+}
 
 // rateLimit keeps a bucket for each account that has called lately.
 type rateLimit struct {
 	perSecond int
+	reason    reason
+	what      string
 
 	mu      sync.Mutex
 	buckets map[string]*rate.Limiter
 	swept   time.Time
 }
 
-func newRateLimit(perSecond int) *rateLimit {
-	return &rateLimit{perSecond: perSecond, buckets: map[string]*rate.Limiter{}}
+func newRateLimit(perSecond int, why reason, what string) *rateLimit {
+	return &rateLimit{perSecond: perSecond, reason: why, what: what, buckets: map[string]*rate.Limiter{}}
 }
 
 func (l *rateLimit) take(account string) error {
@@ -57,37 +109,53 @@ func (l *rateLimit) take(account string) error {
 		l.buckets[account] = bucket
 	}
 	if !bucket.AllowN(now, 1) {
-		return refuse(errLimit, "too many calls: the limit is %d a second, and %d at once", l.perSecond, burst)
+		return turnAway(l.reason, "too many %s: the limit is %d a second, and %d at once", l.what, l.perSecond, burst)
 	}
 	return nil
 }
 
-// streamLimit counts game servers' streams, and each kind of caller's other long
-// calls, apart. So a crowd of viewers shuts out no game server and no bot.
-type streamLimit struct {
-	limit int
+// quota counts calls in progress, in a pool for each kind of caller. No one
+// reader can fill its pool.
+type quota struct {
+	limit  int
+	reason reason
+	what   string
 
-	mu   sync.Mutex
-	open map[audience]int
+	mu       sync.Mutex
+	pools    map[audience]int
+	accounts map[poolAccount]int
 }
 
-func newStreamLimit(limit int) *streamLimit {
-	return &streamLimit{limit: limit, open: map[audience]int{}}
+type poolAccount struct {
+	pool    audience
+	account string
 }
 
-func (l *streamLimit) enter(who audience, k kind) (leave func(), err error) {
+func newQuota(limit int, why reason, what string) *quota {
+	return &quota{limit: limit, reason: why, what: what, pools: map[audience]int{}, accounts: map[poolAccount]int{}}
+}
+
+func (q *quota) enter(c *caller, k kind) (leave func(), err error) {
+	own := poolAccount{c.is, c.account()}
 	if k == frames {
-		who = 0
+		own.pool = 0
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.open[who] >= l.limit {
-		return nil, refuse(errLimit, "too many open streams: this node's limit is %d", l.limit)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch left := q.limit - q.pools[own.pool]; {
+	case left <= 0:
+		return nil, turnAway(q.reason, "too many %s: this node's limit is %d", q.what, q.limit)
+	case c.yields() && q.accounts[own] >= fairShare*left:
+		return nil, turnAway(q.reason, "too many %s: this caller has %d, and the rest of this node's %d are kept for others", q.what, q.accounts[own], q.limit)
 	}
-	l.open[who]++
+	q.pools[own.pool]++
+	q.accounts[own]++
 	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.open[who]--
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.pools[own.pool]--
+		if q.accounts[own]--; q.accounts[own] == 0 {
+			delete(q.accounts, own)
+		}
 	}, nil
 }

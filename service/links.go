@@ -12,11 +12,12 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/token"
 	"github.com/q3mvd/mvd/storage"
 )
 
 // link lets whoever has it download one recording, with no token. It lasts until
-// it expires, or the token that it was made for is revoked.
+// it expires, or the access that it was made for ends.
 type link struct {
 	matchKey string
 	number   int
@@ -28,7 +29,10 @@ type link struct {
 // A link's text is its version, its fields and their signature, joined by "~".
 const (
 	linkFormat = "1 %s %d %t %d %s"
-	noIssuer   = "-"
+	// noIssuer marks a link that the service made for a webhook.
+	noIssuer = "-"
+	// openIssuer marks a link made while there were no tokens. The first token ends it.
+	openIssuer = "open"
 )
 
 func (s *Service) downloadURL(ctx context.Context, c *caller, m *catalog.Match, number int) string {
@@ -53,7 +57,10 @@ func (s *Service) publicURL(c *caller, m *catalog.Match, number int) string {
 // linkURL ends in the file's name, for programs that save a download under that.
 func (s *Service) linkURL(c *caller, l link, name string) string {
 	l.expiry = time.Now().Add(s.config.LinkExpiry).Unix() + 1
-	if l.issuer = c.tokenID(); l.issuer == "" {
+	switch l.issuer = c.tokenID(); {
+	case c.grant == s.keyring.OpenGrant() || s.keyring.Open():
+		l.issuer = openIssuer
+	case l.issuer == "":
 		l.issuer = noIssuer
 	}
 	fields := strings.ReplaceAll(fmt.Sprintf(linkFormat, l.matchKey, l.number, l.public, l.expiry, l.issuer), " ", "~")
@@ -66,7 +73,7 @@ func (s *Service) sign(fields string) string {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-func (s *Service) checkLink(ctx context.Context, text string) (l link, err error) {
+func (s *Service) parseLink(text string) (l link, err error) {
 	end := max(strings.LastIndexByte(text, '~'), 0)
 	fields := text[:end]
 	if !hmac.Equal([]byte(text[end:]), []byte("~"+s.sign(fields))) {
@@ -76,29 +83,55 @@ func (s *Service) checkLink(ctx context.Context, text string) (l link, err error
 	if err != nil || time.Now().Unix() >= l.expiry {
 		return l, refuse(errDenied, "the link has expired: get the match again for a new one")
 	}
-	if l.issuer == noIssuer {
-		return l, nil
+	return l, nil
+}
+
+// issuerOf returns the grant that a link ends with, or nil if it has none.
+func (s *Service) issuerOf(ctx context.Context, l link) (*token.Grant, error) {
+	switch l.issuer {
+	case noIssuer:
+		return nil, nil
+	case openIssuer:
+		if !s.keyring.Open() {
+			return nil, refuse(errDenied, "the link was made while the service had no tokens: get the match again, with a token, for a new one")
+		}
+		return s.keyring.OpenGrant(), nil
 	}
 	grant, err := s.keyring.Find(ctx, l.issuer)
 	if err == nil && grant.Err() != nil {
-		err = refuse(errDenied, "the link was made for a token that has been revoked")
+		return nil, refuse(errDenied, "the link was made for a token that has been revoked")
 	}
-	return l, err
+	return grant, err
 }
 
-// serveLink treats the holder of a link as a bot, or of a public one as a reader.
+// asLinkHolder lets a request's link say who the caller is, whatever token comes with it.
+func (s *Service) asLinkHolder(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := &caller{is: strangers, addr: callerOf(r.Context()).addr}
+		if c.link, c.refusal = s.parseLink(r.PathValue("link")); c.refusal == nil {
+			c.grant, c.refusal = s.issuerOf(r.Context(), c.link)
+		}
+		if c.refusal == nil {
+			c.is = linkHolders
+		}
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
+	})
+}
+
+// serveLink gives a link's holder what a bot would get, or for a public link what a reader would.
 func (s *Service) serveLink(w http.ResponseWriter, r *http.Request) error {
-	l, err := s.checkLink(r.Context(), r.PathValue("link"))
+	l := callerOf(r.Context()).link
+	var m *catalog.Match
+	err := s.turns.lookUp(r.Context(), func() (err error) {
+		m, err = s.parts.Catalog.MatchByKey(r.Context(), l.matchKey)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	m, err := s.parts.Catalog.MatchByKey(r.Context(), l.matchKey)
-	if err != nil {
-		return err
-	}
-	holder := &caller{is: bots}
+	rights := &caller{is: bots}
 	if l.public {
-		holder.is = readers
+		rights.is = readers
 	}
-	return s.serveRecording(w, r, holder, m, l.number)
+	return s.serveRecording(w, r, rights, m, l.number)
 }

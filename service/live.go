@@ -15,7 +15,7 @@ func (s *Service) joinLive(ctx context.Context, matchID string, public bool) (*l
 	if public {
 		c = &caller{is: readers}
 	}
-	m, err := s.parts.Catalog.Match(ctx, matchID)
+	m, err := s.findMatch(ctx, matchID)
 	if err != nil {
 		return nil, err
 	}

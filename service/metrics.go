@@ -1,10 +1,12 @@
 package service
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc/codes"
 
 	"github.com/q3mvd/mvd/internal/certs"
@@ -38,4 +40,16 @@ func (m *metrics) count(call string, k kind, code codes.Code, took time.Duration
 	if k == query || k == change {
 		m.seconds.WithLabelValues(call).Observe(took.Seconds())
 	}
+}
+
+// metricsHandler is never shed, since monitoring matters most under load. A reader's token can ask for it, so it takes a turn.
+func (s *Service) metricsHandler() http.Handler {
+	handler := promhttp.HandlerFor(s.parts.Metrics, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, DisableCompression: true})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		end, err := s.turns.take(r.Context())
+		defer end()
+		if err == nil { // or else the caller has gone
+			handler.ServeHTTP(w, r)
+		}
+	})
 }

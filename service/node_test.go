@@ -53,6 +53,8 @@ type setup struct {
 	store    storage.Store
 	rules    archive.Rules
 	dryRun   bool
+	// descriptors stands in for the process's limit, in the quotas of readers' calls.
+	descriptors int
 }
 
 // node is a whole service in this process, on real ports.
@@ -60,6 +62,7 @@ type node struct {
 	*Service
 	t    *testing.T
 	log  proc.Buffer
+	load playedLoad
 	stop func()
 }
 
@@ -84,6 +87,10 @@ func startNode(t *testing.T, change ...func(*setup)) *node {
 	p.Recorder = recorder.New(recorder.DefaultConfig(), p.Catalog, p.Store, p.Spool, p.Log, p.Metrics)
 	p.Archive = &archive.Archive{Catalog: p.Catalog, Store: p.Store, Scratch: p.Scratch, Log: p.Log, Rules: s.rules, DryRun: s.dryRun}
 	n.Service = must(New(t.Context(), s.Config, p))
+	n.shedder.signals = &n.load
+	if s.descriptors > 0 {
+		n.limits = newLimits(s.Config, shareDescriptors(s.descriptors))
+	}
 
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup

@@ -2,6 +2,7 @@ package service
 
 import (
 	"bufio"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -21,7 +22,8 @@ func (u *user) firstLine(target string) reply {
 		u.node.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return reply{response.StatusCode, response.Header, must(bufio.NewReader(response.Body).ReadBytes('\n'))}
+	line, err := bufio.NewReader(response.Body).ReadBytes('\n')
+	return reply{response.StatusCode, response.Header, must(line, unless(err, io.EOF))}
 }
 
 func TestPublicMeansTheSameOnEveryRoute(t *testing.T) {

@@ -8,23 +8,22 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"time"
-
-	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/stats"
+	"github.com/q3mvd/mvd/internal/precompressed"
 	"github.com/q3mvd/mvd/internal/replay"
 	"github.com/q3mvd/mvd/internal/version"
 )
 
 // subject is a stored recording that the caller may know all about, but for its private text.
 type subject struct {
-	match     *catalog.Match
-	recording *catalog.Recording
-	public    bool
+	match      *catalog.Match
+	recording  *catalog.Recording
+	public     bool
+	compressed bool // the answer is wanted as gzip
 }
 
 func (s subject) key() string { return s.match.FileKey(s.recording.Number) }
@@ -47,12 +46,9 @@ func (s *Service) about(answer func(*http.Request, subject) (io.ReadSeeker, erro
 		if file, ok := body.(io.Closer); ok {
 			defer file.Close()
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("Cache-Control", "private, no-cache")
-		w.Header().Set("ETag", tag)
-		serve := func(w http.ResponseWriter, r *http.Request) { http.ServeContent(w, r, "", time.Time{}, body) }
-		gzhttp.GzipHandler(http.HandlerFunc(serve)).ServeHTTP(w, r)
-		return nil
+		header := http.Header{"Content-Type": {"application/json"}, "Cache-Control": {"private, no-cache"}, "Etag": {tag}}
+		precompressed.Label(header, of.compressed)
+		return s.sendFile(w, r, header, body)
 	}
 }
 
@@ -65,20 +61,21 @@ func (s *Service) subjectOf(r *http.Request) (of subject, err error) {
 	if of.public, err = parsePublic(r.URL); err != nil {
 		return of, err
 	}
-	of.public = of.public || !c.among(staff)
-	if of.match, err = s.parts.Catalog.Match(r.Context(), r.PathValue("match")); err == nil {
+	of.public, of.compressed = of.public || !c.among(staff), precompressed.Wanted(r)
+	if of.match, err = s.findMatch(r.Context(), r.PathValue("match")); err == nil {
 		of.recording, err = s.released(c, of.match, int(number))
 	}
 	return of, err
 }
 
 func (s *Service) answerIndex(r *http.Request, of subject) (io.ReadSeeker, error) {
-	index, err := s.replays.Index(r.Context(), of.key())
-	if err != nil {
-		return nil, err
-	}
-	body, err := json.Marshal(index)
-	return bytes.NewReader(body), err
+	return s.excerpt(r.Context(), "index", of, func(file *io.SectionReader) ([]byte, error) {
+		index, err := s.replays.Index(of.key(), file)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(index)
+	})
 }
 
 func (s *Service) answerRun(r *http.Request, of subject) (io.ReadSeeker, error) {
@@ -86,11 +83,38 @@ func (s *Service) answerRun(r *http.Request, of subject) (io.ReadSeeker, error) 
 	if err != nil {
 		return nil, refuse(errInvalid, "%q is not the number of a run", r.PathValue("run"))
 	}
-	chunk, err := s.replays.Run(r.Context(), of.key(), number)
-	if err != nil {
-		return nil, err
+	return s.excerpt(r.Context(), strconv.Itoa(number), of, func(file *io.SectionReader) ([]byte, error) {
+		chunk, err := s.replays.Run(of.key(), file, number)
+		if err != nil {
+			return nil, err
+		}
+		return chunk.Line(), nil
+	})
+}
+
+// excerpt is for what needs only a small part of the file and has no private text. It is kept in memory.
+func (s *Service) excerpt(ctx context.Context, name string, of subject, read func(*io.SectionReader) ([]byte, error)) (io.ReadSeeker, error) {
+	key := fmt.Sprint(of.key(), " ", name, " ", of.compressed)
+	body := s.excerpts.Get(key)
+	if body != nil {
+		return bytes.NewReader(body), nil
 	}
-	return bytes.NewReader(chunk.Line()), nil
+	err := s.turns.replays.pass(ctx, func() error {
+		if body = s.excerpts.Get(key); body != nil { // someone ahead in the lane asked for the same
+			return nil
+		}
+		return s.decodeStored(ctx, of.match, of.recording, func(file *io.SectionReader) (err error) {
+			if body, err = read(file); err != nil {
+				return err
+			}
+			if of.compressed {
+				body = precompressed.Bytes(body)
+			}
+			s.excerpts.Put(key, body)
+			return nil
+		})
+	})
+	return bytes.NewReader(body), err
 }
 
 func (s *Service) answerOverview(r *http.Request, of subject) (io.ReadSeeker, error) {
@@ -103,14 +127,10 @@ func (s *Service) answerStats(r *http.Request, of subject) (io.ReadSeeker, error
 
 // derive is for what needs every frame, and so shares the limits and the cache of conversions.
 func (s *Service) derive(ctx context.Context, name string, of subject, read func(demo.Source) (any, error)) (io.ReadSeeker, error) {
-	return s.conversions.Get(ctx, fmt.Sprint(of.key(), " ", name, " ", of.public), func(ctx context.Context, w io.Writer) error {
-		stored, err := s.openStored(ctx, of.match, of.recording)
-		if err != nil {
-			return err
-		}
-		defer stored.Close()
-		return recovered(func() error {
-			src, err := demo.NewSource(stored, stored.Size())
+	key := fmt.Sprint(of.key(), " ", name, " ", of.public)
+	plain, err := s.converted(ctx, key, func(ctx context.Context, w io.Writer) error {
+		return s.decodeStored(ctx, of.match, of.recording, func(file *io.SectionReader) error {
+			src, err := demo.NewSource(file, file.Size())
 			if err != nil {
 				return err
 			}
@@ -123,5 +143,12 @@ func (s *Service) derive(ctx context.Context, name string, of subject, read func
 			}
 			return json.NewEncoder(w).Encode(result)
 		})
+	})
+	if err != nil || !of.compressed {
+		return plain, err
+	}
+	defer plain.Close()
+	return s.converted(ctx, key+" gzip", func(ctx context.Context, w io.Writer) error {
+		return s.turns.pace(ctx, plain.SectionReader, func(file *io.SectionReader) error { return precompressed.Copy(w, file) })
 	})
 }

@@ -17,16 +17,22 @@ const (
 	bots
 	readers
 	admins
-	visitors  // have no token, where public reading is on
-	strangers // have no token, or a bad one
+	visitors    // have no token, where public reading is on
+	strangers   // have no token, or a bad one
+	linkHolders // have come with a signed link
 
 	staff   = bots | admins
 	viewers = staff | readers | visitors
-	anyone  = viewers | servers | strangers
+	anyone  = viewers | servers | strangers | linkHolders
 )
 
 var audiences = map[catalog.Role]audience{
 	catalog.RoleServer: servers, catalog.RoleBot: bots, catalog.RoleReader: readers, catalog.RoleAdmin: admins,
+}
+
+// audienceNames are for the log and the metrics.
+var audienceNames = map[audience]string{
+	servers: "server", bots: "bot", readers: "reader", admins: "admin", visitors: "anonymous", strangers: "anonymous", linkHolders: "link",
 }
 
 // kind says how a call is limited, logged and drained.
@@ -41,55 +47,66 @@ const (
 	frames        // counts apart from all others, and is drained by the recorder
 )
 
+// cost says when a call gives way to recording. [thresholdOf] has the order.
+type cost uint8
+
+const (
+	light   cost = iota // never: it is cheap, or recording and its monitoring need it
+	reading             // if it is a reader's
+	heavy               // whoever makes it: live viewing, replays and conversions
+)
+
 type rule struct {
 	who  audience
 	kind kind
+	cost cost
 }
 
 // rules has every gRPC method, whose JSON route shares its rule, and every
 // other route by its pattern. A call that is not here is refused.
 var rules = map[string]rule{
-	mvdv1.RecorderService_StreamFrames_FullMethodName:      {servers | admins, frames},
-	mvdv1.RecorderService_StartMatch_FullMethodName:        {staff, change},
-	mvdv1.RecorderService_StopMatch_FullMethodName:         {staff, change},
-	mvdv1.RecorderService_UpdateMatch_FullMethodName:       {staff, change},
-	mvdv1.RecorderService_GetMatch_FullMethodName:          {viewers | servers, query},
-	mvdv1.RecorderService_ListMatches_FullMethodName:       {viewers, query},
-	mvdv1.RecorderService_WatchMatches_FullMethodName:      {viewers, feed},
-	mvdv1.RecorderService_FollowMatch_FullMethodName:       {viewers, feed},
-	mvdv1.RecorderService_DownloadRecording_FullMethodName: {viewers, transfer},
-	mvdv1.RecorderService_ListServers_FullMethodName:       {staff, query},
-	mvdv1.RecorderService_DeleteMatch_FullMethodName:       {admins, change},
-	mvdv1.RecorderService_ImportMatch_FullMethodName:       {admins, transfer},
-	mvdv1.RecorderService_ApplyRetention_FullMethodName:    {admins, change},
-	mvdv1.RecorderService_CreateToken_FullMethodName:       {admins, change},
-	mvdv1.RecorderService_ListTokens_FullMethodName:        {admins, query},
-	mvdv1.RecorderService_RevokeToken_FullMethodName:       {admins, change},
+	mvdv1.RecorderService_StreamFrames_FullMethodName:      {servers | admins, frames, light},
+	mvdv1.RecorderService_StartMatch_FullMethodName:        {staff, change, light},
+	mvdv1.RecorderService_StopMatch_FullMethodName:         {staff, change, light},
+	mvdv1.RecorderService_UpdateMatch_FullMethodName:       {staff, change, light},
+	mvdv1.RecorderService_GetMatch_FullMethodName:          {viewers | servers, query, reading},
+	mvdv1.RecorderService_ListMatches_FullMethodName:       {viewers, query, reading},
+	mvdv1.RecorderService_WatchMatches_FullMethodName:      {viewers, feed, reading},
+	mvdv1.RecorderService_FollowMatch_FullMethodName:       {viewers, feed, heavy},
+	mvdv1.RecorderService_DownloadRecording_FullMethodName: {viewers, transfer, reading},
+	mvdv1.RecorderService_ListServers_FullMethodName:       {staff, query, light},
+	mvdv1.RecorderService_DeleteMatch_FullMethodName:       {admins, change, light},
+	mvdv1.RecorderService_ImportMatch_FullMethodName:       {admins, transfer, light},
+	mvdv1.RecorderService_ApplyRetention_FullMethodName:    {admins, change, light},
+	mvdv1.RecorderService_CreateToken_FullMethodName:       {admins, change, light},
+	mvdv1.RecorderService_ListTokens_FullMethodName:        {admins, query, light},
+	mvdv1.RecorderService_RevokeToken_FullMethodName:       {admins, change, light},
 
-	health.Health_Check_FullMethodName:                                 {anyone, probe},
-	health.Health_List_FullMethodName:                                  {anyone, probe},
-	health.Health_Watch_FullMethodName:                                 {anyone, feed},
-	reflection.ServerReflection_ServerReflectionInfo_FullMethodName:    {anyone, feed},
-	oldreflection.ServerReflection_ServerReflectionInfo_FullMethodName: {anyone, feed},
+	health.Health_Check_FullMethodName:                                 {anyone, probe, light},
+	health.Health_List_FullMethodName:                                  {anyone, probe, light},
+	health.Health_Watch_FullMethodName:                                 {anyone, feed, light},
+	reflection.ServerReflection_ServerReflectionInfo_FullMethodName:    {anyone, feed, light},
+	oldreflection.ServerReflection_ServerReflectionInfo_FullMethodName: {anyone, feed, light},
 
-	routeDownload: {viewers, transfer},
-	routeStats:    {viewers, transfer},
-	routeLink:     {anyone, transfer},
-	routeOpenAPI:  {anyone, query},
-	routeHealth:   {anyone, probe},
-	routeReady:    {anyone, probe},
-	routeMetrics:  {staff | readers, query},
-	routePprof:    {admins, feed},
+	routeDownload: {viewers, transfer, reading},
+	routeStats:    {viewers, transfer, heavy},
+	routeLink:     {linkHolders, transfer, reading},
+	routeOpenAPI:  {anyone, query, light},
+	routeHealth:   {anyone, probe, light},
+	routeReady:    {anyone, probe, light},
+	routeLoad:     {anyone, probe, light},
+	routeMetrics:  {staff | readers, query, light},
+	routePprof:    {admins, feed, light},
 
-	routeHome:     {anyone, query},
-	routeMatch:    {anyone, query},
-	routeServers:  {anyone, query},
-	routeAssets:   {anyone, query},
-	routeSession:  {anyone, query},
-	routeSignIn:   {anyone, change},
-	routeSignOut:  {anyone, query},
-	routeLive:     {viewers, feed},
-	routeOverview: {viewers, transfer},
-	routeRuns:     {viewers, transfer},
-	routeRun:      {viewers, transfer},
+	routeHome:     {anyone, query, light},
+	routeMatch:    {anyone, query, light},
+	routeServers:  {anyone, query, light},
+	routeAssets:   {anyone, query, light},
+	routeSession:  {anyone, query, light},
+	routeSignIn:   {anyone, change, light},
+	routeSignOut:  {anyone, query, light},
+	routeLive:     {viewers, feed, heavy},
+	routeOverview: {viewers, transfer, heavy},
+	routeRuns:     {viewers, transfer, heavy},
+	routeRun:      {viewers, transfer, heavy},
 }

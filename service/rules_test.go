@@ -51,6 +51,7 @@ var wantMethods = map[string]struct{ who, route string }{
 var wantRoutes = map[string]string{
 	routeDownload: "brap",
 	routeLink:     everyone,
+	routeLoad:     everyone,
 	routeOpenAPI:  everyone,
 	routeHealth:   everyone,
 	routeReady:    everyone,

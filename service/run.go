@@ -13,8 +13,12 @@ import (
 	"google.golang.org/grpc/health"
 )
 
-// drainTime is how long calls in progress have to finish when the service stops.
-const drainTime = 5 * time.Second
+const (
+	// drainTime is how long calls in progress have to finish when the service stops.
+	drainTime = 5 * time.Second
+	// reserveInterval is how often the catalog's spare room is topped up.
+	reserveInterval = 10 * time.Second
+)
 
 type ports struct{ grpc, http net.Listener }
 
@@ -48,7 +52,7 @@ func (s *Service) listenOn(ctx context.Context, name, address string) (net.Liste
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return listener, nil
+	return s.sockets.Watch(listener), nil
 }
 
 // checkExposure decides on an address that other machines can reach.
@@ -68,6 +72,7 @@ func (s *Service) checkExposure(name, address string) error {
 // Run serves until ctx ends, and then drains: it refuses new calls, ends those
 // that would go on for ever, and gives the others a few seconds.
 func (s *Service) Run(ctx context.Context) error {
+	defer s.refusals.summarize()
 	defer s.live.Close()
 	checks := health.NewServer()
 	rpc := s.grpcServer(checks)
@@ -75,10 +80,14 @@ func (s *Service) Run(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(err, s.ports.grpc.Close(), s.ports.http.Close())
 	}
-	s.parts.Log.Info("listening", "grpc", s.GRPCAddr().String(), "http", s.URL(), "tokens", !s.keyring.Open())
+	s.parts.Log.Info("listening", "grpc", s.GRPCAddr().String(), "http", s.URL(), "tokens", !s.keyring.Open(), "descriptors", descriptorLimit())
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.keyring.Run(ctx) })
+	group.Go(func() error { return every(ctx, shedInterval, s.shed) })
+	group.Go(func() error { return every(ctx, shedInterval, s.conversions.Yield) })
+	group.Go(func() error { return every(ctx, summaryInterval, s.refusals.summarize) })
+	group.Go(func() error { return every(ctx, reserveInterval, func() { s.reserveRoom(ctx) }) })
 	group.Go(func() error { return unless(rpc.Serve(s.ports.grpc), grpc.ErrServerStopped) })
 	group.Go(func() error {
 		if s.certs != nil {
@@ -101,6 +110,27 @@ func (s *Service) Run(ctx context.Context) error {
 	})
 	rpc.GracefulStop()
 	return group.Wait()
+}
+
+// reserveRoom keeps matches stoppable and deletable on a full disk.
+func (s *Service) reserveRoom(ctx context.Context) {
+	if err := s.parts.Catalog.ReserveRoom(ctx); err != nil {
+		s.parts.Log.WarnContext(ctx, "the catalog has no spare room for when its disk is full", "error", err)
+	}
+}
+
+// every calls fn after each interval, until ctx ends.
+func every(ctx context.Context, interval time.Duration, fn func()) error {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			fn()
+		}
+	}
 }
 
 // unless returns err, or nil if it is the expected one.

@@ -3,6 +3,9 @@
 //
 // Every call on either port passes through call.go, where the table in rules.go
 // and the limits decide on it, and its error becomes a status in errors.go.
+//
+// Recording comes first. Readers get a share of the processors (turns.go) and of
+// the file descriptors (descriptors.go), and none while the node is loaded (shed.go).
 package service
 
 import (
@@ -10,11 +13,14 @@ import (
 	"crypto/cipher"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
+	"runtime"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/archive"
@@ -26,13 +32,14 @@ import (
 	"github.com/q3mvd/mvd/internal/token"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 	"github.com/q3mvd/mvd/recorder"
+	"github.com/q3mvd/mvd/service/internal/sockets"
 	"github.com/q3mvd/mvd/storage"
 )
 
 // Config is what an operator chooses. docs/configuration.md describes each setting.
 type Config struct {
 	GRPC, HTTP      string   // the addresses to listen on
-	URL             *url.URL // where users reach the HTTP port; nil goes by each request
+	URL             *url.URL // where users reach the HTTP port, as [CheckURL] allows; nil goes by each request
 	TLSCert, TLSKey string
 	Insecure        bool // listen beyond loopback with no tokens
 	Public          bool // let anyone read what a reader can
@@ -80,10 +87,15 @@ type Service struct {
 	linkKey     []byte
 	sealer      cipher.AEAD // of cookies
 	ports       ports
-	rates       *rateLimit
-	streams     *streamLimit
+	sockets     *sockets.Set
+	limits      *limits
+	turns       *turns
+	shedder     *shedder
+	refusals    *refusalLog
+	readiness   singleflight.Group
 	conversions *scratch.Cache
-	replays     *replay.Library
+	replays     replay.Library
+	excerpts    replay.Recent
 	live        *live.Hub
 	metrics     *metrics
 
@@ -101,13 +113,18 @@ type api struct {
 // New loads the tokens and the certificate, and takes both ports. Nothing is
 // answered before [Service.Run], which also gives the ports back.
 func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
+	shares := shareDescriptors(descriptorLimit())
 	s := &Service{
 		config: config, parts: parts,
-		rates:       newRateLimit(config.Rate),
-		streams:     newStreamLimit(config.MaxStreams),
-		conversions: scratch.NewCache(parts.Scratch, config.Conversions, maxConverted),
-		replays:     replay.NewLibrary(parts.Store),
+		limits:      newLimits(config, shares),
+		turns:       newTurns(runtime.GOMAXPROCS(0)),
+		shedder:     newShedder(parts.Recorder),
+		refusals:    newRefusalLog(parts.Log, parts.Metrics),
+		conversions: scratch.NewCache(parts.Scratch, scratch.Limits{AtOnce: config.Conversions, Bytes: maxConverted, Files: shares.cachedFiles}),
 	}
+	s.sockets = sockets.NewSet(shares.connections, func(remote net.Addr) {
+		s.refusals.note("idle", reasonDescriptors, "from", remote.String(), "error", "an idle connection was closed to make room for a new one")
+	})
 	var err error
 	if s.keyring, err = token.Load(ctx, parts.Catalog); err != nil {
 		return nil, err
@@ -125,12 +142,13 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 			return nil, fmt.Errorf("tls-cert and tls-key: %w", err)
 		}
 	}
+	s.reserveRoom(ctx)
 	if err := s.listen(ctx); err != nil {
 		return nil, err
 	}
 	s.metrics = newMetrics(parts.Metrics, s.certs)
 	sources := live.Sources{Matches: parts.Catalog, Spool: parts.Spool, Store: parts.Store, Shared: parts.Catalog.Shared()}
-	s.live = live.NewHub(sources, config.MaxLive, parts.Metrics)
+	s.live = live.NewHub(sources, min(config.MaxLive, shares.feeds), parts.Metrics)
 	s.stopping, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return s, nil
 }

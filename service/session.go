@@ -63,8 +63,9 @@ func (s *Service) cookieSecret(r *http.Request) (secret string) {
 
 // setCookie removes the cookie if secret is empty.
 func (s *Service) setCookie(w http.ResponseWriter, r *http.Request, secret string) {
+	// The path keeps the cookie from what else a proxy serves under the same name.
 	cookie := &http.Cookie{
-		Name: cookieName, Path: s.cookiePath(r), MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: cookieName, Path: cmp.Or(s.prefix(), "/"), MaxAge: -1, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		// Behind a proxy, only the page's origin tells of TLS.
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	}
@@ -72,15 +73,10 @@ func (s *Service) setCookie(w http.ResponseWriter, r *http.Request, secret strin
 		cookie.Value, cookie.MaxAge = s.seal(secret, time.Now().Add(sessionTime)), int(sessionTime/time.Second)
 	}
 	http.SetCookie(w, cookie)
-}
-
-// cookiePath keeps the cookie from what else a proxy serves under the same name.
-// Only the page's address tells whether the browser came through that proxy.
-func (s *Service) cookiePath(r *http.Request) string {
-	if s.config.URL == nil || !strings.HasPrefix(r.Referer(), s.URL()+"/") {
-		return "/"
+	if secret == "" && cookie.Path != "/" { // a cookie from before the service moved under its path would keep its user signed in
+		cookie.Path = "/"
+		http.SetCookie(w, cookie)
 	}
-	return cmp.Or(strings.TrimSuffix(s.config.URL.EscapedPath(), "/"), "/")
 }
 
 // serveSession tells the page what its user may do. It forgets a cookie whose

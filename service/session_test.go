@@ -2,7 +2,6 @@ package service
 
 import (
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -46,22 +45,6 @@ func TestCookieStandsForItsToken(t *testing.T) {
 		r = browser.http(method, "/viewer/session", "", "Cookie", jar)
 		if wantReply(t, r, http.StatusOK, `"reads":true,"staff":false`); !strings.Contains(r.header.Get("Set-Cookie"), "Max-Age=0") {
 			t.Errorf("%s leaves the cookie", method)
-		}
-	}
-}
-
-func TestCookieStaysUnderTheProxysPath(t *testing.T) {
-	t.Parallel()
-	const site = "https://league.example/demos"
-	n := startNode(t, func(s *setup) { s.URL = must(url.Parse(site + "/")) })
-	direct := "http://" + n.ports.http.Addr().String()
-	secret, browser := n.admin().secret, n.as("")
-	for page, want := range map[string]string{site + "/servers": "/demos", direct + "/servers": "/"} {
-		for _, method := range []string{http.MethodPost, http.MethodDelete} {
-			r := browser.http(method, direct+"/viewer/session", `{"token": "`+secret+`"}`, "Referer", page)
-			if cookie := must(http.ParseSetCookie(r.header.Get("Set-Cookie"))); cookie.Path != want {
-				t.Errorf("%s from %s sets %s", method, page, cookie)
-			}
 		}
 	}
 }

@@ -22,7 +22,11 @@ func (a api) WatchMatches(r *mvdv1.WatchMatchesRequest, stream mvdv1.RecorderSer
 	ctx := stream.Context()
 	more, cancel := a.parts.Catalog.Signal(catalog.TopicEvent, "")
 	defer cancel()
-	cursor, err := a.firstCursor(ctx, r.GetCursor())
+	var cursor int64
+	err := a.turns.lookUp(ctx, func() (err error) {
+		cursor, err = a.firstCursor(ctx, r.GetCursor())
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -54,31 +58,43 @@ func (a api) WatchMatches(r *mvdv1.WatchMatchesRequest, stream mvdv1.RecorderSer
 // sendEvents sends a batch and moves the cursor. If it leaves events unsent, wait says when to go on.
 func (a api) sendEvents(stream mvdv1.RecorderService_WatchMatchesServer, serverID string, cursor *int64) (wait <-chan time.Time, err error) {
 	ctx := stream.Context()
+	var batch []*mvdv1.WatchMatchesResponse
+	err = a.turns.lookUp(ctx, func() (err error) {
+		batch, wait, err = a.readEvents(ctx, serverID, cursor)
+		return err
+	})
+	if reasonOf(err) == reasonProcessor { // an open watch loses nothing by being late
+		return time.After(0), nil
+	}
+	for _, e := range batch {
+		if err := stream.Send(e); err != nil {
+			return nil, err
+		}
+	}
+	return wait, err
+}
+
+func (a api) readEvents(ctx context.Context, serverID string, cursor *int64) (batch []*mvdv1.WatchMatchesResponse, wait <-chan time.Time, err error) {
 	events, err := a.parts.Catalog.Events(ctx, *cursor, watchBatch)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	delay := a.delay(callerOf(ctx))
 	for _, e := range events {
 		if early := time.Until(e.Time.Add(delay)); delay > 0 && early > 0 {
-			return time.After(early), nil
+			return batch, time.After(early), nil
 		}
-		*cursor = e.Cursor
-		if serverID != "" && e.Match.ServerID != serverID {
-			continue
-		}
-		err := stream.Send(&mvdv1.WatchMatchesResponse{
-			Cursor: strconv.FormatInt(e.Cursor, 10), Event: enumOf[mvdv1.MatchEvent](e.Type),
-			Time: timestamp(e.Time), Match: a.view(ctx, &e.Match),
-		})
-		if err != nil {
-			return nil, err
+		if *cursor = e.Cursor; serverID == "" || e.Match.ServerID == serverID {
+			batch = append(batch, &mvdv1.WatchMatchesResponse{
+				Cursor: strconv.FormatInt(e.Cursor, 10), Event: enumOf[mvdv1.MatchEvent](e.Type),
+				Time: timestamp(e.Time), Match: a.view(ctx, &e.Match),
+			})
 		}
 	}
 	if len(events) == watchBatch {
-		return time.After(0), nil
+		wait = time.After(0)
 	}
-	return nil, nil
+	return batch, wait, nil
 }
 
 func (a api) firstCursor(ctx context.Context, given string) (int64, error) {

@@ -10,12 +10,15 @@ import (
 	"crypto/sha256"
 	"embed"
 	"fmt"
+	"html"
+	"io/fs"
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/klauspost/compress/gzhttp"
+	"github.com/q3mvd/mvd/internal/precompressed"
 )
 
 var (
@@ -36,26 +39,63 @@ var mediaTypes = map[string]string{
 	".css": "text/css; charset=utf-8", ".svg": "image/svg+xml",
 }
 
-// Handler serves the files under /assets/, and the page at any other path.
-func Handler() http.Handler { return gzhttp.GzipHandler(http.HandlerFunc(serve)) }
+// asset is a file in both of the forms in which it is sent.
+type asset struct {
+	plain, compressed []byte
+	tag               string
+}
+
+// loadAssets compresses each file once, and returns them by path.
+var loadAssets = sync.OnceValue(func() map[string]asset {
+	loaded := map[string]asset{}
+	_ = fs.WalkDir(assets, "assets", func(name string, _ fs.DirEntry, _ error) error { // embedded files do not fail
+		if content, err := assets.ReadFile(name); err == nil {
+			loaded["/"+name] = asset{content, precompressed.Bytes(content), tagOf(content)}
+		}
+		return nil
+	})
+	return loaded
+})
+
+func tagOf(content []byte) string { return fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)) }
+
+// Handler serves the files under /assets/, and the page at any other path. The
+// page's links begin with the header X-Forwarded-Prefix, or else are relative.
+func Handler() http.Handler { return http.HandlerFunc(serve) }
 
 func serve(w http.ResponseWriter, r *http.Request) {
-	// Links are relative, so that a proxy can put the service under a path.
-	root := "./" + strings.Repeat("../", max(strings.Count(r.URL.EscapedPath(), "/")-1, 0))
-	name, content := "page.html", bytes.ReplaceAll(page, []byte("{{root}}"), []byte(root))
-	if strings.HasPrefix(r.URL.Path, "/assets/") {
-		var err error
-		name = r.URL.Path[1:]
-		if content, err = assets.ReadFile(name); err != nil {
-			http.NotFound(w, r)
-			return
-		}
+	if !strings.HasPrefix(r.URL.Path, "/assets/") {
+		content := bytes.ReplaceAll(page, []byte("{{root}}"), []byte(html.EscapeString(rootOf(r))))
+		send(w, r, ".html", tagOf(content), content)
+		return
 	}
+	file, found := loadAssets()[r.URL.Path]
+	if !found {
+		http.NotFound(w, r)
+		return
+	}
+	content, compressed := file.plain, precompressed.Wanted(r)
+	if compressed {
+		content = file.compressed
+	}
+	precompressed.Label(w.Header(), compressed)
+	send(w, r, path.Ext(r.URL.Path), file.tag, content)
+}
+
+// rootOf returns the way from a page to the site's root, with a slash at its end.
+func rootOf(r *http.Request) string {
+	if prefix := r.Header.Get("X-Forwarded-Prefix"); prefix != "" {
+		return strings.TrimSuffix(prefix, "/") + "/"
+	}
+	return "./" + strings.Repeat("../", max(strings.Count(r.URL.EscapedPath(), "/")-1, 0))
+}
+
+func send(w http.ResponseWriter, r *http.Request, extension, tag string, content []byte) {
 	header := w.Header()
-	header.Set("Content-Type", mediaTypes[path.Ext(name)])
+	header.Set("Content-Type", mediaTypes[extension])
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-cache")
-	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
-	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+	header.Set("ETag", tag)
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
 }

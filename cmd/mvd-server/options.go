@@ -95,8 +95,8 @@ func (o *options) register(command *pflag.FlagSet) {
 
 func parseBaseURL(text string) (*url.URL, error) {
 	u, err := settings.ParseURL(text)
-	if err == nil && (strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" || u.User != nil) {
-		err = errors.New("it must have nothing but a scheme, a host and a port")
+	if err == nil {
+		err = service.CheckURL(u)
 	}
 	return u, err
 }

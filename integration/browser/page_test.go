@@ -73,6 +73,8 @@ func TestPage(t *testing.T) {
 		b.click(`a[href*=tvd]`)
 		b.awaitText(".downloads [role=alert]", "not found")
 	})
+	step("under a path", func(t *testing.T, b *tab) { testUnderAPath(t, b, false) })
+	step("under a path that is stripped", func(t *testing.T, b *tab) { testUnderAPath(t, b, true) })
 }
 
 func (l *league) awaitPublic(t *testing.T, id string) {

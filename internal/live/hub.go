@@ -33,6 +33,11 @@ const (
 	tick = 100 * time.Millisecond
 	// linger keeps a feed after its last viewer, for one who reloads the page.
 	linger = 20 * time.Second
+	// A new feed decodes minutes of play, so only a few begin at once. More do
+	// where the spool is in the store, since they mostly wait for that.
+	localWarmUps, sharedWarmUps = 1, 4
+	// warmUpLimit lets the next feed begin although this one is stuck at the store.
+	warmUpLimit = 2 * time.Second
 )
 
 // Matches is the catalog.
@@ -65,6 +70,7 @@ type channel struct {
 type Hub struct {
 	sources  Sources
 	maxFeeds int
+	warmUps  chan struct{}
 	open     context.Context
 	close    context.CancelFunc
 	running  sync.WaitGroup
@@ -91,6 +97,9 @@ func NewHub(sources Sources, maxFeeds int, registry prometheus.Registerer) *Hub 
 		feedCount:   metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_feeds", Help: "Matches being read for live viewers."}),
 		viewerCount: metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_viewers", Help: "Live viewers, on either port."}),
 		dropCount:   metrics.NewCounter(prometheus.CounterOpts{Name: "mvd_live_dropped_viewers_total", Help: "Live viewers dropped for being slow."}),
+	}
+	if h.warmUps = make(chan struct{}, localWarmUps); sources.Shared {
+		h.warmUps = make(chan struct{}, sharedWarmUps)
 	}
 	h.open, h.close = context.WithCancel(context.Background())
 	return h
@@ -127,6 +136,17 @@ func (h *Hub) Join(matchKey string, audience Audience) (*Viewer, error) {
 	return v, nil
 }
 
+// EndUnwatched ends the feeds that linger with no viewer.
+func (h *Hub) EndUnwatched() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for name, f := range h.feeds {
+		if len(f.viewers) == 0 {
+			h.retire(name, f, io.EOF)
+		}
+	}
+}
+
 func (h *Hub) feedsFor(audience Audience) (n int) {
 	for name := range h.feeds {
 		if name.Audience == audience {
@@ -147,12 +167,17 @@ func (h *Hub) run(name channel, f *feed) {
 		defer h.mu.Unlock()
 		h.retire(name, f, err)
 	}()
+	h.warmUps <- struct{}{} // those ahead end when the hub closes
+	warm := sync.OnceFunc(func() { <-h.warmUps })
+	defer warm()
+	defer time.AfterFunc(warmUpLimit, warm).Stop()
 	p := newPlayer(h.sources, name, func(b *Batch, opening func() *Batch) { h.publish(f, b, opening) })
 	defer p.close()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for err == nil && !h.retireIfIdle(name, f) {
-		if err = p.play(h.open); err == nil {
+		err = p.play(h.open)
+		if warm(); err == nil {
 			select {
 			case <-ticker.C:
 			case <-h.open.Done():
@@ -168,7 +193,7 @@ func (h *Hub) retireIfIdle(name channel, f *feed) bool {
 	if len(f.viewers) > 0 {
 		f.wanted = time.Now()
 	}
-	idle := time.Since(f.wanted) > linger
+	idle := time.Since(f.wanted) > linger || h.feeds[name] != f
 	if idle {
 		h.retire(name, f, io.EOF)
 	}

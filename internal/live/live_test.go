@@ -194,3 +194,21 @@ func TestFeedsAreLimitedAndEndWhenUnwatched(t *testing.T) {
 		}
 	})
 }
+
+func TestUnwatchedFeedsEndOnDemand(t *testing.T) {
+	onOneNode(t, func(t *testing.T, r *rig) {
+		staying := r.watch(late)
+		must(r.Join(r.match.Key, Audience{})).Leave()
+		r.begin("first")
+		r.play(5 * time.Second)
+		r.EndUnwatched()
+		r.Hub.mu.Lock()
+		if len(r.feeds) != 1 {
+			t.Errorf("%d feeds run for one viewer", len(r.feeds))
+		}
+		r.Hub.mu.Unlock()
+		r.finish()
+		r.end(catalog.StateStored)
+		r.wantAll(staying, 0, delay, delay+3*time.Second)
+	})
+}

@@ -150,6 +150,10 @@ func (t *tape) read(ctx context.Context, horizon time.Time) error {
 	case errors.Is(err, spool.ErrGone): // it has not arrived yet, or has moved to the store
 		t.eject()
 	case !errors.Is(err, spool.ErrCaughtUp):
+		// The file may have gone with its match, which ends the tape and is no failure.
+		if t.lookAgain = (time.Time{}); errors.Is(t.look(ctx), io.EOF) {
+			return io.EOF
+		}
 		return err
 	}
 	if t.Shared {

@@ -4,7 +4,6 @@
 package replay
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,15 +14,10 @@ import (
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/internal/scene"
-	"github.com/q3mvd/mvd/storage"
 )
 
-const (
-	// atOnce is how many runs are read at a time. Other callers wait their turn.
-	atOnce = 8
-	// maxIdle is how many open files are kept, which spares reading their trailers again.
-	maxIdle = 16
-)
+// maxIdle is how many parsed files are kept, which spares reading their trailers again.
+const maxIdle = 16
 
 // ErrNoRun says that a recording has fewer runs.
 var ErrNoRun = errors.New("no such run")
@@ -36,11 +30,9 @@ type Index struct {
 	Bounds [4]float32 `json:"bounds"`
 }
 
-// Library reads the files of a store. It is safe for concurrent use.
+// Library reads recordings, each known by a key under which it never changes.
+// The zero value is ready, and it is safe for concurrent use.
 type Library struct {
-	store storage.Store
-	turns chan struct{}
-
 	mu   sync.Mutex
 	idle []*file // the least recently used first
 }
@@ -52,15 +44,10 @@ type file struct {
 	reader *demo.Reader
 }
 
-// NewLibrary returns a library of a store in which no file ever changes.
-func NewLibrary(store storage.Store) *Library {
-	return &Library{store: store, turns: make(chan struct{}, atOnce)}
-}
-
-// Index describes the recording at key, from its trailer alone.
-func (l *Library) Index(ctx context.Context, key string) (*Index, error) {
+// Index describes a recording, from its trailer alone.
+func (l *Library) Index(key string, content *io.SectionReader) (*Index, error) {
 	index := &Index{RunsMS: []int64{}}
-	return index, l.read(ctx, key, func(r *demo.Reader) error {
+	return index, l.read(key, content, func(r *demo.Reader) error {
 		s, err := r.Summary()
 		if err != nil {
 			return err
@@ -75,9 +62,9 @@ func (l *Library) Index(ctx context.Context, key string) (*Index, error) {
 }
 
 // Run describes the frames of one run, counted from 0. It holds only public text.
-func (l *Library) Run(ctx context.Context, key string, number int) (*scene.Chunk, error) {
+func (l *Library) Run(key string, content *io.SectionReader, number int) (*scene.Chunk, error) {
 	chunk := new(scene.Chunk)
-	return chunk, l.read(ctx, key, func(r *demo.Reader) error {
+	return chunk, l.read(key, content, func(r *demo.Reader) error {
 		runs, err := r.Runs()
 		if err != nil {
 			return err
@@ -100,22 +87,10 @@ func (l *Library) Run(ctx context.Context, key string, number int) (*scene.Chunk
 	})
 }
 
-func (l *Library) read(ctx context.Context, key string, use func(*demo.Reader) error) error {
-	select {
-	case l.turns <- struct{}{}:
-		defer func() { <-l.turns }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	object, err := storage.Open(ctx, l.store, key)
-	if err != nil {
-		return err
-	}
-	defer object.Close()
-
+func (l *Library) read(key string, content *io.SectionReader, use func(*demo.Reader) error) (err error) {
 	f := l.take(key)
-	if f.ReaderAt = object; f.reader == nil {
-		if f.reader, err = demo.NewReader(f, object.Size()); err != nil {
+	if f.ReaderAt = content; f.reader == nil {
+		if f.reader, err = demo.NewReader(f, content.Size()); err != nil {
 			return err
 		}
 	}

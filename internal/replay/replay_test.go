@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 	"testing"
 
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
@@ -46,15 +47,23 @@ func TestARunCostsLittleWhereverItLies(t *testing.T) {
 		t.Fatal(err)
 	}
 	store := &meter{Store: folder}
-	library := NewLibrary(store)
-	index, err := library.Index(t.Context(), "long.mvd")
+	open := func() *io.SectionReader {
+		object, err := storage.Open(t.Context(), store, "long.mvd")
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = object.Close() })
+		return object.SectionReader
+	}
+	var library Library
+	index, err := library.Index("long.mvd", open())
 	if err != nil || len(index.RunsMS) != runs || index.DurationMS != (frames-1)*50 {
 		t.Fatalf("the index is %+v: %v", index, err)
 	}
 
 	for _, run := range []int{runs - 1, 0, 57, 56} {
 		*store = meter{Store: folder}
-		chunk, err := library.Run(t.Context(), "long.mvd", run)
+		chunk, err := library.Run("long.mvd", open(), run)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,8 +76,23 @@ func TestARunCostsLittleWhereverItLies(t *testing.T) {
 		}
 	}
 	for _, run := range []int{-1, runs} {
-		if _, err := library.Run(t.Context(), "long.mvd", run); !errors.Is(err, ErrNoRun) {
+		if _, err := library.Run("long.mvd", open(), run); !errors.Is(err, ErrNoRun) {
 			t.Errorf("run %d: %v", run, err)
 		}
+	}
+}
+
+func TestRecentKeepsWhatWasLastUsed(t *testing.T) {
+	var recent Recent
+	for i := range maxRecent + 1 {
+		recent.Put(strconv.Itoa(i), []byte{1})
+		recent.Get("0")
+	}
+	if recent.Get("0") == nil || recent.Get("1") != nil || recent.Get("2") == nil {
+		t.Error("one answer too many should cost the least recently used, and no other")
+	}
+	recent.Put("large", make([]byte, maxRecentBytes))
+	if recent.Get("large") == nil || recent.Get("2") != nil {
+		t.Error("an answer that takes all the bytes should be the only one")
 	}
 }

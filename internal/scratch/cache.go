@@ -7,11 +7,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"time"
 )
 
-// ErrBusy says that a file's turn did not come in time, or that there is no room for it.
+// ErrBusy says that a file's turn did not come in time, or that the cache is full of files in use.
 var ErrBusy = errors.New("too many files are being made")
 
 const (
@@ -21,23 +22,36 @@ const (
 	keepTime = 5 * time.Minute
 )
 
+// Limits bound a cache. It begins no file while those in use reach Bytes or Files.
+type Limits struct {
+	AtOnce int // files being made
+	Bytes  int64
+	Files  int // each takes a file descriptor
+}
+
 // Cache holds files that are costly to make. Each is made once for all who ask
 // at about the same time, and only a few are made at once.
 type Cache struct {
-	dir   Dir
-	turns chan struct{}
-	room  int64
+	dir    Dir
+	limits Limits
+	turns  chan struct{}
 
 	mu      sync.Mutex
 	entries map[string]*entry
-	used    int64
+	bytes   int64
+	files   int
 }
 
 type entry struct {
 	key     string
 	readers int
-	idle    *time.Timer // drops it, while it has no reader
 	cancel  context.CancelFunc
+	counted bool // it is among the cache's files
+	ready   bool // its file is made and open
+
+	// While it has no reader, idle drops it in the end.
+	idle      *time.Timer
+	idleSince time.Time
 
 	// These are set before made is closed.
 	made   chan struct{}
@@ -47,10 +61,9 @@ type entry struct {
 	sha256 string
 }
 
-// NewCache returns a cache that makes atOnce files at a time, and begins no more
-// while those being read fill room bytes.
-func NewCache(dir Dir, atOnce int, room int64) *Cache {
-	return &Cache{dir: dir, turns: make(chan struct{}, atOnce), room: room, entries: map[string]*entry{}}
+// NewCache returns an empty cache.
+func NewCache(dir Dir, limits Limits) *Cache {
+	return &Cache{dir: dir, limits: limits, turns: make(chan struct{}, limits.AtOnce), entries: map[string]*entry{}}
 }
 
 // Cached is one reader's view of a file.
@@ -74,14 +87,48 @@ func (c *Cache) Get(ctx context.Context, key string, write func(context.Context,
 	select {
 	case <-ctx.Done():
 		release()
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
 	case <-e.made:
 	}
 	if e.err != nil {
 		release()
 		return nil, e.err
 	}
-	return &Cached{io.NewSectionReader(e.file, 0, e.size), e.sha256, release}, nil
+	return &Cached{io.NewSectionReader(e, 0, e.size), e.sha256, release}, nil
+}
+
+// ReadAt says why a file was taken from under its readers.
+func (e *entry) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := e.file.ReadAt(p, offset)
+	if errors.Is(err, os.ErrClosed) {
+		err = ErrNoRoom
+	}
+	return n, err
+}
+
+// Yield gives the spool its room back as the disk fills: first the files that
+// nobody reads, and all of them once half of that room is gone. Call it often.
+func (c *Cache) Yield() {
+	c.freeDisk(0)
+	if free, reserve := c.dir.room(); free >= reserve/2 {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, e := range c.entries {
+		if e.ready {
+			c.drop(e)
+		}
+	}
+}
+
+// freeDisk drops idle files until the disk can take size bytes, or none is left.
+func (c *Cache) freeDisk(size int64) {
+	for dropped := true; dropped && c.dir.CheckRoom(size) != nil; {
+		c.mu.Lock()
+		dropped = c.dropOldestIdle()
+		c.mu.Unlock()
+	}
 }
 
 func (c *Cache) join(ctx context.Context, key string, write func(context.Context, io.Writer) error) *entry {
@@ -92,10 +139,7 @@ func (c *Cache) join(ctx context.Context, key string, write func(context.Context
 		e = &entry{key: key, made: make(chan struct{})}
 		ctx, e.cancel = context.WithCancel(context.WithoutCancel(ctx))
 		c.entries[key] = e
-		go func() {
-			file, size, sum, err := c.make(ctx, write)
-			c.finish(e, file, size, sum, err)
-		}()
+		go func() { c.finish(e, c.make(ctx, e, write)) }()
 	}
 	if e.readers++; e.idle != nil {
 		e.idle.Stop()
@@ -104,48 +148,64 @@ func (c *Cache) join(ctx context.Context, key string, write func(context.Context
 	return e
 }
 
-func (c *Cache) make(ctx context.Context, write func(context.Context, io.Writer) error) (file File, size int64, sum string, err error) {
+func (c *Cache) make(ctx context.Context, e *entry, write func(context.Context, io.Writer) error) (err error) {
 	select {
 	case c.turns <- struct{}{}:
 		defer func() { <-c.turns }()
 	case <-time.After(turnTime):
-		return file, 0, "", ErrBusy
+		return ErrBusy
 	case <-ctx.Done():
-		return file, 0, "", ctx.Err()
+		return ctx.Err()
 	}
-	if !c.makeRoom() {
-		return file, 0, "", ErrBusy
+	if !c.makeRoom(e) {
+		return ErrBusy
 	}
-	if file, err = c.dir.Create(); err != nil {
-		return file, 0, "", err
+	if e.file, err = c.dir.Create(); err != nil {
+		return err
 	}
 	hash := sha256.New()
-	buffer := bufio.NewWriterSize(io.MultiWriter(file, hash), 64<<10)
-	if err = write(ctx, buffer); err == nil {
-		err = buffer.Flush()
+	buffer := bufio.NewWriterSize(io.MultiWriter(evictingWriter{c, e.file}, hash), 64<<10)
+	if err := write(ctx, buffer); err != nil {
+		return err
 	}
-	if err == nil {
-		size, err = file.Size()
+	if err := buffer.Flush(); err != nil {
+		return err
 	}
-	return file, size, hex.EncodeToString(hash.Sum(nil)), err
+	e.sha256 = hex.EncodeToString(hash.Sum(nil))
+	e.size, err = e.file.Size()
+	return err
 }
 
-func (c *Cache) makeRoom() bool {
+// evictingWriter lets a new file have the disk's room that idle ones hold.
+type evictingWriter struct {
+	cache *Cache
+	file  File
+}
+
+func (w evictingWriter) Write(p []byte) (int, error) {
+	w.cache.freeDisk(int64(len(p)))
+	return w.file.Write(p)
+}
+
+// makeRoom counts e among the files, unless those in use leave no room for it.
+func (c *Cache) makeRoom(e *entry) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, e := range c.entries {
-		if c.used >= c.room && e.readers == 0 {
-			c.drop(e)
+	for c.bytes >= c.limits.Bytes || c.files >= c.limits.Files {
+		if !c.dropOldestIdle() {
+			return false
 		}
 	}
-	return c.used < c.room
+	c.files++
+	e.counted = true
+	return true
 }
 
-func (c *Cache) finish(e *entry, file File, size int64, sum string, err error) {
+func (c *Cache) finish(e *entry, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.file, e.size, e.sha256, e.err = file, size, sum, err
-	c.used += size
+	e.err, e.ready = err, e.counted
+	c.bytes += e.size
 	if err != nil || c.entries[e.key] != e {
 		c.drop(e)
 	}
@@ -158,10 +218,11 @@ func (c *Cache) leave(e *entry) {
 	if e.readers--; e.readers > 0 {
 		return
 	}
-	if e.file.File == nil {
+	if !e.ready {
 		c.drop(e)
 		return
 	}
+	e.idleSince = time.Now()
 	e.idle = time.AfterFunc(keepTime, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -171,15 +232,33 @@ func (c *Cache) leave(e *entry) {
 	})
 }
 
-// drop can be repeated.
+// dropOldestIdle needs the lock, and reports whether there was a file with no reader.
+func (c *Cache) dropOldestIdle() bool {
+	var oldest *entry
+	for _, e := range c.entries {
+		if e.readers == 0 && (oldest == nil || e.idleSince.Before(oldest.idleSince)) {
+			oldest = e
+		}
+	}
+	if oldest != nil {
+		c.drop(oldest)
+	}
+	return oldest != nil
+}
+
+// drop needs the lock, and can be repeated. A file that is being made is closed when that ends.
 func (c *Cache) drop(e *entry) {
 	e.cancel()
+	if e.idle != nil {
+		e.idle.Stop()
+	}
 	if c.entries[e.key] == e {
 		delete(c.entries, e.key)
 	}
-	if e.file.File != nil {
-		_ = e.file.Close() // its content is not wanted
-		c.used -= e.size
-		e.file = File{}
+	if e.ready {
+		_ = e.file.Close() // its content is not wanted, or it could not be created
+		c.bytes -= e.size
+		c.files--
+		e.ready = false
 	}
 }

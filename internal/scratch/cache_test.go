@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -48,7 +50,7 @@ func read(t *testing.T, c *Cache, key string, m *maker) {
 func TestCrowdSharesOneFileUntilItIsIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
-		c, m := NewCache(Dir(dir), 2, 100), &maker{gate: make(chan struct{})}
+		c, m := NewCache(Dir(dir), Limits{AtOnce: 2, Bytes: 100, Files: 9}), &maker{gate: make(chan struct{})}
 		var crowd sync.WaitGroup
 		for range 50 {
 			crowd.Go(func() { read(t, c, "a", m) })
@@ -64,15 +66,15 @@ func TestCrowdSharesOneFileUntilItIsIdle(t *testing.T) {
 		synctest.Wait()
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if left, _ := os.ReadDir(dir); len(left) != 0 || c.used != 0 || len(c.entries) != 0 {
-			t.Errorf("left %d files, %d bytes and %d entries", len(left), c.used, len(c.entries))
+		if left, _ := os.ReadDir(dir); len(left) != 0 || c.bytes != 0 || c.files != 0 || len(c.entries) != 0 {
+			t.Errorf("left %d files, %d bytes and %d entries", len(left), c.bytes, len(c.entries))
 		}
 	})
 }
 
 func TestOnlySoManyAreMadeAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, slow := NewCache(Dir(t.TempDir()), 1, 100), &maker{gate: make(chan struct{})}
+		c, slow := NewCache(Dir(t.TempDir()), Limits{AtOnce: 1, Bytes: 100, Files: 9}), &maker{gate: make(chan struct{})}
 		ctx, leave := context.WithCancel(t.Context())
 		go func() { _, _ = c.Get(ctx, "slow", slow.write) }()
 		synctest.Wait()
@@ -86,15 +88,43 @@ func TestOnlySoManyAreMadeAtOnce(t *testing.T) {
 }
 
 func TestRoomIsTakenFromIdleFilesOnly(t *testing.T) {
-	c, m := NewCache(Dir(t.TempDir()), 1, 5), new(maker)
-	held, err := c.Get(t.Context(), "a", m.write)
-	if err != nil {
+	for _, limits := range []Limits{{AtOnce: 1, Bytes: 5, Files: 9}, {AtOnce: 1, Bytes: 100, Files: 1}} {
+		c, m := NewCache(Dir(t.TempDir()), limits), new(maker)
+		held, err := c.Get(t.Context(), "a", m.write)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := c.Get(t.Context(), "b", m.write); !errors.Is(err, ErrBusy) {
+			t.Errorf("with no room in %+v: got %v", limits, err)
+		}
+		read(t, c, "a", m)
+		held.Close()
+		read(t, c, "b", m)
+	}
+}
+
+func TestTheFileThatIsIdleLongestGoesFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, popular := NewCache(Dir(t.TempDir()), Limits{AtOnce: 1, Bytes: 100, Files: 3}), new(maker)
+		for i := range 20 {
+			read(t, c, "popular", popular)
+			time.Sleep(time.Second)
+			read(t, c, strconv.Itoa(i), new(maker))
+		}
+		if n := popular.begun.Load(); n != 1 || c.files != 3 {
+			t.Errorf("the popular file was made %d times, and %d files are open", n, c.files)
+		}
+	})
+}
+
+func TestRemovedFolderIsMadeAgain(t *testing.T) {
+	data := t.TempDir()
+	c := NewCache(Dir(filepath.Join(data, "scratch")), Limits{AtOnce: 1, Bytes: 100, Files: 2})
+	read(t, c, "a", new(maker))
+	if err := os.RemoveAll(data); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := c.Get(t.Context(), "b", m.write); !errors.Is(err, ErrBusy) {
-		t.Errorf("with no room: got %v", err)
+	if _, err := c.Get(t.Context(), "b", new(maker).write); !errors.Is(err, os.ErrNotExist) || c.files != 1 {
+		t.Errorf("with the whole data folder gone: %v, and %d files are counted", err, c.files)
 	}
-	read(t, c, "a", m)
-	held.Close()
-	read(t, c, "b", m)
 }

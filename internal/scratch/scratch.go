@@ -1,11 +1,24 @@
 // Package scratch gives out temporary files on the data disk, since the system's
-// own folder for them is often in memory.
+// own folder for them is often in memory. They never take the disk's last room,
+// which is the spool's.
 package scratch
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
+	"math"
 	"os"
+	"syscall"
+
+	"github.com/q3mvd/mvd/internal/disk"
 )
+
+// ErrNoRoom says that the disk is too full for a temporary file.
+var ErrNoRoom = errors.New("the node's data disk is too full")
+
+// maxReserve is the room that is left to the spool, unless that is over a quarter of the disk.
+const maxReserve = 1 << 30
 
 // Dir is a folder that holds nothing but temporary files.
 type Dir string
@@ -18,20 +31,60 @@ func (d Dir) Reset() error {
 	return os.MkdirAll(string(d), 0o750)
 }
 
+// CheckRoom returns [ErrNoRoom] unless the disk can take size bytes more.
+func (d Dir) CheckRoom(size int64) error {
+	if free, reserve := d.room(); free-size < reserve {
+		return fmt.Errorf("%w: %d MiB are free, and the last %d MiB are kept for recording", ErrNoRoom, free>>20, reserve>>20)
+	}
+	return nil
+}
+
+// room returns the disk's free bytes, and how many of them are the spool's.
+func (d Dir) room() (free, reserve int64) {
+	space, known := disk.Measure(string(d))
+	if !known {
+		return math.MaxInt64, 0
+	}
+	return space.Free, min(space.Total/4, maxReserve)
+}
+
 // File is removed when it is closed.
 type File struct {
 	*os.File
+	dir   Dir
 	named bool
 }
 
-// Create returns a new, empty file.
+// Create returns a new, empty file. It makes the folder again if someone has removed it.
 func (d Dir) Create() (File, error) {
+	// Not its parents: a data folder that has gone must not be made anew on another disk.
+	if err := os.Mkdir(string(d), 0o750); err != nil && !errors.Is(err, fs.ErrExist) {
+		return File{}, nameFullDisk(err)
+	}
 	file, err := os.CreateTemp(string(d), "")
 	if err != nil {
-		return File{}, err
+		return File{}, nameFullDisk(err)
 	}
 	// Where an open file can lose its name, not even a crash leaves it behind.
-	return File{File: file, named: os.Remove(file.Name()) != nil}, nil
+	return File{File: file, dir: d, named: os.Remove(file.Name()) != nil}, nil
+}
+
+// Write returns [ErrNoRoom], and writes nothing, if p would take of the spool's room.
+func (f File) Write(p []byte) (int, error) {
+	if err := f.dir.CheckRoom(int64(len(p))); err != nil {
+		return 0, err
+	}
+	n, err := f.File.Write(p)
+	return n, nameFullDisk(err)
+}
+
+func nameFullDisk(err error) error {
+	for _, full := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT} {
+		if errors.Is(err, full) {
+			return fmt.Errorf("%w: %w", ErrNoRoom, full)
+		}
+	}
+	return err
 }
 
 // Size returns how many bytes the file holds.

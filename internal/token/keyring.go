@@ -62,10 +62,14 @@ func Load(ctx context.Context, cat *catalog.Catalog) (*Keyring, error) {
 // Open reports whether no token has ever been made.
 func (k *Keyring) Open() bool { return k.open.Err() == nil }
 
+// OpenGrant returns the grant that everyone has until the first token is made.
+func (k *Keyring) OpenGrant() *Grant { return k.open }
+
 // Check returns the grant of a secret, which may be empty. While the keyring is
-// open, that is an admin's with no id.
-func (k *Keyring) Check(ctx context.Context, secret string) (*Grant, error) {
-	g, err := k.Find(ctx, idOf(secret))
+// open, that is an admin's with no id. A token that the copy lacks costs a
+// query, which mayQuery can refuse.
+func (k *Keyring) Check(ctx context.Context, secret string, mayQuery func() error) (*Grant, error) {
+	g, err := k.find(ctx, idOf(secret), mayQuery)
 	switch {
 	case k.Open():
 		return k.open, nil
@@ -83,6 +87,10 @@ func (k *Keyring) Check(ctx context.Context, secret string) (*Grant, error) {
 
 // Find returns the grant of the token with this id, which may have ended.
 func (k *Keyring) Find(ctx context.Context, id string) (*Grant, error) {
+	return k.find(ctx, id, func() error { return nil })
+}
+
+func (k *Keyring) find(ctx context.Context, id string, mayQuery func() error) (*Grant, error) {
 	if id == "" {
 		return nil, ErrUnknown
 	}
@@ -91,6 +99,9 @@ func (k *Keyring) Find(ctx context.Context, id string) (*Grant, error) {
 	k.mu.RUnlock()
 	if g != nil {
 		return g, nil
+	}
+	if err := mayQuery(); err != nil {
+		return nil, err
 	}
 	// Another node may have made it a moment ago.
 	t, err := k.catalog.Token(ctx, id)

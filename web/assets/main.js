@@ -10,7 +10,9 @@ import { showSignIn } from "./pages/signin.js";
 /** @import { Session } from "./api.js" */
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-const [section, id] = location.pathname.slice(root.length).split("/");
+// The service also answers without the path that a proxy puts it under.
+const underRoot = `${location.pathname}/`.startsWith(root);
+const [section, id] = location.pathname.slice(underRoot ? root.length : 1).split("/");
 
 /** @param {Session} session */
 function navigation(session) {

@@ -22,6 +22,7 @@ type Options struct {
 	Data  string   // --data; by default a new folder
 	Flags []string // after --grpc, --http and --data
 	Env   []string // added to proc.Env
+	Files int      // a limit on open files, as from ulimit -n
 	Tag   string   // a build tag, such as "faults"
 	// TLS says that Flags turn TLS on with these certificates, so that URL and Client use it.
 	TLS *tlstest.Certs
@@ -81,6 +82,9 @@ func (s *Server) Launch() {
 	}
 	flags := slices.Concat([]string{"--grpc", s.GRPC, "--http", s.HTTP, "--data", s.Data}, s.Flags)
 	cmd := exec.Command(build(s.t, "mvd-server", s.Tag), flags...)
+	if s.Files > 0 {
+		cmd = exec.Command("sh", append([]string{"-c", fmt.Sprintf(`ulimit -n %d && exec "$0" "$@"`, s.Files)}, cmd.Args...)...)
+	}
 	cmd.Env = proc.Env(s.Env...)
 	s.Process = proc.Start(s.t, cmd)
 }
