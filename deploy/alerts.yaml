@@ -53,6 +53,13 @@ groups:
         annotations:
           summary: "Calls keep failing on {{ $labels.instance }}."
 
+      - alert: MvdTurningCallersAway
+        expr: sum by (instance, reason) (rate(mvd_turned_away_total{reason!~"rate|unknown_tokens"}[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} keeps turning callers away for {{ $labels.reason }}."
+
       - alert: MvdWebhookStuck
         expr: mvd_oldest_webhook_age_seconds > 1800
         labels: { severity: warning }

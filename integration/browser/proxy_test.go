@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 )
@@ -58,4 +60,5 @@ func testUnderAPath(t *testing.T, b *tab, strips bool) {
 	b.awaitText(".roster", "Sarge")
 	b.click(".masthead button")
 	b.await(`$("input[name=token]")`)
+	b.do(chromedp.Navigate("about:blank")) // or the page might still be loading when the service ends
 }
