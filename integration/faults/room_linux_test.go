@@ -103,7 +103,8 @@ func TestAdminCanFreeAFullDisk(t *testing.T) {
 	mvd.OK(t, "start", "--server", "s1", "--match", "running")
 	g.Play(100)
 	g.AwaitAcks()
-	service.Term() // which gives up the write-ahead log
+	d.fill(0)
+	service.Term() // which gives up the write-ahead log, whose room the restart has to take back
 	service.Restart()
 
 	stopFilling := d.keepFull()
