@@ -37,7 +37,8 @@ func TestServiceAnswersWithAndWithoutItsPath(t *testing.T) {
 				t.Errorf("%s sets %s", method, cookie)
 			}
 		}
-		redirect := must(http.DefaultTransport.RoundTrip(browser.request("GET", base+"/matches//old", "")))
+		redirect, err := http.DefaultTransport.RoundTrip(browser.request("GET", base+"/matches//old", ""))
+		must(0, err)
 		if _ = redirect.Body.Close(); redirect.Header.Get("Location") != "/q3/demos/matches/old" {
 			t.Errorf("a doubled slash leads to %q", redirect.Header.Get("Location"))
 		}

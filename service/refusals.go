@@ -82,6 +82,7 @@ func newRefusalLog(log *slog.Logger, registry prometheus.Registerer) *refusalLog
 	counter := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "mvd_turned_away_total", Help: "Calls refused or ended, and idle connections closed, for one of the node's limits.",
 	}, []string{"caller", "reason"})
+	counter.WithLabelValues(audienceNames[visitors], string(reasonLoad)) // so that a node which has refused nobody shows a zero
 	return &refusalLog{log: log, counter: counter, floods: map[refusalKind]*flood{}}
 }
 
