@@ -9,7 +9,7 @@ import (
 	sqlitedriver "modernc.org/sqlite"
 	sqlitecodes "modernc.org/sqlite/lib"
 
-	"github.com/q3mvd/mvd/internal/disk"
+	"github.com/q3mvd/mvd/storage/local"
 )
 
 // ErrDisk says why the database is unavailable. It comes together with [ErrUnavailable].
@@ -40,7 +40,7 @@ func (s *sqlite) reserveRoom(ctx context.Context) error {
 		return err
 	}
 	size := int64(spareRoom)
-	if space, known := disk.Measure(s.path); known && space.Free < 3*spareRoom {
+	if free, total := local.Space(s.path); total > 0 && free < 3*spareRoom {
 		// The log could never begin again if it held pages that the file has no room for.
 		size = min(size, unused*9/10)
 	}

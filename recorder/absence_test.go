@@ -162,7 +162,7 @@ func TestRetentionKeepsAllPartsWhileItKeepsOne(t *testing.T) {
 		r.stopMatch("final")
 		g.quit()
 		wait(2 * time.Hour)
-		rules := archive.Rules{must(archive.ParseRule("1h"))(r.t), must(archive.ParseRule("keep:forever"))(r.t)}
+		rules := archive.Rules{{Age: time.Hour}, {Label: "keep", Age: archive.Forever}}
 		expire := func(edit recorder.Edit) []string {
 			must(r.Update(ctx, "final", edit))(r.t)
 			ids, _, err := (&archive.Archive{Catalog: r.catalog, Store: r.store, Log: r.logger(), Rules: rules}).Expire(ctx, false)

@@ -22,8 +22,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/catalog/jobs"
 	"github.com/q3mvd/mvd/internal/archive"
-	"github.com/q3mvd/mvd/internal/jobs"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/recorder/internal/cut"
 	"github.com/q3mvd/mvd/storage"

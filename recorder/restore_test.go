@@ -131,7 +131,7 @@ func TestAHoldFromAfterTheBackupStillHolds(t *testing.T) {
 		if err := r.Delete(ctx, "deleted"); !errors.Is(err, catalog.ErrHeld) {
 			r.t.Errorf("deleting it: %v", err)
 		}
-		a := archive.Archive{Catalog: r.catalog, Store: r.store, Log: r.logger(), Rules: archive.Rules{must(archive.ParseRule("1m"))(r.t)}}
+		a := archive.Archive{Catalog: r.catalog, Store: r.store, Log: r.logger(), Rules: archive.Rules{{Age: time.Minute}}}
 		if ids, _, err := a.Expire(ctx, false); ids != nil || err != nil {
 			r.t.Errorf("retention gives %q, %v", ids, err)
 		}

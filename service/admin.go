@@ -8,7 +8,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/text"
-	"github.com/q3mvd/mvd/internal/token"
+	"github.com/q3mvd/mvd/internal/access"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -36,7 +36,7 @@ func (a api) CreateToken(ctx context.Context, r *mvdv1.CreateTokenRequest) (*mvd
 	if c := callerOf(ctx); c.tokenID() == "" && !c.addr.IsLoopback() {
 		return nil, refuse(errDenied, `the first token is made on the service's own machine: run "mvd-server token" there`)
 	}
-	t, secret, err := token.Create(ctx, a.parts.Catalog, r.GetName(), catalog.Role(nameOf(r.GetRole())), r.GetServerId())
+	t, secret, err := access.CreateToken(ctx, a.parts.Catalog, r.GetName(), catalog.Role(nameOf(r.GetRole())), r.GetServerId())
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (a api) ListTokens(ctx context.Context, _ *mvdv1.ListTokensRequest) (*mvdv1
 }
 
 func (a api) RevokeToken(ctx context.Context, r *mvdv1.RevokeTokenRequest) (*mvdv1.RevokeTokenResponse, error) {
-	t, err := token.Revoke(ctx, a.parts.Catalog, r.GetTokenId())
+	t, err := access.RevokeToken(ctx, a.parts.Catalog, r.GetTokenId())
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/q3mvd/mvd/internal/token"
+	"github.com/q3mvd/mvd/internal/access"
 )
 
 // caller is who makes a call.
@@ -14,7 +14,7 @@ type caller struct {
 	is audience // one kind
 	// grant is nil for visitors and strangers, and refusal says why. A link's
 	// holder has that of the link's issuer, if the link has one.
-	grant   *token.Grant
+	grant   *access.Grant
 	refusal error
 	link    link // of its holder
 	addr    netip.Addr
@@ -28,7 +28,7 @@ func callerOf(ctx context.Context) *caller {
 	if c, ok := ctx.Value(callerKey{}).(*caller); ok {
 		return c
 	}
-	return &caller{is: strangers, refusal: token.ErrMissing}
+	return &caller{is: strangers, refusal: access.ErrMissing}
 }
 
 // identify notes the caller in ctx. host is its name for the HTTP port, if known.
@@ -38,7 +38,7 @@ func (s *Service) identify(ctx context.Context, secret, remote, host string) con
 	switch c.grant, c.refusal = s.keyring.Check(ctx, secret, func() error { return s.limits.mayQueryToken(c) }); {
 	case c.grant != nil:
 		c.is = audiences[c.grant.Role]
-	case s.config.Public && errors.Is(c.refusal, token.ErrMissing):
+	case s.config.Public && errors.Is(c.refusal, access.ErrMissing):
 		c.is = visitors
 	}
 	return context.WithValue(ctx, callerKey{}, c)

@@ -14,7 +14,7 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/demo/text"
-	"github.com/q3mvd/mvd/internal/scratch"
+	"github.com/q3mvd/mvd/internal/archive"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -81,7 +81,7 @@ func (s *Service) convert(ctx context.Context, m *catalog.Match, r *catalog.Reco
 
 // converted returns a file from the cache, which write makes if need be. Under load
 // the caller stops waiting, and the work ends with the last caller who wanted it.
-func (s *Service) converted(ctx context.Context, key string, write func(context.Context, io.Writer) error) (file *scratch.Cached, err error) {
+func (s *Service) converted(ctx context.Context, key string, write func(context.Context, io.Writer) error) (file *archive.Cached, err error) {
 	err = s.shedder.guard(ctx, thresholdOf(callerOf(ctx), heavy), func(ctx context.Context) (err error) {
 		file, err = s.conversions.Get(ctx, key, write)
 		return err

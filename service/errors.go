@@ -16,11 +16,10 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/export"
+	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/replay"
-	"github.com/q3mvd/mvd/internal/scratch"
-	"github.com/q3mvd/mvd/internal/token"
 	"github.com/q3mvd/mvd/internal/wire"
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/storage"
@@ -63,7 +62,7 @@ var statuses = []struct {
 	message string
 }{
 	{err: catalog.ErrDisk, code: codes.Unavailable, message: catalog.ErrDisk.Error()},
-	{err: scratch.ErrNoRoom, code: codes.Unavailable},
+	{err: archive.ErrNoRoom, code: codes.Unavailable},
 	{err: catalog.ErrUnavailable, code: codes.Unavailable, message: "the database is unavailable"},
 	{err: storage.ErrUnavailable, code: codes.Unavailable, message: storeUnavailable},
 	{err: recorder.ErrUnavailable, code: codes.Unavailable},
@@ -71,9 +70,9 @@ var statuses = []struct {
 	{err: errStopping, code: codes.Unavailable},
 	{err: errBehind, code: codes.Unavailable},
 
-	{err: token.ErrMissing, code: codes.Unauthenticated},
-	{err: token.ErrUnknown, code: codes.Unauthenticated},
-	{err: token.ErrRevoked, code: codes.Unauthenticated},
+	{err: access.ErrMissing, code: codes.Unauthenticated},
+	{err: access.ErrUnknown, code: codes.Unauthenticated},
+	{err: access.ErrRevoked, code: codes.Unauthenticated},
 	{err: errDenied, code: codes.PermissionDenied},
 
 	{err: errInvalid, code: codes.InvalidArgument},
@@ -95,7 +94,7 @@ var statuses = []struct {
 	{err: live.ErrSlow, code: codes.ResourceExhausted},
 	{err: live.ErrFull, code: codes.ResourceExhausted},
 	{err: recorder.ErrFull, code: codes.ResourceExhausted},
-	{err: scratch.ErrBusy, code: codes.ResourceExhausted, message: "too many downloads are being converted: try again shortly"},
+	{err: archive.ErrCacheBusy, code: codes.ResourceExhausted, message: "too many downloads are being converted: try again shortly"},
 	{err: errLimit, code: codes.ResourceExhausted},
 
 	{err: demo.ErrChecksum, code: codes.DataLoss},

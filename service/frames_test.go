@@ -12,8 +12,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/q3mvd/mvd/clients/go/playback"
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/playback"
 	"github.com/q3mvd/mvd/internal/testbed"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )

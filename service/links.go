@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/token"
+	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/storage"
 )
 
@@ -87,7 +87,7 @@ func (s *Service) parseLink(text string) (l link, err error) {
 }
 
 // issuerOf returns the grant that a link ends with, or nil if it has none.
-func (s *Service) issuerOf(ctx context.Context, l link) (*token.Grant, error) {
+func (s *Service) issuerOf(ctx context.Context, l link) (*access.Grant, error) {
 	switch l.issuer {
 	case noIssuer:
 		return nil, nil

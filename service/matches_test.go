@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"google.golang.org/grpc/codes"
@@ -223,7 +224,7 @@ func TestWatchResumesFromItsCursor(t *testing.T) {
 
 func TestRetentionSparesWhatIsHeld(t *testing.T) {
 	t.Parallel()
-	n := startNode(t, func(s *setup) { s.rules = archive.Rules{must(archive.ParseRule("30d"))} })
+	n := startNode(t, func(s *setup) { s.rules = archive.Rules{{Age: 30 * 24 * time.Hour}} })
 	u := n.as("")
 	old := u.importOld("old", nil)
 	u.importOld("disputed", nil)

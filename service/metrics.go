@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc/codes"
 
-	"github.com/q3mvd/mvd/internal/certs"
+	"github.com/q3mvd/mvd/service/internal/certs"
 )
 
 type metrics struct {

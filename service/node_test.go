@@ -23,14 +23,13 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	mvdclient "github.com/q3mvd/mvd/clients/go"
+	"github.com/q3mvd/mvd/clients/go/playback"
+	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/archive"
-	"github.com/q3mvd/mvd/internal/playback"
-	"github.com/q3mvd/mvd/internal/scratch"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/proc"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
-	"github.com/q3mvd/mvd/internal/token"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/storage"
@@ -76,7 +75,7 @@ func startNode(t *testing.T, change ...func(*setup)) *node {
 	}
 	p := Parts{
 		Catalog: must(catalog.Open(t.Context(), cmp.Or(s.database, filepath.Join(dir, "catalog.db")))),
-		Store:   s.store, Scratch: scratch.Dir(t.TempDir()), Metrics: prometheus.NewRegistry(), Pages: web.Handler(),
+		Store:   s.store, Scratch: archive.Scratch(t.TempDir()), Metrics: prometheus.NewRegistry(), Pages: web.Handler(),
 		Log: slog.New(slog.NewTextHandler(&n.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	}
 	var mirror storage.Store
@@ -138,7 +137,7 @@ func (n *node) as(secret string) *user {
 
 // admin makes a token as "mvd-server token" does.
 func (n *node) admin() *user {
-	t, secret, err := token.Create(n.t.Context(), n.parts.Catalog, "first", catalog.RoleAdmin, "")
+	t, secret, err := access.CreateToken(n.t.Context(), n.parts.Catalog, "first", catalog.RoleAdmin, "")
 	u := n.as(must(secret, err))
 	u.id = t.ID
 	must(u.ListTokens(n.t.Context(), &mvdv1.ListTokensRequest{}))

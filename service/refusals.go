@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/live"
-	"github.com/q3mvd/mvd/internal/scratch"
 )
 
 // summaryInterval is how often a flood of refusals is logged.
@@ -47,9 +47,9 @@ func reasonOf(err error) reason {
 	switch o, ok := errors.AsType[overload](err); {
 	case ok:
 		return o.reason
-	case errors.Is(err, scratch.ErrNoRoom):
+	case errors.Is(err, archive.ErrNoRoom):
 		return reasonDisk
-	case errors.Is(err, scratch.ErrBusy):
+	case errors.Is(err, archive.ErrCacheBusy):
 		return reasonConversions
 	case errors.Is(err, live.ErrFull):
 		return reasonLive

@@ -23,15 +23,14 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/archive"
-	"github.com/q3mvd/mvd/internal/certs"
 	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/replay"
-	"github.com/q3mvd/mvd/internal/scratch"
 	"github.com/q3mvd/mvd/internal/spool"
-	"github.com/q3mvd/mvd/internal/token"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 	"github.com/q3mvd/mvd/recorder"
+	"github.com/q3mvd/mvd/service/internal/certs"
 	"github.com/q3mvd/mvd/service/internal/sockets"
 	"github.com/q3mvd/mvd/storage"
 )
@@ -71,7 +70,7 @@ type Parts struct {
 	Catalog  *catalog.Catalog
 	Store    storage.Store
 	Spool    *spool.Spool
-	Scratch  scratch.Dir
+	Scratch  archive.Scratch
 	Log      *slog.Logger
 	Metrics  *prometheus.Registry
 	Pages    http.Handler // the web page; nil serves only the API
@@ -82,7 +81,7 @@ type Service struct {
 	config Config
 	parts  Parts
 
-	keyring     *token.Keyring
+	keyring     *access.Keyring
 	certs       *certs.Pair // nil without TLS
 	linkKey     []byte
 	sealer      cipher.AEAD // of cookies
@@ -93,7 +92,7 @@ type Service struct {
 	shedder     *shedder
 	refusals    *refusalLog
 	readiness   singleflight.Group
-	conversions *scratch.Cache
+	conversions *archive.Cache
 	replays     replay.Library
 	excerpts    replay.Recent
 	live        *live.Hub
@@ -120,13 +119,13 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		turns:       newTurns(runtime.GOMAXPROCS(0)),
 		shedder:     newShedder(parts.Recorder),
 		refusals:    newRefusalLog(parts.Log, parts.Metrics),
-		conversions: scratch.NewCache(parts.Scratch, scratch.Limits{AtOnce: config.Conversions, Bytes: maxConverted, Files: shares.cachedFiles}),
+		conversions: archive.NewCache(parts.Scratch, archive.CacheLimits{AtOnce: config.Conversions, Bytes: maxConverted, Files: shares.cachedFiles}),
 	}
 	s.sockets = sockets.NewSet(shares.connections, func(remote net.Addr) {
 		s.refusals.note("idle", reasonDescriptors, "from", remote.String(), "error", "an idle connection was closed to make room for a new one")
 	})
 	var err error
-	if s.keyring, err = token.Load(ctx, parts.Catalog); err != nil {
+	if s.keyring, err = access.LoadKeyring(ctx, parts.Catalog); err != nil {
 		return nil, err
 	}
 	key, err := parts.Catalog.Secret(ctx, "links")

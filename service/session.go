@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/token"
+	"github.com/q3mvd/mvd/internal/access"
 )
 
 // A browser's cookie is its token, sealed together with a version and an expiry.
@@ -84,9 +84,9 @@ func (s *Service) setCookie(w http.ResponseWriter, r *http.Request, secret strin
 func (s *Service) serveSession(w http.ResponseWriter, r *http.Request) error {
 	c := callerOf(r.Context())
 	switch {
-	case errors.Is(c.refusal, token.ErrRevoked) || errors.Is(c.refusal, token.ErrUnknown):
+	case errors.Is(c.refusal, access.ErrRevoked) || errors.Is(c.refusal, access.ErrUnknown):
 		return s.serveSignOut(w, r)
-	case c.grant == nil && !errors.Is(c.refusal, token.ErrMissing):
+	case c.grant == nil && !errors.Is(c.refusal, access.ErrMissing):
 		return c.refusal
 	}
 	return s.writeSession(w, c)

@@ -15,11 +15,11 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/q3mvd/mvd/internal/stores"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 	"github.com/q3mvd/mvd/storage"
+	"github.com/q3mvd/mvd/storage/s3"
 )
 
 // hookedStore calls a test before it looks at or reads a file. An error takes the answer's place.
@@ -120,7 +120,7 @@ func TestStoreThatRefusesIsNamedAsTheCause(t *testing.T) {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}
-	n := startNode(t, func(s *setup) { s.store = must(stores.Open(t.Context(), s3test.URL("league"), false)) })
+	n := startNode(t, func(s *setup) { s.store = must(s3.New(t.Context(), s3test.URL("league"))) })
 	u := n.as("")
 	u.importOld("old", nil)
 	n.awaitIdleJobs()

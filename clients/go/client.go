@@ -7,7 +7,7 @@ package mvdclient
 import (
 	"google.golang.org/grpc"
 
-	"github.com/q3mvd/mvd/internal/dial"
+	"github.com/q3mvd/mvd/clients/go/internal/dial"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/q3mvd/mvd/internal/dial"
+	"github.com/q3mvd/mvd/clients/go/internal/dial"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

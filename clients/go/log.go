@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/q3mvd/mvd/clients/go/internal/uplink"
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/uplink"
 	"github.com/q3mvd/mvd/internal/wire"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )

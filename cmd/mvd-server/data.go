@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/stores"
+	"github.com/q3mvd/mvd/cmd/mvd-server/internal/stores"
 	"github.com/q3mvd/mvd/storage"
 )
 

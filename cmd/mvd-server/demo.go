@@ -10,8 +10,8 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	mvdclient "github.com/q3mvd/mvd/clients/go"
-	"github.com/q3mvd/mvd/internal/playback"
-	"github.com/q3mvd/mvd/internal/sample"
+	"github.com/q3mvd/mvd/clients/go/playback"
+	"github.com/q3mvd/mvd/cmd/mvd-server/internal/sample"
 	"github.com/q3mvd/mvd/service"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/q3mvd/mvd/cmd/internal/settings"
 	"github.com/q3mvd/mvd/internal/archive"
-	"github.com/q3mvd/mvd/internal/settings"
-	"github.com/q3mvd/mvd/internal/webhook"
+	"github.com/q3mvd/mvd/internal/notify"
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/service"
 )
@@ -29,7 +29,7 @@ type options struct {
 
 	service  service.Config
 	recorder recorder.Config
-	webhook  webhook.Config
+	webhook  notify.Config
 	retain   []archive.Rule
 	dryRun   bool
 }
@@ -83,7 +83,7 @@ func (o *options) register(command *pflag.FlagSet) {
 
 	f.Var(settings.List(&o.webhook.URLs, "URL", settings.ParseURL), "webhook", "where to post events; can be repeated")
 	f.Var(settings.One(&o.webhook.Secret, "SECRET", "", parseSecret), "webhook-secret", "whsec_ key that signs events")
-	f.Var(settings.List(&o.retain, "RULE", archive.ParseRule), "retain", "[LABEL:]AGE after which matches are deleted; can be repeated")
+	f.Var(settings.List(&o.retain, "RULE", parseRule), "retain", "[LABEL:]AGE after which matches are deleted; can be repeated")
 	settings.Switch(f, &o.dryRun, "retain-dry-run", "only log what retention would delete")
 
 	f.Var(settings.Choice(&o.logLevel, "debug", "info", "warn", "error"), "log-level", "debug, info, warn or error")
@@ -111,7 +111,7 @@ func parseDatabase(text string) (string, error) {
 	return text, nil
 }
 
-func parseSecret(text string) (string, error) { return text, webhook.CheckSecret(text) }
+func parseSecret(text string) (string, error) { return text, notify.CheckSecret(text) }
 
 // flagError does not quote a bad value, which may be a secret. Where it cannot
 // be, the reason quotes it.
@@ -147,7 +147,7 @@ func (o *options) check() error {
 	case o.demo && o.service.TLSCert != "":
 		return errors.New("demo does not go with tls-cert")
 	case len(o.webhook.URLs) > 0 && o.webhook.Secret == "":
-		return fmt.Errorf("webhook needs webhook-secret: %w", webhook.CheckSecret(""))
+		return fmt.Errorf("webhook needs webhook-secret: %w", notify.CheckSecret(""))
 	case o.recorder.PreRoll > o.recorder.MaxPreRoll && o.recorder.PreRoll != recorder.DefaultConfig().PreRoll: // the default yields
 		return fmt.Errorf("pre-roll (%v) is more than max-pre-roll (%v)", o.recorder.PreRoll, o.recorder.MaxPreRoll)
 	case o.service.LinkExpiry > longestLink:

@@ -14,12 +14,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/q3mvd/mvd/cmd/mvd-server/internal/stores"
 	"github.com/q3mvd/mvd/internal/archive"
-	"github.com/q3mvd/mvd/internal/scratch"
+	"github.com/q3mvd/mvd/internal/notify"
 	"github.com/q3mvd/mvd/internal/spool"
-	"github.com/q3mvd/mvd/internal/stores"
 	"github.com/q3mvd/mvd/internal/version"
-	"github.com/q3mvd/mvd/internal/webhook"
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/service"
 	"github.com/q3mvd/mvd/storage"
@@ -60,7 +59,7 @@ func serve(command *cobra.Command, o *options) error {
 }
 
 func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err error) {
-	p := service.Parts{Log: log, Metrics: newRegistry(), Pages: web.Handler(), Scratch: scratch.Dir(o.inData("scratch"))}
+	p := service.Parts{Log: log, Metrics: newRegistry(), Pages: web.Handler(), Scratch: archive.Scratch(o.inData("scratch"))}
 	if p.Catalog, err = o.openCatalog(ctx); err != nil {
 		return err
 	}
@@ -105,7 +104,7 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	if err != nil {
 		return err
 	}
-	hooks, err := webhook.New(ctx, o.webhook, p.Catalog, api.MatchJSON, log, p.Metrics)
+	hooks, err := notify.New(ctx, o.webhook, p.Catalog, api.MatchJSON, log, p.Metrics)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/token"
+	"github.com/q3mvd/mvd/internal/access"
 )
 
 func tokenCommand(o *options) *cobra.Command {
@@ -27,7 +27,7 @@ the others with "mvd token".`,
 				return err
 			}
 			defer func() { err = errors.Join(err, cat.Close()) }()
-			t, secret, err := token.Create(command.Context(), cat, name, catalog.RoleAdmin, "")
+			t, secret, err := access.CreateToken(command.Context(), cat, name, catalog.RoleAdmin, "")
 			if err != nil {
 				return err
 			}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/demo/text"
-	"github.com/q3mvd/mvd/internal/demofile"
 )
 
 // fileCommands returns the commands that need no service.

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/demo/export"
-	"github.com/q3mvd/mvd/internal/demofile"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

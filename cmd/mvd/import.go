@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/q3mvd/mvd/internal/demofile"
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 )
 
 func importCommand() *cobra.Command {

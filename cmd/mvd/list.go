@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/q3mvd/mvd/internal/settings"
+	"github.com/q3mvd/mvd/cmd/internal/settings"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

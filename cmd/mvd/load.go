@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/q3mvd/mvd/internal/demofile"
-	"github.com/q3mvd/mvd/internal/load"
+	"github.com/q3mvd/mvd/clients/go/load"
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 )
 
 const maxLoadMatches = 100000

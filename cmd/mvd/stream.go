@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/q3mvd/mvd/clients/go/playback"
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/demofile"
-	"github.com/q3mvd/mvd/internal/playback"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

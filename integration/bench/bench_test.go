@@ -13,8 +13,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/q3mvd/mvd/internal/demofile"
-	"github.com/q3mvd/mvd/internal/load"
+	"github.com/q3mvd/mvd/clients/go/load"
+	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 )
@@ -71,9 +71,8 @@ func play(b *testing.B, n int, length time.Duration, during func(*mvdtest.Server
 
 // playUntil keeps the service running after the load, until done returns.
 func playUntil(b *testing.B, o load.Options, done func(), during func(*mvdtest.Server, sample), moreFlags ...string) run {
-	file, err := demofile.Open(testbed.Capture(b, *capture+".q3raw.zst"))
+	file, err := demo.NewSource(testbed.Content(b, testbed.Capture(b, *capture+".q3raw.zst")))
 	must(b, err)
-	defer file.Close()
 	options := mvdtest.Options{Flags: append(strings.Fields("--rate 0 "+*flags), moreFlags...)}
 	if *profile != "" {
 		options.Flags = append(options.Flags, "--pprof")

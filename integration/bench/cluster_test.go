@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/q3mvd/mvd/internal/demofile"
-	"github.com/q3mvd/mvd/internal/load"
+	"github.com/q3mvd/mvd/clients/go/load"
+	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/clustertest"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
@@ -53,9 +53,8 @@ func (u usage) since(before usage, shares float64) string {
 }
 
 func playCluster(b *testing.B, c *clustertest.Cluster, during func(load.Progress)) run {
-	file, err := demofile.Open(testbed.Capture(b, *capture+".q3raw.zst"))
+	file, err := demo.NewSource(testbed.Content(b, testbed.Capture(b, *capture+".q3raw.zst")))
 	must(b, err)
-	defer file.Close()
 	report, err := load.Run(b.Context(), file, load.Options{Addr: c.Addr(), Matches: *clusterMatches, Duration: *clusterDuration, Wait: 10 * time.Minute, OnProgress: during})
 	return newRun(b, report, err).whole(b)
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/q3mvd/mvd/internal/load"
+	"github.com/q3mvd/mvd/clients/go/load"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 )
 

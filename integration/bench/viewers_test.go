@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
-	"github.com/q3mvd/mvd/internal/load"
+	"github.com/q3mvd/mvd/clients/go/load"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )

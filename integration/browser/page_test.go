@@ -11,8 +11,8 @@ import (
 	"time"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
+	"github.com/q3mvd/mvd/clients/go/playback"
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/playback"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"

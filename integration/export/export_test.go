@@ -16,8 +16,6 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/demofile"
-	"github.com/q3mvd/mvd/internal/sample"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/proc"
@@ -97,9 +95,8 @@ func play(t *testing.T, display, file string, flags ...string) (int, string) {
 
 // span returns the game time from a slot's first frame in a range to its last.
 func span(t *testing.T, path string, slot int, from, to time.Duration) time.Duration {
-	file, err := demofile.Open(path)
+	file, err := demo.NewSource(testbed.Content(t, path))
 	must(t, err)
-	defer file.Close()
 	var times []time.Duration
 	must(t, demo.Each(file, func(f *demo.Frame) error {
 		if f.Player(slot) != nil && f.Elapsed >= from && f.Elapsed <= to {
@@ -138,32 +135,33 @@ func TestRealClientPlaysExports(t *testing.T) {
 // A real match is given a pause, a flood of commands, a long configstring, and time that jumps back.
 func TestRealClientPlaysAnAwkwardMatch(t *testing.T) {
 	display, path := startDisplay(t), filepath.Join(t.TempDir(), "awkward.mvd")
-	src, err := sample.Open()
+	src, err := demo.NewSource(testbed.Content(t, filepath.Join(testbed.Root(t), "cmd/mvd-server/internal/sample/match.mvd")))
 	must(t, err)
 	src, err = demo.Clip(src, 20*time.Second, 40*time.Second)
 	must(t, err)
 	const flood = 200
-	must(t, demofile.Write(path, func(file *os.File) error {
-		w, err := demo.NewWriter(file, src.Header())
-		must(t, err)
-		n, lag := 0, int32(0)
-		must(t, demo.Each(src, func(f *demo.Frame) error {
-			switch n++; {
-			case n == 5:
-				f.Configstrings = append(f.Configstrings, demo.Configstring{Index: 900, Value: bytes.Repeat([]byte("x"), demo.MaxConfigstringLength)})
-				for range flood {
-					f.Commands = append(f.Commands, demo.Command{Target: demo.Everyone, Text: []byte("print \"\nflood\n\"")})
-				}
-			case n > 10 && n < 50:
-				lag += 50
-			case n == 120:
-				lag += 10_000
+	file, err := os.Create(path)
+	must(t, err)
+	defer file.Close()
+	w, err := demo.NewWriter(file, src.Header())
+	must(t, err)
+	n, lag := 0, int32(0)
+	must(t, demo.Each(src, func(f *demo.Frame) error {
+		switch n++; {
+		case n == 5:
+			f.Configstrings = append(f.Configstrings, demo.Configstring{Index: 900, Value: bytes.Repeat([]byte("x"), demo.MaxConfigstringLength)})
+			for range flood {
+				f.Commands = append(f.Commands, demo.Command{Target: demo.Everyone, Text: []byte("print \"\nflood\n\"")})
 			}
-			f.ServerTime -= lag
-			return w.Write(f)
-		}))
-		return w.Close()
+		case n > 10 && n < 50:
+			lag += 50
+		case n == 120:
+			lag += 10_000
+		}
+		f.ServerTime -= lag
+		return w.Write(f)
 	}))
+	must(t, w.Close())
 
 	_, console := play(t, display, path, "--player", "2")
 	printed := len(regexp.MustCompile(`serverCommand: \d+ : print "\s+flood`).FindAllString(console, -1))

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/q3mvd/mvd/internal/disk"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+	"github.com/q3mvd/mvd/storage/local"
 )
 
 // smallDisk is a real file system of 16 MiB.
@@ -41,8 +41,8 @@ func (d smallDisk) data() string   { return filepath.Join(d.path, "data") }
 func (d smallDisk) filler() string { return filepath.Join(d.path, "filler") }
 
 func (d smallDisk) free() int64 {
-	space, _ := disk.Measure(d.path)
-	return space.Free
+	free, _ := local.Space(d.path)
+	return free
 }
 
 // fill takes all but some bytes of the room that is free.

@@ -18,7 +18,6 @@ import (
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/wire"
@@ -105,8 +104,7 @@ type game struct {
 }
 
 func loadGame(t *testing.T) *game {
-	file := must(demofile.Open(testbed.Capture(t, "ffa-64.q3raw.zst")))
-	defer file.Close()
+	file := must(demo.NewSource(testbed.Content(t, testbed.Capture(t, "ffa-64.q3raw.zst"))))
 	g := &game{header: file.Header()}
 	var before, now demo.Frame
 	for n := range 100 {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/q3mvd/mvd/internal/load"
+	"github.com/q3mvd/mvd/clients/go/load"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/tlstest"

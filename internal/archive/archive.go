@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/jobs"
-	"github.com/q3mvd/mvd/internal/scratch"
+	"github.com/q3mvd/mvd/catalog/jobs"
 	"github.com/q3mvd/mvd/storage"
 )
 
@@ -25,7 +24,7 @@ const (
 type Archive struct {
 	Catalog *catalog.Catalog
 	Store   storage.Store
-	Scratch scratch.Dir
+	Scratch Scratch
 	Log     *slog.Logger
 
 	Rules Rules

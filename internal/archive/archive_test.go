@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/scratch"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 	"github.com/q3mvd/mvd/storage/local"
@@ -31,7 +30,7 @@ func must[T any](value T, err error) T {
 func newArchive(t *testing.T) *Archive {
 	cat := must(catalog.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db")))
 	t.Cleanup(func() { _ = cat.Close() })
-	return &Archive{Catalog: cat, Store: must(local.New(t.TempDir())), Scratch: scratch.Dir(t.TempDir()), Log: slog.New(slog.DiscardHandler)}
+	return &Archive{Catalog: cat, Store: must(local.New(t.TempDir())), Scratch: Scratch(t.TempDir()), Log: slog.New(slog.DiscardHandler)}
 }
 
 func section(file []byte) *io.SectionReader {
@@ -104,10 +103,7 @@ func TestImportConvertsTVD(t *testing.T) {
 
 func TestLongestRuleForALabelWins(t *testing.T) {
 	const day = 24 * time.Hour
-	var rules Rules
-	for _, text := range []string{"kind=scrim:1d", "30d", "final: forever", "at=20:00:48h"} {
-		rules = append(rules, must(ParseRule(text)))
-	}
+	rules := Rules{{"kind=scrim", day}, {"", 30 * day}, {"final", Forever}, {"at=20:00", 2 * day}}
 	for _, c := range []struct {
 		labels map[string]string
 		want   time.Duration
@@ -116,22 +112,17 @@ func TestLongestRuleForALabelWins(t *testing.T) {
 		{map[string]string{"kind": "cup"}, 30 * day},
 		{map[string]string{"kind": "scrim"}, day},
 		{map[string]string{"kind": "scrim", "at": "20:00"}, 2 * day},
-		{map[string]string{"kind": "scrim", "final": "yes"}, forever},
+		{map[string]string{"kind": "scrim", "final": "yes"}, Forever},
 	} {
 		if got := rules.keep(&catalog.Match{Labels: c.labels}); got != c.want {
 			t.Errorf("%v: kept for %v, want %v", c.labels, got, c.want)
 		}
 	}
-	if got := rules[:1].keep(&catalog.Match{}); got != forever {
+	if got := rules[:1].keep(&catalog.Match{}); got != Forever {
 		t.Errorf("a match that no rule names is kept for %v", got)
 	}
 	if rules.expired(&catalog.Match{State: catalog.StateRecording}, time.Now()) {
 		t.Error("a running match has expired")
-	}
-	for _, bad := range []string{"", "30", "0", "0d", "-1d", ":30d", "=x:30d", "kind=scrim", "kind = scrim:1d"} {
-		if _, err := ParseRule(bad); err == nil {
-			t.Errorf("%q is taken for a rule", bad)
-		}
 	}
 }
 
@@ -142,7 +133,7 @@ func TestRunAppliesTheRules(t *testing.T) {
 	if ids, _, err := a.Expire(t.Context(), false); ids != nil || err != nil {
 		t.Fatalf("with no rules: %q, %v", ids, err)
 	}
-	a.Rules, a.DryRun = Rules{must(ParseRule("1d"))}, true
+	a.Rules, a.DryRun = Rules{{Age: 24 * time.Hour}}, true
 	if ids, _, err := a.Expire(t.Context(), false); len(ids) != 1 || err != nil {
 		t.Fatalf("a dry run: %q, %v", ids, err)
 	}

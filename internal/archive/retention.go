@@ -4,48 +4,25 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/settings"
 )
 
-const forever = time.Duration(math.MaxInt64)
+// Forever is the age of a rule that keeps its matches.
+const Forever = time.Duration(math.MaxInt64)
 
 // Rule says how long the matches with a label are kept after their end.
 type Rule struct {
-	label string // "key=value", "key" for any value, or "" for the matches that no other rule names
-	age   time.Duration
-}
-
-// ParseRule reads "AGE" or "LABEL:AGE", where an age is a duration or "forever".
-func ParseRule(text string) (r Rule, err error) {
-	colon := strings.LastIndexByte(text, ':')
-	if colon >= 0 {
-		r.label = strings.TrimSpace(text[:colon])
-		key, value, _ := strings.Cut(r.label, "=")
-		if err := catalog.CheckLabels(map[string]string{key: value}); err != nil {
-			return r, err
-		}
-		if key != strings.TrimSpace(key) {
-			return r, fmt.Errorf(`%q has a space before "="`, text)
-		}
-	}
-	age := strings.TrimSpace(text[colon+1:])
-	if age == "forever" {
-		r.age = forever
-	} else if r.age, err = settings.ParseDuration(age); err != nil || r.age == 0 {
-		return r, fmt.Errorf("%q is not a rule such as 365d, kind=scrim:14d or final:forever", text)
-	}
-	return r, nil
+	Label string // "key=value", "key" for any value, or "" for the matches that no other rule names
+	Age   time.Duration
 }
 
 func (r Rule) names(m *catalog.Match) bool {
-	key, want, exact := strings.Cut(r.label, "=")
+	key, want, exact := strings.Cut(r.Label, "=")
 	value, has := m.Labels[key]
 	return has && (!exact || value == want)
 }
@@ -58,10 +35,10 @@ type Rules []Rule
 func (rules Rules) keep(m *catalog.Match) time.Duration {
 	var labelled, general time.Duration
 	for _, r := range rules {
-		if r.label == "" {
-			general = max(general, r.age)
+		if r.Label == "" {
+			general = max(general, r.Age)
 		} else if r.names(m) {
-			labelled = max(labelled, r.age)
+			labelled = max(labelled, r.Age)
 		}
 	}
 	switch {
@@ -70,7 +47,7 @@ func (rules Rules) keep(m *catalog.Match) time.Duration {
 	case general > 0:
 		return general
 	}
-	return forever
+	return Forever
 }
 
 func (rules Rules) expired(m *catalog.Match, now time.Time) bool {
@@ -88,11 +65,11 @@ var errKept = errors.New("the match is no longer expired")
 // Expire deletes the matches that have outlived the rules, and returns their
 // ids and their size. A dry run only lists them.
 func (a *Archive) Expire(ctx context.Context, dryRun bool) (ids []string, size int64, err error) {
-	shortest := forever
+	shortest := Forever
 	for _, r := range a.Rules {
-		shortest = min(shortest, r.age)
+		shortest = min(shortest, r.Age)
 	}
-	if shortest == forever {
+	if shortest == Forever {
 		return nil, 0, nil
 	}
 	now := time.Now()

@@ -10,18 +10,16 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/stats"
-	"github.com/q3mvd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/msg"
 )
 
 // play shows visit the first frames of a capture, each with its description.
 func play(t *testing.T, name string, frames int, visit func(b *Builder, f *demo.Frame, got Frame)) {
-	file, err := demofile.Open(testbed.Capture(t, name+".mvd"))
+	file, err := demo.NewSource(testbed.Content(t, testbed.Capture(t, name+".mvd")))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
 	b, f := NewBuilder(file.Header().Configstrings), new(demo.Frame)
 	for range frames {
 		if err := file.Next(f); err != nil {

@@ -1,4 +1,4 @@
-package token
+package access
 
 import (
 	"context"
@@ -53,8 +53,8 @@ type Keyring struct {
 	grants map[string]*Grant
 }
 
-// Load reads the catalog's tokens.
-func Load(ctx context.Context, cat *catalog.Catalog) (*Keyring, error) {
+// LoadKeyring reads the catalog's tokens.
+func LoadKeyring(ctx context.Context, cat *catalog.Catalog) (*Keyring, error) {
 	k := &Keyring{catalog: cat, open: newGrant(catalog.Token{Role: catalog.RoleAdmin}), grants: map[string]*Grant{}}
 	return k, k.reload(ctx)
 }

@@ -16,10 +16,10 @@ import (
 	"time"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
+	"github.com/q3mvd/mvd/clients/go/internal/dial"
+	"github.com/q3mvd/mvd/clients/go/internal/uplink"
+	"github.com/q3mvd/mvd/clients/go/playback"
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/dial"
-	"github.com/q3mvd/mvd/internal/playback"
-	"github.com/q3mvd/mvd/internal/uplink"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

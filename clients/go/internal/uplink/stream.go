@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/q3mvd/mvd/internal/dial"
+	"github.com/q3mvd/mvd/clients/go/internal/dial"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

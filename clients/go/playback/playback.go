@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
+	"github.com/q3mvd/mvd/clients/go/internal/dial"
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/dial"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 

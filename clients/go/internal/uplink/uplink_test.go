@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/q3mvd/mvd/internal/dial"
+	"github.com/q3mvd/mvd/clients/go/internal/dial"
 	"github.com/q3mvd/mvd/internal/testbed"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )

@@ -1,4 +1,4 @@
-package scratch
+package archive
 
 import (
 	"context"
@@ -50,7 +50,7 @@ func read(t *testing.T, c *Cache, key string, m *maker) {
 func TestCrowdSharesOneFileUntilItIsIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
-		c, m := NewCache(Dir(dir), Limits{AtOnce: 2, Bytes: 100, Files: 9}), &maker{gate: make(chan struct{})}
+		c, m := NewCache(Scratch(dir), CacheLimits{AtOnce: 2, Bytes: 100, Files: 9}), &maker{gate: make(chan struct{})}
 		var crowd sync.WaitGroup
 		for range 50 {
 			crowd.Go(func() { read(t, c, "a", m) })
@@ -74,13 +74,13 @@ func TestCrowdSharesOneFileUntilItIsIdle(t *testing.T) {
 
 func TestOnlySoManyAreMadeAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, slow := NewCache(Dir(t.TempDir()), Limits{AtOnce: 1, Bytes: 100, Files: 9}), &maker{gate: make(chan struct{})}
+		c, slow := NewCache(Scratch(t.TempDir()), CacheLimits{AtOnce: 1, Bytes: 100, Files: 9}), &maker{gate: make(chan struct{})}
 		ctx, leave := context.WithCancel(t.Context())
 		go func() { _, _ = c.Get(ctx, "slow", slow.write) }()
 		synctest.Wait()
 		next := new(maker)
-		if _, err := c.Get(t.Context(), "next", next.write); !errors.Is(err, ErrBusy) || next.begun.Load() != 0 {
-			t.Errorf("got %v after %d beginnings, want ErrBusy and none", err, next.begun.Load())
+		if _, err := c.Get(t.Context(), "next", next.write); !errors.Is(err, ErrCacheBusy) || next.begun.Load() != 0 {
+			t.Errorf("got %v after %d beginnings, want ErrCacheBusy and none", err, next.begun.Load())
 		}
 		leave() // which cancels the work that nobody wants, and a failure is not kept
 		read(t, c, "next", next)
@@ -88,13 +88,13 @@ func TestOnlySoManyAreMadeAtOnce(t *testing.T) {
 }
 
 func TestRoomIsTakenFromIdleFilesOnly(t *testing.T) {
-	for _, limits := range []Limits{{AtOnce: 1, Bytes: 5, Files: 9}, {AtOnce: 1, Bytes: 100, Files: 1}} {
-		c, m := NewCache(Dir(t.TempDir()), limits), new(maker)
+	for _, limits := range []CacheLimits{{AtOnce: 1, Bytes: 5, Files: 9}, {AtOnce: 1, Bytes: 100, Files: 1}} {
+		c, m := NewCache(Scratch(t.TempDir()), limits), new(maker)
 		held, err := c.Get(t.Context(), "a", m.write)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := c.Get(t.Context(), "b", m.write); !errors.Is(err, ErrBusy) {
+		if _, err := c.Get(t.Context(), "b", m.write); !errors.Is(err, ErrCacheBusy) {
 			t.Errorf("with no room in %+v: got %v", limits, err)
 		}
 		read(t, c, "a", m)
@@ -105,7 +105,7 @@ func TestRoomIsTakenFromIdleFilesOnly(t *testing.T) {
 
 func TestTheFileThatIsIdleLongestGoesFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, popular := NewCache(Dir(t.TempDir()), Limits{AtOnce: 1, Bytes: 100, Files: 3}), new(maker)
+		c, popular := NewCache(Scratch(t.TempDir()), CacheLimits{AtOnce: 1, Bytes: 100, Files: 3}), new(maker)
 		for i := range 20 {
 			read(t, c, "popular", popular)
 			time.Sleep(time.Second)
@@ -119,7 +119,7 @@ func TestTheFileThatIsIdleLongestGoesFirst(t *testing.T) {
 
 func TestRemovedFolderIsMadeAgain(t *testing.T) {
 	data := t.TempDir()
-	c := NewCache(Dir(filepath.Join(data, "scratch")), Limits{AtOnce: 1, Bytes: 100, Files: 2})
+	c := NewCache(Scratch(filepath.Join(data, "scratch")), CacheLimits{AtOnce: 1, Bytes: 100, Files: 2})
 	read(t, c, "a", new(maker))
 	if err := os.RemoveAll(data); err != nil {
 		t.Fatal(err)

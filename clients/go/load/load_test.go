@@ -6,20 +6,19 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/q3mvd/mvd/internal/demofile"
+	"github.com/q3mvd/mvd/clients/go/internal/uplink"
+	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/testbed"
-	"github.com/q3mvd/mvd/internal/uplink"
 	"github.com/q3mvd/mvd/internal/wire"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 // A resumed stream's base must be what its entries have built, also after the script has looped.
 func TestBaseFollowsTheEntries(t *testing.T) {
-	file, err := demofile.Open(testbed.Capture(t, "duel.q3raw.zst"))
+	file, err := demo.NewSource(testbed.Content(t, testbed.Capture(t, "duel.q3raw.zst")))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
 	s, err := newScript(file, 150)
 	if err != nil {
 		t.Fatal(err)

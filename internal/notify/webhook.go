@@ -1,10 +1,10 @@
-// Package webhook tells other programs what has happened to matches, with
+// Package notify tells other programs what has happened to matches, with
 // requests that are signed as the Standard Webhooks specification says.
 //
 // An event waits in the catalog until its receiver answers with success. It
 // arrives at least once, always with the same id, and after its match's earlier
 // events. One match's or one receiver's trouble holds up no other.
-package webhook
+package notify
 
 import (
 	"bytes"
@@ -25,7 +25,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/internal/jobs"
+	"github.com/q3mvd/mvd/catalog/jobs"
 	"github.com/q3mvd/mvd/internal/version"
 )
 

@@ -1,7 +1,4 @@
-// Package scratch gives out temporary files on the data disk, since the system's
-// own folder for them is often in memory. They never take the disk's last room,
-// which is the spool's.
-package scratch
+package archive
 
 import (
 	"errors"
@@ -11,7 +8,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/q3mvd/mvd/internal/disk"
+	"github.com/q3mvd/mvd/storage/local"
 )
 
 // ErrNoRoom says that the disk is too full for a temporary file.
@@ -20,11 +17,12 @@ var ErrNoRoom = errors.New("the node's data disk is too full")
 // maxReserve is the room that is left to the spool, unless that is over a quarter of the disk.
 const maxReserve = 1 << 30
 
-// Dir is a folder that holds nothing but temporary files.
-type Dir string
+// Scratch is a folder of temporary files on the data disk, since the system's own
+// folder for them is often in memory. They never take the disk's last room, which is the spool's.
+type Scratch string
 
 // Reset makes the folder, without whatever a crash left in it.
-func (d Dir) Reset() error {
+func (d Scratch) Reset() error {
 	if err := os.RemoveAll(string(d)); err != nil {
 		return err
 	}
@@ -32,7 +30,7 @@ func (d Dir) Reset() error {
 }
 
 // CheckRoom returns [ErrNoRoom] unless the disk can take size bytes more.
-func (d Dir) CheckRoom(size int64) error {
+func (d Scratch) CheckRoom(size int64) error {
 	if free, reserve := d.room(); free-size < reserve {
 		return fmt.Errorf("%w: %d MiB are free, and the last %d MiB are kept for recording", ErrNoRoom, free>>20, reserve>>20)
 	}
@@ -40,37 +38,37 @@ func (d Dir) CheckRoom(size int64) error {
 }
 
 // room returns the disk's free bytes, and how many of them are the spool's.
-func (d Dir) room() (free, reserve int64) {
-	space, known := disk.Measure(string(d))
-	if !known {
+func (d Scratch) room() (free, reserve int64) {
+	free, total := local.Space(string(d))
+	if total == 0 {
 		return math.MaxInt64, 0
 	}
-	return space.Free, min(space.Total/4, maxReserve)
+	return free, min(total/4, maxReserve)
 }
 
-// File is removed when it is closed.
-type File struct {
+// ScratchFile is removed when it is closed.
+type ScratchFile struct {
 	*os.File
-	dir   Dir
+	dir   Scratch
 	named bool
 }
 
 // Create returns a new, empty file. It makes the folder again if someone has removed it.
-func (d Dir) Create() (File, error) {
+func (d Scratch) Create() (ScratchFile, error) {
 	// Not its parents: a data folder that has gone must not be made anew on another disk.
 	if err := os.Mkdir(string(d), 0o750); err != nil && !errors.Is(err, fs.ErrExist) {
-		return File{}, nameFullDisk(err)
+		return ScratchFile{}, nameFullDisk(err)
 	}
 	file, err := os.CreateTemp(string(d), "")
 	if err != nil {
-		return File{}, nameFullDisk(err)
+		return ScratchFile{}, nameFullDisk(err)
 	}
 	// Where an open file can lose its name, not even a crash leaves it behind.
-	return File{File: file, dir: d, named: os.Remove(file.Name()) != nil}, nil
+	return ScratchFile{File: file, dir: d, named: os.Remove(file.Name()) != nil}, nil
 }
 
 // Write returns [ErrNoRoom], and writes nothing, if p would take of the spool's room.
-func (f File) Write(p []byte) (int, error) {
+func (f ScratchFile) Write(p []byte) (int, error) {
 	if err := f.dir.CheckRoom(int64(len(p))); err != nil {
 		return 0, err
 	}
@@ -88,7 +86,7 @@ func nameFullDisk(err error) error {
 }
 
 // Size returns how many bytes the file holds.
-func (f File) Size() (int64, error) {
+func (f ScratchFile) Size() (int64, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return 0, err
@@ -97,7 +95,7 @@ func (f File) Size() (int64, error) {
 }
 
 // Close closes and removes the file.
-func (f File) Close() error {
+func (f ScratchFile) Close() error {
 	err := f.File.Close()
 	if f.named {
 		err = errors.Join(err, os.Remove(f.Name()))

@@ -2,7 +2,7 @@
 //
 // A secret is shown once and only its SHA-256 is kept. It has 128 random bits
 // or more, so a slow hash would add nothing.
-package token
+package access
 
 import (
 	"context"
@@ -25,9 +25,9 @@ const (
 // lock serialises changes to tokens. No server's id can equal it.
 const lock = "\ttokens"
 
-// Create stores a new token and returns its secret. The first must be an
+// CreateToken stores a new token and returns its secret. The first must be an
 // admin's, since it closes the service to everyone else.
-func Create(ctx context.Context, cat *catalog.Catalog, name string, role catalog.Role, serverID string) (*catalog.Token, string, error) {
+func CreateToken(ctx context.Context, cat *catalog.Catalog, name string, role catalog.Role, serverID string) (*catalog.Token, string, error) {
 	if err := check(name, role, serverID); err != nil {
 		return nil, "", err
 	}
@@ -68,8 +68,8 @@ func check(name string, role catalog.Role, serverID string) error {
 	return fmt.Errorf("%w role %q: it must be server, bot, reader or admin", catalog.ErrInvalid, role)
 }
 
-// Revoke ends a token's access on every node. It can be repeated.
-func Revoke(ctx context.Context, cat *catalog.Catalog, id string) (t *catalog.Token, err error) {
+// RevokeToken ends a token's access on every node. It can be repeated.
+func RevokeToken(ctx context.Context, cat *catalog.Catalog, id string) (t *catalog.Token, err error) {
 	if strings.HasPrefix(id, prefix+"_") {
 		id = idOf(id) // a secret given by mistake must not be quoted in an error
 	}

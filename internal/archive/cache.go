@@ -1,4 +1,4 @@
-package scratch
+package archive
 
 import (
 	"bufio"
@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// ErrBusy says that a file's turn did not come in time, or that the cache is full of files in use.
-var ErrBusy = errors.New("too many files are being made")
+// ErrCacheBusy says that a file's turn did not come in time, or that the cache is full of files in use.
+var ErrCacheBusy = errors.New("too many files are being made")
 
 const (
 	// turnTime is how long a file waits for its turn to be made.
@@ -22,8 +22,8 @@ const (
 	keepTime = 5 * time.Minute
 )
 
-// Limits bound a cache. It begins no file while those in use reach Bytes or Files.
-type Limits struct {
+// CacheLimits bound a cache. It begins no file while those in use reach Bytes or Files.
+type CacheLimits struct {
 	AtOnce int // files being made
 	Bytes  int64
 	Files  int // each takes a file descriptor
@@ -32,8 +32,8 @@ type Limits struct {
 // Cache holds files that are costly to make. Each is made once for all who ask
 // at about the same time, and only a few are made at once.
 type Cache struct {
-	dir    Dir
-	limits Limits
+	dir    Scratch
+	limits CacheLimits
 	turns  chan struct{}
 
 	mu      sync.Mutex
@@ -56,13 +56,13 @@ type entry struct {
 	// These are set before made is closed.
 	made   chan struct{}
 	err    error
-	file   File
+	file   ScratchFile
 	size   int64
 	sha256 string
 }
 
 // NewCache returns an empty cache.
-func NewCache(dir Dir, limits Limits) *Cache {
+func NewCache(dir Scratch, limits CacheLimits) *Cache {
 	return &Cache{dir: dir, limits: limits, turns: make(chan struct{}, limits.AtOnce), entries: map[string]*entry{}}
 }
 
@@ -153,12 +153,12 @@ func (c *Cache) make(ctx context.Context, e *entry, write func(context.Context, 
 	case c.turns <- struct{}{}:
 		defer func() { <-c.turns }()
 	case <-time.After(turnTime):
-		return ErrBusy
+		return ErrCacheBusy
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	if !c.makeRoom(e) {
-		return ErrBusy
+		return ErrCacheBusy
 	}
 	if e.file, err = c.dir.Create(); err != nil {
 		return err
@@ -179,7 +179,7 @@ func (c *Cache) make(ctx context.Context, e *entry, write func(context.Context, 
 // evictingWriter lets a new file have the disk's room that idle ones hold.
 type evictingWriter struct {
 	cache *Cache
-	file  File
+	file  ScratchFile
 }
 
 func (w evictingWriter) Write(p []byte) (int, error) {

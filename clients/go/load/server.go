@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/q3mvd/mvd/internal/uplink"
+	"github.com/q3mvd/mvd/clients/go/internal/uplink"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
