@@ -12,7 +12,7 @@ import (
 )
 
 // Assembler builds an MVD1 file with a trailer from packets. It copies their
-// frames, and decodes only a run that ends early.
+// encoded frames as they are, and decodes only a run that ends early, to hash its state.
 //
 // The header holds the offset of the index, which is known only at the end. If
 // the writer is an [io.Seeker], Close goes back to fill it in. For any other,
@@ -29,11 +29,12 @@ type Assembler struct {
 	indexOffset int64
 	err         error
 
-	ledger   ledger
+	trailer  trailerBuilder
 	position int   // of the next packet, unless that is a keyframe
-	gaps     []Gap // declared, and not yet entered
+	gaps     []Gap // declared, and not yet added to the summary
 
-	// The frames of the current run wait here in case no packet brings its hash.
+	// The last packet of a full run carries the hash of the state. A shorter run must be
+	// decoded to get that hash, so the frames of the current run are kept here.
 	unhashed []byte
 	hashed   bool
 	frames   frameReader
@@ -42,18 +43,18 @@ type Assembler struct {
 	scratch []byte
 }
 
-// maxUnhashed is how much of a run is kept before it is decoded after all.
+// maxUnhashed bounds the bytes kept of a run. Beyond it they are decoded at once, to free the memory.
 const maxUnhashed = 1 << 20
 
 var errClosed = errors.New("the file is closed")
 
 // NewAssembler returns an assembler that writes to w. The configstrings of the
-// header come from the first packet; those in h serve only a file with no frame.
+// header come from the first packet. Those in h are used only if no packet is added.
 func NewAssembler(w io.Writer, h Header) *Assembler {
 	h.Configstrings = h.Configstrings.Clone()
 	return &Assembler{
 		w: w, out: bufio.NewWriterSize(w, 64<<10), header: h, err: h.Validate(),
-		ledger: ledger{summarizer: newSummarizer(h)}, hashed: true,
+		trailer: trailerBuilder{summarizer: newSummarizer(h)}, hashed: true,
 	}
 }
 
@@ -68,36 +69,36 @@ func (a *Assembler) IndexOffset() int64 { return a.indexOffset }
 func (a *Assembler) Size() int64 { return a.size }
 
 // Summary describes the frames so far: after Close, as the trailer does.
-func (a *Assembler) Summary() Summary { return a.ledger.result() }
+func (a *Assembler) Summary() Summary { return a.trailer.result() }
 
 // Gap declares that frames are missing before the next packet, which must be a
 // keyframe, or at the end. A gap that the packet carries is added to it.
 func (a *Assembler) Gap(g Gap) { a.gaps = append(a.gaps, g) }
 
 // Add appends a packet's frame. A keyframe after a gap is rewritten to set every
-// configstring and clear those that vanished. A keyframe that cuts a run short
-// shows that packets are missing, and declares a gap if nobody else has.
+// configstring and clear those that vanished. A keyframe that comes before its run
+// is full means that packets are missing, so Add declares a gap if there is none yet.
 func (a *Assembler) Add(p Packet) error {
-	var r record
+	var r parsedPacket
 	if a.err == nil {
 		a.fail(p.parse(&r))
 	}
 	return a.add(&r)
 }
 
-func (a *Assembler) add(r *record) error {
+func (a *Assembler) add(r *parsedPacket) error {
 	if a.err == nil {
 		a.fail(a.prepare(r))
 	}
 	if a.err != nil {
 		return a.err
 	}
-	a.ledger.enter(r, a.text.Configstrings, a.size)
+	a.trailer.addFrame(r, a.text.Configstrings, a.size)
 	a.position = r.position + 1
 
 	at := len(a.unhashed)
 	a.unhashed = appendBlob(a.unhashed, r.frame)
-	run := a.ledger.lastRun()
+	run := a.trailer.lastRun()
 	run.checksum = crc32.Update(run.checksum, castagnoli, a.unhashed[at:])
 	a.write(a.unhashed[at:])
 	if a.hashed = r.flags&packetHasHash != 0 && a.position == KeyframeInterval; a.hashed {
@@ -108,8 +109,9 @@ func (a *Assembler) add(r *record) error {
 	return a.err
 }
 
-// prepare does what must precede a frame, and leaves its changes in a.text.
-func (a *Assembler) prepare(r *record) error {
+// prepare checks a packet's order. Before a keyframe it also ends the last run, and
+// writes the header or records gaps. It leaves the frame's configstring changes in a.text.
+func (a *Assembler) prepare(r *parsedPacket) error {
 	if r.flags&packetHasGap != 0 {
 		a.Gap(r.gap)
 	}
@@ -137,23 +139,23 @@ func (a *Assembler) prepare(r *record) error {
 		a.header.Configstrings = table
 		a.writeHeader()
 	}
-	a.scratch = appendTable(a.scratch[:0], a.ledger.table)
-	if a.enterGaps() || !bytes.Equal(a.scratch, r.table) {
-		return a.restate(r)
+	a.scratch = appendTable(a.scratch[:0], a.trailer.table)
+	if a.recordGaps() || !bytes.Equal(a.scratch, r.table) {
+		return a.rewriteConfigstrings(r)
 	}
 	return a.readChanges(r)
 }
 
-func (a *Assembler) enterGaps() bool {
+func (a *Assembler) recordGaps() bool {
 	some := len(a.gaps) > 0
 	for _, g := range a.gaps {
-		a.ledger.gap(g)
+		a.trailer.gap(g)
 	}
 	a.gaps = nil
 	return some
 }
 
-func (a *Assembler) readChanges(r *record) error {
+func (a *Assembler) readChanges(r *parsedPacket) error {
 	if r.flags&packetHasChanges == 0 {
 		a.text.Configstrings = a.text.Configstrings[:0]
 		return nil
@@ -161,7 +163,7 @@ func (a *Assembler) readChanges(r *record) error {
 	return a.readText(r)
 }
 
-func (a *Assembler) readText(r *record) error {
+func (a *Assembler) readText(r *parsedPacket) error {
 	a.text.Reset()
 	bits := &a.frames.bits
 	bits.Reset(r.frame[r.textAt/8:])
@@ -175,9 +177,9 @@ func (a *Assembler) readText(r *record) error {
 	return nil
 }
 
-// restate makes a keyframe set every configstring and clear those that the file
-// has and the packet has not. The bits of its states stay as they are.
-func (a *Assembler) restate(r *record) error {
+// rewriteConfigstrings makes a keyframe set every configstring, and clear those that are
+// set in the file but not in the packet. The bits of its entities and players do not change.
+func (a *Assembler) rewriteConfigstrings(r *parsedPacket) error {
 	table, err := r.configstrings()
 	if err != nil {
 		return err
@@ -188,7 +190,7 @@ func (a *Assembler) restate(r *record) error {
 	table.apply(a.text.Configstrings)
 	a.text.Configstrings = a.text.Configstrings[:0]
 	for i := range MaxConfigstrings {
-		if len(table.Get(i)) > 0 || len(a.ledger.table.Get(i)) > 0 {
+		if len(table.Get(i)) > 0 || len(a.trailer.table.Get(i)) > 0 {
 			a.text.Configstrings = append(a.text.Configstrings, Configstring{i, table.Get(i)})
 		}
 	}
@@ -207,14 +209,14 @@ func (a *Assembler) endRun() error {
 	if err := a.decodeUnhashed(); err != nil {
 		return err
 	}
-	a.ledger.lastRun().hash, a.hashed = a.frames.hash(), true
+	a.trailer.lastRun().hash, a.hashed = a.frames.hash(), true
 	return nil
 }
 
 func (a *Assembler) decodeUnhashed() error {
 	for in := (input{data: a.unhashed}); in.more(); {
 		if err := a.frames.read(in.blob(), &a.text); err != nil {
-			return fmt.Errorf("in the run from frame %d: %w", a.ledger.lastRun().Frame, err)
+			return fmt.Errorf("in the run from frame %d: %w", a.trailer.lastRun().Frame, err)
 		}
 	}
 	a.unhashed = a.unhashed[:0]
@@ -222,7 +224,7 @@ func (a *Assembler) decodeUnhashed() error {
 }
 
 func (a *Assembler) writeHeader() {
-	a.ledger.summarizer = newSummarizer(a.header)
+	a.trailer.summarizer = newSummarizer(a.header)
 	a.head = appendHeader(nil, magicMVD, a.header)
 	le.PutUint64(a.head[indexOffsetAt:], uint64(a.indexOffset))
 	a.write(a.head)
@@ -236,7 +238,7 @@ func (a *Assembler) write(data []byte) {
 
 func (a *Assembler) fail(err error) {
 	if a.err == nil && err != nil {
-		a.err = atFrame(a.ledger.clock.frames, a.size, err)
+		a.err = atFrame(a.trailer.clock.frames, a.size, err)
 	}
 }
 
@@ -259,7 +261,7 @@ func (a *Assembler) finish() error {
 	if err := a.endRun(); err != nil {
 		return err
 	}
-	a.enterGaps()
+	a.recordGaps()
 	promised := int64(le.Uint64(a.head[indexOffsetAt:]))
 	if promised != 0 && promised != a.size {
 		return errorf(ErrInvalid, "the index was to begin at byte %d", promised)
@@ -267,10 +269,10 @@ func (a *Assembler) finish() error {
 	a.indexOffset = a.size
 	le.PutUint64(a.head[indexOffsetAt:], uint64(a.indexOffset))
 
-	c := a.ledger.contents()
+	c := a.trailer.contents()
 	index := appendIndex(nil, c.runs)
 	c.indexOffset, c.headerSum, c.indexSum = a.indexOffset, checksum(a.head), checksum(index)
-	end, err := appendTrailer(index, c, a.ledger.visibility)
+	end, err := appendTrailer(index, c, a.trailer.visibility)
 	if err != nil {
 		return err
 	}

@@ -14,9 +14,10 @@ const cellSize = 64
 
 var emptyBox = box{math.MaxInt16, math.MaxInt16, math.MaxInt16, math.MinInt16, math.MinInt16, math.MinInt16}
 
-// boxAround leaves out positions that are no numbers or lie far outside any map.
+// boxAround returns the box around a frame's players. It ignores a position that is NaN
+// or lies far outside any map.
 func boxAround(f *Frame) box {
-	// Without its sign, a float's word orders as its magnitude does, with NaN last.
+	// With the sign bit shifted out, the bits of floats compare like their magnitudes, and NaN is the largest.
 	const farthest = 0x49800000 // 2^20
 	const fraction = 10         // bits kept below a unit
 	low := [3]int32{math.MaxInt32, math.MaxInt32, math.MaxInt32}

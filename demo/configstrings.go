@@ -40,7 +40,7 @@ type Configstrings struct {
 	values [][]byte
 }
 
-// Get returns the value at index, which is the table's own memory and holds
+// Get returns the value at index. The result is the table's own memory, and is valid
 // until that index next changes. It is empty for an index that is not set.
 func (t *Configstrings) Get(index int) []byte {
 	if t == nil || index < 0 || index >= len(t.values) {
@@ -93,8 +93,8 @@ func (t *Configstrings) Equal(other *Configstrings) bool {
 	return true
 }
 
-// Changes appends to dst what turns t into another table, by ascending index.
-// The values are that table's memory.
+// Changes appends to dst the changes that turn t into the table to, by ascending index.
+// Their values point into to.
 func (t *Configstrings) Changes(dst []Configstring, to *Configstrings) []Configstring {
 	for i := range max(t.extent(), to.extent()) {
 		if !bytes.Equal(t.Get(i), to.Get(i)) {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Decoder plays packets, from any keyframe on. The zero value is ready for use.
+// Decoder turns packets into frames, from any keyframe on. The zero value is ready for use.
 type Decoder struct {
 	frames   frameReader
 	table    Configstrings
@@ -17,10 +17,10 @@ type Decoder struct {
 func (d *Decoder) Configstrings() *Configstrings { return &d.table }
 
 // Decode overwrites into with a packet's frame, whose number and elapsed time
-// count from the first packet. The changes of the frames keep a table that began
-// empty up to date: the first frame sets every configstring, and a keyframe
-// makes up for packets that were skipped. After an error, decoding can go on at
-// a keyframe.
+// count from the first packet. A caller that applies each frame's configstring
+// changes to an empty table always has the right table: the first frame sets every
+// configstring, and a keyframe includes the changes of any packets that were skipped.
+// After an error, decoding can go on at a keyframe.
 func (d *Decoder) Decode(p Packet, into *Frame) error {
 	if err := d.decode(p, into); err != nil {
 		d.position = 0
@@ -30,7 +30,7 @@ func (d *Decoder) Decode(p Packet, into *Frame) error {
 }
 
 func (d *Decoder) decode(p Packet, into *Frame) error {
-	var r record
+	var r parsedPacket
 	if err := p.parse(&r); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (d *Decoder) decode(p Packet, into *Frame) error {
 		into.Configstrings = d.table.Changes(into.Configstrings[:0], table)
 	}
 	d.table.apply(into.Configstrings)
-	d.frames.show(into)
+	d.frames.copyStates(into)
 	into.Wall = r.wall
 	if r.flags&packetHasGap != 0 {
 		into.Gap = new(d.clock.place(r.gap))
@@ -62,7 +62,7 @@ func (d *Decoder) decode(p Packet, into *Frame) error {
 	return nil
 }
 
-// checkOrder takes the positions in a run of a packet and of the one that is due.
+// checkOrder refuses a packet unless it is a keyframe or has the position in its run that is due.
 func checkOrder(position, due int) error {
 	switch {
 	case position == 0 || position == due:
@@ -97,7 +97,7 @@ func (c *clock) stamp(f *Frame) {
 	f.Number, f.Elapsed = c.frames-1, c.elapsed
 }
 
-// place puts a gap before the next frame.
+// place returns g with the frame number and the elapsed time of a gap before the next frame.
 func (c *clock) place(g Gap) Gap {
 	g.Frame, g.Elapsed = c.frames, c.elapsed
 	g.Lost, g.Duration = max(g.Lost, 0), max(g.Duration.Truncate(time.Millisecond), 0)

@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -9,7 +8,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// signatureSize is how much of a file is needed to say what it is.
+// signatureSize is the number of bytes that are read to tell a file's format.
 const signatureSize = 16
 
 const magicZstd = "\x28\xb5\x2f\xfd"
@@ -37,10 +36,10 @@ func NewSource(r io.ReaderAt, size int64) (Source, error) {
 		}
 		return orNil(NewCaptureReader(inner))
 	}
-	return nil, wrongFormat(start, "MVD1, TVD1 or a raw capture")
+	return nil, wrongFormat(start, "a Quake 3 recording in MVD1 or TVD1, or a raw capture")
 }
 
-// orNil keeps a nil pointer out of the interface.
+// orNil returns a nil Source on an error, and not a Source that holds a nil pointer.
 func orNil[T Source](src T, err error) (Source, error) {
 	if err != nil {
 		return nil, err
@@ -48,9 +47,8 @@ func orNil[T Source](src T, err error) (Source, error) {
 	return src, nil
 }
 
-// wrongFormat says what a file with this start is instead.
+// wrongFormat returns the error for a file that begins with start. want names the formats that are read.
 func wrongFormat(start []byte, want string) error {
-	start = start[:min(len(start), signatureSize)]
 	switch {
 	case len(start) == 0:
 		return errorf(ErrTruncated, "the file is empty")
@@ -60,42 +58,22 @@ func wrongFormat(start []byte, want string) error {
 	if want == magicCapture {
 		want = "a raw capture"
 	}
-	if kind := recognize(start); kind != "" {
-		return errorf(ErrFormat, "this looks like %s, not %s", kind, want)
-	}
-	return errorf(ErrFormat, "byte 0 begins %q, which is not %s", start[:min(len(start), 8)], want)
-}
-
-func recognize(start []byte) string {
-	for _, known := range [][2]string{
-		{magicMVD, "MVD1"}, {magicTVD, "TVD1"}, {magicCapture, "a raw capture"},
-		{magicZstd, "a zstd archive"}, {"\x1f\x8b", "a gzip archive"}, {"PK\x03\x04", "a zip archive"},
-		{"MVD2", "a Quake 2 multi-view demo"}, {"HL2DEMO", "a Source engine demo"},
-	} {
-		if bytes.HasPrefix(start, []byte(known[0])) {
-			return known[1]
-		}
-	}
-	// QuakeWorld opens with a time of 0, a block type, a length, and svc_serverdata.
-	const serverData = 11
-	if len(start) > 6 && start[0] == 0 && start[1] <= 6 && start[4] == 0 && start[5] == 0 && start[6] == serverData {
-		return "a QuakeWorld multi-view demo"
-	}
-	return ""
+	return errorf(ErrFormat, "byte 0 begins %q, but the file must be %s; a zip or gzip archive must be unpacked first",
+		start[:min(len(start), 8)], want)
 }
 
 // maxWindow bounds the memory that a zstd stream may ask for. It is what the
 // highest level of the zstd command needs.
 const maxWindow = 128 << 20
 
-// decompress starts no goroutine, so the result needs no closing.
+// decompress returns the content of a zstd stream. It starts no goroutine, so the result needs no closing.
 func decompress(r io.Reader) (io.Reader, error) {
 	src := &watchedReader{r: r}
 	dec, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
 	return &zstdReader{dec, src}, err
 }
 
-// zstdReader tells damage in a compressed stream from a failure to read it.
+// zstdReader reports damage in a compressed stream as ErrCorrupt, and passes on a failure to read the stream as it is.
 type zstdReader struct {
 	dec *zstd.Decoder
 	src *watchedReader
@@ -113,6 +91,7 @@ func (z *zstdReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// watchedReader remembers the last error of its reader, other than io.EOF.
 type watchedReader struct {
 	r   io.Reader
 	err error

@@ -65,7 +65,7 @@ func (e *Encoder) EncodeChanges(dst []byte, f *Frame, touched *[16]uint64) ([]by
 	return dst, nil
 }
 
-// fillHead takes a packet that ends with its frame.
+// fillHead fills in the fixed head of a packet. p must end where the frame's bit stream ends.
 func (e *Encoder) fillHead(p []byte, f *Frame) {
 	head := (*[packetHeadSize]byte)(p)
 	head[0], head[packetPositionAt] = packetVersion, byte(e.position)
@@ -81,7 +81,7 @@ func (e *Encoder) fillHead(p []byte, f *Frame) {
 	le.PutUint32(head[packetSizeAt:], uint32(len(p)-packetHeadSize))
 }
 
-// Replay takes a raw frame as the previous one and applies its configstrings,
+// Replay makes a raw frame the baseline for the next one and applies its configstrings,
 // without writing it. With [Encoder.Resume], it lets a new encoder go on byte
 // for byte as an earlier one would have. Like Encode, it changes nothing if the
 // frame is over a limit.

@@ -7,9 +7,9 @@ import (
 	"github.com/q3mvd/mvd/msg"
 )
 
-// Frame is the state of a game after one server frame: raw as the server had
-// it, or decoded and so cut to the field widths. The zero value is an empty
-// frame. Its memory grows with the highest slot in use, and is reused.
+// Frame is the state of a game after one server frame. A raw frame has the words as
+// the server had them. A decoded frame has each field cut to its width in the bit stream.
+// The zero value is an empty frame. Its memory grows with the highest slot in use, and is reused.
 //
 // Copy a frame with [Frame.CopyFrom], since assignment shares its states.
 type Frame struct {
@@ -75,7 +75,7 @@ type Command struct {
 }
 
 // Entity returns the entity in a slot, or nil if the slot is not active. The
-// pointer holds until an entity is added.
+// pointer is valid until an entity is added.
 func (f *Frame) Entity(slot int) *Entity { return f.entities.get(slot) }
 
 // AddEntity returns the entity in a slot, which it first makes active and all
@@ -95,7 +95,7 @@ func (f *Frame) EntityCount() int { return f.entities.active.count() }
 func (f *Frame) EntityMask() [16]uint64 { return f.entities.active }
 
 // Player returns the player in a slot, or nil if the slot is not active. The
-// pointer holds until a player is added.
+// pointer is valid until a player is added.
 func (f *Frame) Player(slot int) *msg.Player { return f.players.get(slot) }
 
 // AddPlayer returns the player in a slot, which it first makes active and all
@@ -184,8 +184,8 @@ func (f *Frame) Validate() error {
 	return nil
 }
 
-// validateCommand takes the total length of the frame's commands up to and
-// including this one.
+// validateCommand checks one command against the limits. total is the length of the
+// frame's commands up to and including this one.
 func validateCommand(target, length, total int) error {
 	switch {
 	case target != Everyone && (target < 0 || target >= msg.MaxClients):

@@ -9,30 +9,29 @@ import (
 	"github.com/q3mvd/mvd/msg"
 )
 
-// frameReader undoes frameWriter. After an error its state is of no use until
-// the next keyframe.
+// frameReader decodes what frameWriter writes. After an error, it can go on only at a keyframe.
 type frameReader struct {
 	state
-	bits    msg.Reader
-	untyped bool // the frames are those of TVD1
-	primed  bool // there is a state for a delta frame to build on
-	textAt  int  // the bit at which the last frame's configstrings begin
+	bits        msg.Reader
+	untyped     bool // the frames are those of TVD1
+	hasBaseline bool // there is a state for a delta frame to build on
+	textAt      int  // the bit at which the last frame's configstrings begin
 }
 
-// read applies a frame's bit stream to the state. It resets into and gives it
-// the time, the type and the text, but not the states: see show.
+// read applies a frame's bit stream to the state. It resets into and sets its time,
+// type, configstrings and commands. copyStates adds the entities and players.
 func (r *frameReader) read(data []byte, into *Frame) error {
 	into.Reset()
 	r.bits.Reset(data)
 	err := r.readParts(into)
-	// A broken stream reads as zeros, so whatever was found wrong with those is beside the point.
+	// A broken stream reads as zeros. Report the break, and not an error that those zeros caused.
 	if broken := r.bits.Err(); broken != nil {
 		err = fmt.Errorf("%w: %w", ErrCorrupt, broken)
 	}
 	if used := r.bits.BitLen()/8 + 1; err == nil && used != len(data) {
 		err = errorf(ErrCorrupt, "the frame's size is %d, and its content takes %d bytes", len(data), used)
 	}
-	r.primed = err == nil
+	r.hasBaseline = err == nil
 	return err
 }
 
@@ -45,7 +44,7 @@ func (r *frameReader) readParts(into *Frame) error {
 		case kind == uint32(keyFrame):
 			into.Keyframe = true
 			r.clear()
-		case !r.primed:
+		case !r.hasBaseline:
 			return errorf(ErrCorrupt, "a delta frame has no keyframe before it")
 		}
 	}
@@ -142,7 +141,7 @@ func readText(r *msg.Reader, into *Frame) error {
 	return nil
 }
 
-// applyVisibility takes changes as appendVisibility writes them.
+// applyVisibility applies changes of visibility flags, in the form that appendVisibility writes.
 func (s *state) applyVisibility(changes []byte) error {
 	in := input{data: changes}
 	for in.more() {
@@ -157,20 +156,21 @@ func (s *state) applyVisibility(changes []byte) error {
 	return in.err
 }
 
-// show copies the states into a frame.
-func (s *state) show(into *Frame) {
+// copyStates copies the entities and players into a frame.
+func (s *state) copyStates(into *Frame) {
 	into.entities.copyFrom(&s.entities)
 	into.players.copyFrom(&s.players)
 }
 
-// hash digests the states as they read back, so raw and decoded ones agree.
+// hash returns a hash of the entities and players. It cuts each field to its width first,
+// so a raw state and its decoded form have the same hash.
 func (s *state) hash() uint64 {
 	var digest xxhash.Digest
 	digest.Reset()
 	var buf [1 + msg.PlayerSize]byte
 	for slot, e := range s.entities.all() {
 		decoded := e.State.Decoded(slot)
-		_, _ = digest.Write(decoded.Append(buf[:0])) // a hash takes every write
+		_, _ = digest.Write(decoded.Append(buf[:0])) // writing to a hash never fails
 	}
 	for slot, p := range s.players.all() {
 		decoded := p.Decoded()
@@ -190,7 +190,7 @@ func takeFrame(in *input) []byte {
 
 // frameStart reads the time and the type of an MVD1 frame, and nothing more.
 func frameStart(r *msg.Reader, data []byte) (serverTime int32, keyframe bool) {
-	const enough = 10 // for six codes
+	const enough = 10 // bytes, for the Huffman codes of those six bytes
 	r.Reset(data[:min(len(data), enough)])
 	return int32(r.ReadBits(32)), r.ReadBits(16) == uint32(keyFrame)
 }

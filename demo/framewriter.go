@@ -57,7 +57,7 @@ func (w *frameWriter) write(dst []byte, f *Frame, kind frameKind, touched *slotM
 	return dst
 }
 
-// recorded returns the active slots without those that no client may see.
+// recorded returns the active entity slots, without those that have FlagNoClient.
 func (w *frameWriter) recorded(f *Frame, touched *slotMask) (mask slotMask) {
 	for i, active := range &f.entities.active {
 		mask[i] = active & (touched[i] | w.prev.entities.active[i])
@@ -80,7 +80,7 @@ func (w *frameWriter) writeEntities(f *Frame, touched *slotMask, force bool) {
 		for word &= touched[i]; word != 0; word &= word - 1 {
 			slot := i<<6 + bits.TrailingZeros64(word)
 			from, to := &prev[slot], &next[slot]
-			if *from == *to && !force { // most are, and this is the quickest way to tell
+			if *from == *to && !force { // most entities are unchanged, and this is the quickest test
 				continue
 			}
 			w.bits.WriteEntity(slot, &from.State, &to.State, force)

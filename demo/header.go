@@ -34,7 +34,7 @@ func (h Header) Validate() error {
 	return nil
 }
 
-// The three formats open alike, but for the index offset that only MVD1 has.
+// The three formats have the same header, except that only MVD1 has an index offset.
 const (
 	magicMVD     = "MVD1"
 	magicTVD     = "TVD1"
@@ -45,7 +45,7 @@ const (
 	endOfTable    = 0xFFFF
 )
 
-// appendHeader leaves the index offset zero.
+// appendHeader appends the header of a format, with an index offset of zero.
 func appendHeader(dst []byte, magic string, h Header) []byte {
 	dst = append(dst, magic...)
 	dst = le.AppendUint32(dst, headerVersion)
@@ -69,7 +69,7 @@ func readHeader(in *input, magic string) (h Header, indexOffset int64, err error
 	return h, indexOffset, nil
 }
 
-// readUncheckedHeader also returns a header whose numbers are impossible.
+// readUncheckedHeader is readHeader without the check of sv_fps and max clients, which Repair can correct.
 func readUncheckedHeader(in *input, magic string) (h Header, indexOffset int64, err error) {
 	in.fill(signatureSize)
 	if in.err == nil && !bytes.HasPrefix(in.data, []byte(magic)) {

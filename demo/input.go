@@ -10,10 +10,10 @@ import (
 
 var le = binary.LittleEndian
 
-// input reads little-endian fields from memory, or from a stream through that
-// memory. After an error it reads zeros, so that a parser checks once a record.
+// input reads little-endian fields from a byte slice or from a buffered stream. After an
+// error it reads zeros, so a parser needs to check for errors only once for each record.
 type input struct {
-	data   []byte    // at hand and not yet taken
+	data   []byte    // buffered and not yet consumed
 	src    io.Reader // nil if data is all there is
 	store  []byte
 	offset int64 // of data[0]
@@ -27,8 +27,8 @@ func (in *input) restart(src io.Reader, offset int64) {
 	*in = input{src: src, store: in.store, offset: offset}
 }
 
-// fill reads until n bytes are at hand or the stream ends. Memory grows with
-// what really arrives, so a false length costs nothing.
+// fill reads until n bytes are buffered or the stream ends. The buffer grows only with
+// the bytes that really arrive, so a false length in a file allocates little.
 func (in *input) fill(n int) {
 	if len(in.data) >= n || in.src == nil || in.err != nil {
 		return
@@ -54,12 +54,12 @@ func (in *input) fill(n int) {
 	in.store, in.data = buf, buf
 }
 
-// failedReader keeps an error until the bytes that came before it are used up.
+// failedReader always fails. It delays a read error until the bytes before that error are consumed.
 type failedReader struct{ err error }
 
 func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
 
-// peek returns the next n bytes, which hold until the next read, or nil.
+// peek returns the next n bytes without consuming them, or nil on an error. They are valid until the next read.
 func (in *input) peek(n int) []byte {
 	in.fill(n)
 	if in.err == nil && (n < 0 || n > len(in.data)) {
@@ -83,7 +83,7 @@ func (in *input) more() bool {
 	return len(in.data) > 0 && in.err == nil
 }
 
-// fail keeps the first error.
+// fail records err, unless there is an earlier error.
 func (in *input) fail(err error) {
 	if in.err == nil {
 		in.err = err
@@ -145,7 +145,7 @@ func readAt(r io.ReaderAt, offset, size int64) ([]byte, error) {
 	return buf, nil
 }
 
-// noEOF keeps a short file from passing for the end of the frames.
+// noEOF turns io.EOF into ErrTruncated, so that a caller does not take a short file for the normal end of the frames.
 func noEOF(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return ErrTruncated

@@ -17,7 +17,7 @@ const (
 	MaxCommands           = 32767    // commands in one frame
 	MaxCommandLength      = 32767    // bytes in one command
 	MaxCommandBytes       = 2 << 20  // bytes in all the commands of one frame
-	MaxFrameSize          = 16 << 20 // bytes in an encoded frame; the limits above keep to it
+	MaxFrameSize          = 16 << 20 // bytes in an encoded frame; no frame within the limits above is larger
 	MaxHeaderText         = 255      // bytes in a header's map name, and in its timestamp
 	MaxFPS                = 1000     // highest sv_fps
 )
@@ -33,7 +33,7 @@ var (
 	ErrInvalid   = errors.New("invalid value")
 )
 
-// isDamage tells bad content from a failure to read it, and from a later version.
+// isDamage reports whether err means damaged content, and not a failed read or an unknown version.
 func isDamage(err error) bool {
 	return errors.Is(err, ErrTruncated) || errors.Is(err, ErrCorrupt) || errors.Is(err, ErrChecksum) || errors.Is(err, ErrLimit)
 }

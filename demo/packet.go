@@ -60,8 +60,8 @@ func (p Packet) Wall() time.Time {
 	return fromUnixNano(int64(le.Uint64(p[packetWallAt:])))
 }
 
-// record is a packet taken apart. Its slices are the packet's.
-type record struct {
+// parsedPacket holds the fields of a packet. Its slices point into the packet.
+type parsedPacket struct {
 	flags      byte
 	position   int
 	serverTime int32
@@ -76,14 +76,14 @@ type record struct {
 	table      []byte // in a keyframe, the configstrings before it
 }
 
-func (p Packet) parse(r *record) error {
+func (p Packet) parse(r *parsedPacket) error {
 	if len(p) > 0 && p[0] != packetVersion {
 		return errorf(ErrVersion, "packet version %d, and only %d is known", p[0], packetVersion)
 	}
 	if !p.hasHead() {
 		return errorf(ErrTruncated, "a packet of %d bytes is shorter than its head", len(p))
 	}
-	*r = record{
+	*r = parsedPacket{
 		flags: p[packetFlagsAt], position: p.Position(), serverTime: p.ServerTime(), wall: p.Wall(),
 		textAt: int(le.Uint32(p[packetTextAt:])),
 	}
@@ -112,13 +112,13 @@ func (p Packet) parse(r *record) error {
 }
 
 // configstrings returns the table before a keyframe.
-func (r *record) configstrings() (*Configstrings, error) {
+func (r *parsedPacket) configstrings() (*Configstrings, error) {
 	in, table := input{data: r.table}, new(Configstrings)
 	readTable(&in, table)
 	return table, in.err
 }
 
-// appendLoss writes the part of a gap that does not depend on its place.
+// appendLoss appends a gap's lost frames, duration and cause, but not its position.
 func appendLoss(dst []byte, g Gap) []byte {
 	dst = le.AppendUint32(dst, uint32(min(max(g.Lost, 0), math.MaxInt32)))
 	return append(appendDuration(dst, g.Duration), byte(g.Cause))

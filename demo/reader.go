@@ -11,7 +11,7 @@ import (
 // before it gives a frame of that run, and decodes nothing to describe the file
 // or to find a keyframe. Without one, the first such call scans the file.
 //
-// An error from Next stays until a seek.
+// After an error, Next returns that error until the next seek.
 type Reader struct {
 	file     io.ReaderAt
 	header   Header
@@ -28,7 +28,7 @@ type Reader struct {
 	clock      clock
 	run        int    // the number of runs begun
 	position   int    // of the next frame in its run
-	visibility input  // the rest of the run's
+	visibility input  // the visibility changes of the current run that are not yet applied
 	raw        []byte // the last frame's bit stream
 	err        error
 }
@@ -127,7 +127,7 @@ func (r *Reader) HasTrailer() bool { return r.trailer != nil }
 func (r *Reader) Finished() bool { return r.finished }
 
 // Configstrings returns the table as it is before the next frame. The caller
-// must not change it, and it holds until the next read or seek.
+// must not change it, and it is valid until the next read or seek.
 func (r *Reader) Configstrings() *Configstrings { return r.table }
 
 // Next overwrites into with the next frame, or returns io.EOF.
@@ -135,7 +135,7 @@ func (r *Reader) Next(into *Frame) error {
 	if err := r.advance(into); err != nil {
 		return err
 	}
-	r.frames.show(into)
+	r.frames.copyStates(into)
 	if r.trailer != nil {
 		into.Wall, into.Gap = r.contents.summary.wallAt(into), r.contents.summary.gapBefore(into.Number)
 	}
@@ -153,7 +153,7 @@ func (r *Reader) advance(into *Frame) error {
 }
 
 func (r *Reader) step(into *Frame) error {
-	begins, err := r.ready()
+	begins, err := r.beginFrame()
 	if err != nil {
 		return err
 	}
@@ -181,8 +181,9 @@ func (r *Reader) step(into *Frame) error {
 	return nil
 }
 
-// ready reports whether the trailer has a run begin here, and if so checks it.
-func (r *Reader) ready() (begins bool, err error) {
+// beginFrame reports whether, according to the trailer, a run begins at the next frame. If so,
+// it checks the run's checksum and loads its visibility changes.
+func (r *Reader) beginFrame() (begins bool, err error) {
 	if r.in.offset == r.end {
 		return false, io.EOF
 	}
@@ -198,7 +199,7 @@ func (r *Reader) ready() (begins bool, err error) {
 	return true, err
 }
 
-// checkRun compares the checksum of the run that begins at in, and takes nothing from it.
+// checkRun verifies the checksum of the run that comes next in the input, without consuming it.
 func checkRun(file io.ReaderAt, in *input, run *Run) error {
 	const maxHeld = 8 << 20 // a larger run is read twice
 	var sum uint32

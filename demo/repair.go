@@ -24,12 +24,12 @@ type Loss struct {
 	Size   int64 // likewise; 0 for an end that is cut off between two frames
 }
 
-// Repair writes what is sound in a cut-off or damaged MVD1 file to w, with a new
+// Repair writes the intact frames of a cut-off or damaged MVD1 file to w, with a new
 // index and trailer. Frames are copied bit for bit. After damage it resumes at
 // the next good keyframe, and declares a gap.
 //
-// With a trailer, a run whose checksum is wrong goes as a whole. Without one,
-// only damage that keeps a frame from decoding can be seen. A file whose header
+// With a trailer, a run whose checksum is wrong is dropped whole. Without one, damage
+// is found only if it keeps a frame from decoding. A file whose header
 // cannot be read is beyond repair. An sv_fps that the frames do not fit is corrected.
 //
 // TVD1 and raw captures have no keyframe to resume at. Their frames up to the
@@ -38,9 +38,9 @@ func Repair(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
 	if magic, err := readAt(file, 0, min(size, int64(len(magicMVD)))); err != nil {
 		return Repaired{}, err
 	} else if string(magic) != magicMVD {
-		return salvage(w, file, size)
+		return repairByEncoding(w, file, size)
 	}
-	// The first pass finds the index offset, so that w need not seek, and the real sv_fps.
+	// The first pass finds the real sv_fps, and the index offset so that w need not seek.
 	first := repairer{file: file, size: size}
 	if err := first.run(io.Discard, 0, 0); err != nil {
 		return Repaired{}, err
@@ -53,6 +53,7 @@ func Repair(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
 	return second.result, nil
 }
 
+// repairer makes one pass over an MVD1 file, and copies its intact frames.
 type repairer struct {
 	file   io.ReaderAt
 	size   int64
@@ -62,7 +63,7 @@ type repairer struct {
 	in     input
 	frames frameReader
 	frame  Frame
-	record record
+	packet parsedPacket
 	steps  stepCounts
 	out    *Assembler
 }
@@ -100,8 +101,8 @@ func (r *repairer) moveTo(offset int64) {
 	r.in.restart(io.NewSectionReader(r.file, offset, r.size-offset), offset)
 }
 
-// tolerate turns damage into a warning, and returns any other error.
-func (r *repairer) tolerate(err error, consequence string) error {
+// warnIfDamage turns damage into a warning, and returns any other error.
+func (r *repairer) warnIfDamage(err error, consequence string) error {
 	if !isDamage(err) {
 		return err
 	}
@@ -109,7 +110,7 @@ func (r *repairer) tolerate(err error, consequence string) error {
 	return nil
 }
 
-// usableTrailer returns nil unless a trailer says where the runs are.
+// usableTrailer returns the file's trailer, or nil if there is none whose list of runs is intact.
 func (r *repairer) usableTrailer() (*trailer, *contents, error) {
 	c := new(contents)
 	t, err := findTrailer(r.file, r.size)
@@ -123,17 +124,17 @@ func (r *repairer) usableTrailer() (*trailer, *contents, error) {
 		err = atByte("trailer", t.offset, errorf(ErrCorrupt, "bytes were added or removed before it"))
 	}
 	if err != nil {
-		return nil, nil, r.tolerate(err, "checksums, visibility flags, gaps and wall-clock times are not kept")
+		return nil, nil, r.warnIfDamage(err, "checksums, visibility flags, gaps and wall-clock times are not kept")
 	}
 	err = t.parse(tagSummary, func(in *input) { c.summary = readSummary(in) })
 	if err != nil {
 		c.summary = Summary{}
 	}
-	if err := r.tolerate(err, "gaps and wall-clock times are not kept"); err != nil {
+	if err := r.warnIfDamage(err, "gaps and wall-clock times are not kept"); err != nil {
 		return nil, nil, err
 	}
 	err = t.parse(tagConfigstrings, func(in *input) { c.configLog = in.data })
-	if err := r.tolerate(err, "configstrings that changed in lost frames are not restored"); err != nil {
+	if err := r.warnIfDamage(err, "configstrings that changed in lost frames are not restored"); err != nil {
 		return nil, nil, err
 	}
 	return t, c, nil
@@ -156,9 +157,9 @@ func (r *repairer) copyRuns(t *trailer, c *contents) error {
 			end := max(c.summary.Duration, run.Elapsed)
 			if i+1 < len(c.runs) {
 				end = c.runs[i+1].Elapsed
-				table, _ = c.configstringsAt(r.header, i+1) // without it, the last known ones stay
+				table, _ = c.configstringsAt(r.header, i+1) // on an error, the last known configstrings stay
 			}
-			r.lose(Gap{Lost: run.Frames, Duration: end - run.Elapsed}, run.Offset, run.Size)
+			r.declareLoss(Gap{Lost: run.Frames, Duration: end - run.Elapsed}, run.Offset, run.Size)
 		} else if err != nil {
 			return err
 		}
@@ -171,7 +172,7 @@ func (r *repairer) copyRuns(t *trailer, c *contents) error {
 
 func (r *repairer) copyRun(t *trailer, c *contents, run *Run, table *Configstrings) error {
 	changes, err := t.visibility(run)
-	if err := r.tolerate(err, "they are not kept"); err != nil {
+	if err := r.warnIfDamage(err, "they are not kept"); err != nil {
 		return err
 	}
 	visibility, times := input{data: changes}, clock{run.Frame, run.Elapsed, run.ServerTime}
@@ -182,11 +183,11 @@ func (r *repairer) copyRun(t *trailer, c *contents, run *Run, table *Configstrin
 		}
 		times.stamp(&r.frame)
 		r.frame.Wall = c.summary.wallAt(&r.frame)
-		r.record.visibility = takeVisibility(&visibility, position)
-		if r.frames.applyVisibility(r.record.visibility) != nil {
-			r.record.visibility = nil
+		r.packet.visibility = takeVisibility(&visibility, position)
+		if r.frames.applyVisibility(r.packet.visibility) != nil {
+			r.packet.visibility = nil
 		}
-		if err := r.keep(position, table); err != nil {
+		if err := r.copyFrame(position, table); err != nil {
 			return err
 		}
 	}
@@ -203,19 +204,19 @@ func (r *repairer) copyFrames(indexOffset int64) error {
 				return r.in.err
 			}
 			if !r.findKeyframe(indexOffset) {
-				r.lose(Gap{}, at, r.in.offset-at)
+				r.declareLoss(Gap{}, at, r.in.offset-at)
 				return r.in.err
 			}
 			var g Gap
-			if last := r.out.ledger.clock; last.frames > 0 {
+			if last := r.out.trailer.clock; last.frames > 0 {
 				g.Duration = last.at(r.frame.ServerTime) - last.elapsed
 			}
-			r.lose(g, at, r.in.offset-at)
+			r.declareLoss(g, at, r.in.offset-at)
 		}
 		if r.frame.Keyframe {
 			position, runs = 0, append(runs, Run{ServerTime: r.frame.ServerTime, Offset: r.in.offset})
 		}
-		if err := r.keep(position, nil); err != nil {
+		if err := r.copyFrame(position, nil); err != nil {
 			return err
 		}
 	}
@@ -231,15 +232,15 @@ func (r *repairer) endsHere(indexOffset int64, runs []Run) bool {
 	if at == indexOffset || at == r.size && indexOffset == 0 {
 		return true
 	}
-	// Where the header does not say so, the count and the first time give the index away.
+	// The header has no usable index offset, so recognize the index by its count and its first server time.
 	const enough = 8
 	return r.size-at >= enough && bytes.HasPrefix(index, r.in.peek(enough))
 }
 
-// decodeNext decodes the frame that comes next, if one does, and takes nothing.
+// decodeNext reports whether a frame can be decoded at the current offset. It does not consume the frame.
 func (r *repairer) decodeNext() bool {
 	data := r.peekFrame()
-	r.record.frame = data
+	r.packet.frame = data
 	return data != nil && r.frames.read(data, &r.frame) == nil
 }
 
@@ -284,15 +285,16 @@ func (r *repairer) indexFits() bool {
 	return ok && 4+indexEntrySize*int64(count) <= r.size-r.in.offset
 }
 
-// keep copies the frame just decoded. A keyframe follows table, or else the last known one.
-func (r *repairer) keep(position int, table *Configstrings) error {
-	rec := &r.record
-	r.frames.show(&r.frame)
+// copyFrame copies the frame just decoded to the new file. For a keyframe, table has the
+// configstrings before it. If table is nil, the last known configstrings are used.
+func (r *repairer) copyFrame(position int, table *Configstrings) error {
+	rec := &r.packet
+	r.frames.copyStates(&r.frame)
 	r.steps.add(&r.frame)
 	rec.describe(&r.frame)
 	rec.position, rec.textAt, rec.flags = position, r.frames.textAt, packetHasChanges
 	if position == 0 {
-		rec.table = appendTable(rec.table[:0], cmp.Or(table, r.out.ledger.table))
+		rec.table = appendTable(rec.table[:0], cmp.Or(table, r.out.trailer.table))
 	}
 	if position == KeyframeInterval-1 {
 		rec.flags, rec.hash = rec.flags|packetHasHash, r.frames.hash()
@@ -303,11 +305,11 @@ func (r *repairer) keep(position int, table *Configstrings) error {
 	return err
 }
 
-// lose declares a gap. One that directly follows another extends it.
-func (r *repairer) lose(g Gap, offset, size int64) {
+// declareLoss declares a gap for damaged bytes. A loss that directly follows another extends that one.
+func (r *repairer) declareLoss(g Gap, offset, size int64) {
 	g.Cause = GapDamaged
 	r.out.Gap(g)
-	g = r.out.ledger.clock.place(g)
+	g = r.out.trailer.clock.place(g)
 	if n := len(r.result.Losses); n > 0 && r.result.Losses[n-1].Frame == g.Frame {
 		last := &r.result.Losses[n-1]
 		last.Lost, last.Duration, last.Size = last.Lost+g.Lost, last.Duration+g.Duration, last.Size+size

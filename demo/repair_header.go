@@ -12,21 +12,21 @@ import (
 // usualFPS stands in for an impossible sv_fps until the frames show the real one.
 const usualFPS = 20
 
-// restoreHeader holds the header against the trailer's checksum of it. Damage to
-// one of its two numbers is undone, since the checksum shows which value is right.
+// restoreHeader checks the header against its checksum in the trailer. If sv_fps or max
+// clients is damaged, it restores the values for which the checksum is right.
 func (r *repairer) restoreHeader(c *contents) {
-	sound := func(h Header) bool {
+	matchesChecksum := func(h Header) bool {
 		head := appendHeader(nil, magicMVD, h)
 		le.PutUint64(head[indexOffsetAt:], uint64(c.indexOffset))
 		return checksum(head) == c.headerSum
 	}
-	if sound(r.header) {
+	if matchesChecksum(r.header) {
 		return
 	}
 	h := r.header
 	h.FPS = cmp.Or(c.summary.FPS, h.FPS)
 	for h.MaxClients = 1; h.MaxClients <= msg.MaxClients; h.MaxClients++ {
-		if sound(h) {
+		if matchesChecksum(h) {
 			r.header = h
 			r.result.warnf("the header was damaged; sv_fps %d and max clients %d are restored, as its checksum confirms", h.FPS, h.MaxClients)
 			return
@@ -48,8 +48,8 @@ func (r *repairer) replaceImpossibleNumbers() {
 	}
 }
 
-// stepCounts has how often the server time moves forward by each number of
-// milliseconds, up to the second that a frame lasts at most.
+// stepCounts counts the steps in server time between frames, by their length in
+// milliseconds. It ignores steps above a second, since no frame lasts longer.
 type stepCounts struct {
 	byLength map[int]int
 	total    int
@@ -68,11 +68,12 @@ func (s *stepCounts) add(f *Frame) {
 
 // fits reports whether [Verify] would accept these steps at an sv_fps.
 func (s *stepCounts) fits(fps int) bool {
-	even := s.byLength[1000/fps] + s.byLength[1000/fps+1]
-	return !mostlyOdd(even, s.total-even)
+	regular := s.byLength[1000/fps] + s.byLength[1000/fps+1]
+	return !mostlyIrregular(regular, s.total-regular)
 }
 
-// correction returns the sv_fps of the usual step if the stated one does not fit and that one does, or else 0.
+// correction returns the sv_fps that the most common step implies. It returns 0 if the stated
+// sv_fps fits the steps, or if the implied one does not fit them either.
 func (s *stepCounts) correction(stated int) int {
 	if s.fits(stated) {
 		return 0

@@ -34,7 +34,7 @@ func (r *Reader) Seek(elapsed time.Duration) error {
 	if err := r.scan(); err != nil {
 		return err
 	}
-	// Where time stands still, earlier frames share a keyframe's elapsed time.
+	// Begin one run earlier: during a pause, frames before a keyframe have the same elapsed time as it.
 	runs := r.contents.runs
 	run := sort.Search(len(runs), func(i int) bool { return runs[i].Elapsed >= elapsed })
 	if err := r.SeekRun(max(run-1, 0)); err != nil {
@@ -49,7 +49,7 @@ func (r *Reader) Seek(elapsed time.Duration) error {
 	return nil
 }
 
-// nextElapsed looks ahead at the next frame. Damage is for advance to report.
+// nextElapsed returns the elapsed time of the next frame without consuming it. It ignores damage, which advance reports.
 func (r *Reader) nextElapsed() time.Duration {
 	r.in.fill(signatureSize)
 	serverTime, _ := frameStart(&r.frames.bits, r.in.data[min(4, len(r.in.data)):])
@@ -87,7 +87,7 @@ func (r *Reader) rewind() { r.moveTo(r.start, r.header.Configstrings.Clone()) }
 func (r *Reader) moveTo(offset int64, table *Configstrings) {
 	r.in.restart(io.NewSectionReader(r.file, offset, r.end-offset), offset)
 	r.table, r.clock, r.run, r.position, r.err = table, clock{}, 0, 0, nil
-	r.frames.primed = false
+	r.frames.hasBaseline = false
 }
 
 func (r *Reader) loadConfigLog() error {
@@ -109,23 +109,23 @@ func (c *contents) configstringsAt(h Header, run int) (*Configstrings, error) {
 	return table, nil
 }
 
-// scan finds what a trailer would say, and leaves the reader where it is.
+// scan decodes a file that has no trailer, to find its summary and runs. The reader's position does not change.
 func (r *Reader) scan() error {
 	if r.contents != nil {
 		return nil
 	}
 	second := &Reader{file: r.file, header: r.header, start: r.start, end: r.end}
-	found, err := second.survey(func(*Frame, int64) error { return nil })
+	found, err := second.decodeAll(func(*Frame, int64) error { return nil })
 	r.contents = found
 	return err
 }
 
-// survey decodes every frame from the first, and shows each with its offset to visit.
-func (r *Reader) survey(visit func(f *Frame, offset int64) error) (*contents, error) {
+// decodeAll decodes every frame from the first, and calls visit with each frame and its offset.
+func (r *Reader) decodeAll(visit func(f *Frame, offset int64) error) (*contents, error) {
 	r.rewind()
-	l := ledger{summarizer: newSummarizer(r.header)}
+	l := trailerBuilder{summarizer: newSummarizer(r.header)}
 	var f Frame
-	var rec record
+	var rec parsedPacket
 	for {
 		offset := r.in.offset
 		if err := r.Next(&f); errors.Is(err, io.EOF) {
@@ -138,7 +138,7 @@ func (r *Reader) survey(visit func(f *Frame, offset int64) error) (*contents, er
 		}
 		rec.describe(&f)
 		rec.position, rec.frame = r.position-1, r.raw
-		l.enter(&rec, f.Configstrings, offset)
+		l.addFrame(&rec, f.Configstrings, offset)
 	}
 }
 

@@ -46,7 +46,7 @@ func (m *slotMask) all() iter.Seq[int] {
 }
 
 // slots is a set of numbered states whose memory grows with the highest slot
-// that has been used. The items of inactive slots hold leftovers.
+// that has been used. The items of inactive slots hold stale data.
 type slots[T any] struct {
 	active slotMask
 	items  []T

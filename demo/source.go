@@ -13,12 +13,12 @@ type Source interface {
 	// before its first frame. The caller must not change that table.
 	Header() Header
 	// Next overwrites into with the next frame, or returns io.EOF. The caller
-	// may change the frame. Its text holds until the next call.
+	// may change the frame. Its text is valid until the next call.
 	Next(into *Frame) error
 }
 
-// Each shows visit every frame that a source has left, in one reused frame. It
-// stops at the first error of either.
+// Each calls visit with every remaining frame of a source, and reuses one Frame for all
+// of them. It stops at the first error from the source or from visit.
 func Each(src Source, visit func(*Frame) error) error {
 	var f Frame
 	for {
@@ -33,7 +33,7 @@ func Each(src Source, visit func(*Frame) error) error {
 	}
 }
 
-// Clip returns the frames of an unread source whose elapsed time is from from to
+// Clip returns the frames of an unread source whose elapsed time lies between from and
 // to, both included. A to of 0 means the end. The header has the configstrings
 // as they are before the first of those frames, so the clip stands alone. The
 // frames keep their numbers and elapsed times.
@@ -44,7 +44,7 @@ func Clip(src Source, from, to time.Duration) (Source, error) {
 	}
 	if r, ok := src.(*Reader); ok && r.HasTrailer() {
 		err := r.Seek(from)
-		c.header.Configstrings, c.late = r.Configstrings().Clone(), true
+		c.header.Configstrings, c.atClipStart = r.Configstrings().Clone(), true
 		return c, err
 	}
 	c.header.Configstrings = c.header.Configstrings.Clone()
@@ -56,7 +56,7 @@ func Clip(src Source, from, to time.Duration) (Source, error) {
 		case err != nil:
 			return nil, err
 		case f.Elapsed >= from:
-			c.first, c.late = f, true
+			c.first, c.atClipStart = f, true
 		default:
 			if err := c.header.Configstrings.Apply(f.Configstrings); err != nil {
 				return nil, err
@@ -67,12 +67,12 @@ func Clip(src Source, from, to time.Duration) (Source, error) {
 }
 
 type clip struct {
-	src    Source
-	header Header
-	to     time.Duration
-	first  *Frame // read, and not yet given
-	late   bool   // the next frame is the clip's first, and not the source's
-	done   bool
+	src         Source
+	header      Header
+	to          time.Duration
+	first       *Frame // read from the source, and not yet returned
+	atClipStart bool   // the next frame is the clip's first, and not the source's
+	done        bool
 }
 
 func (c *clip) Header() Header { return c.header }
@@ -89,8 +89,8 @@ func (c *clip) Next(into *Frame) error {
 			return err
 		}
 	}
-	if c.late {
-		into.Gap, c.late = nil, false // that lies before the clip
+	if c.atClipStart {
+		into.Gap, c.atClipStart = nil, false // a gap before the first frame is outside the clip
 	}
 	if c.done = c.to > 0 && into.Elapsed > c.to; c.done {
 		return io.EOF
@@ -98,11 +98,11 @@ func (c *clip) Next(into *Frame) error {
 	return nil
 }
 
-// Restarts reports whether a map_restart ran just before the frame. It takes the
-// server time of the frame before, and the configstrings as that left them.
+// Restarts reports whether a map_restart ran just before the frame. Its arguments are
+// the server time of the previous frame, and the configstrings after that frame.
 //
-// Some recorders miss the command. The restart then shows as a new start time
-// for the level, together with the leap of the engine's settling frames.
+// Some recorders miss the command. The restart then shows as a new start time for the level
+// together with a jump in server time, since the engine runs a few unrecorded frames at a restart.
 func (f *Frame) Restarts(lastTime int32, before *Configstrings) bool {
 	for _, c := range f.Commands {
 		if c.Target == Everyone && string(bytes.TrimSpace(c.Text)) == "map_restart" {

@@ -22,10 +22,10 @@ func Summarize(src Source) (Summary, error) {
 	return s.Summary(), nil
 }
 
-// Summarizer describes a recording as its frames go by.
+// Summarizer builds the summary of a recording, one frame at a time.
 type Summarizer struct {
 	state  *summarizer
-	record record
+	packet parsedPacket
 }
 
 // NewSummarizer begins with the state before the first frame.
@@ -36,8 +36,8 @@ func (s *Summarizer) Add(f *Frame) {
 	if f.Gap != nil {
 		s.state.gap(*f.Gap)
 	}
-	s.record.describe(f)
-	s.state.add(&s.record, f.Configstrings, f.Keyframe)
+	s.packet.describe(f)
+	s.state.add(&s.packet, f.Configstrings, f.Keyframe)
 }
 
 // Summary describes the frames so far.
@@ -46,16 +46,16 @@ func (s *Summarizer) Summary() Summary { return s.state.result() }
 // Configstrings returns the table after the last frame. The caller must not change it.
 func (s *Summarizer) Configstrings() *Configstrings { return s.state.table }
 
-// Occupant returns the index in [Summary.Players] of who is now in a slot, or -1.
+// Occupant returns the index in [Summary.Players] of the player who is now in a slot, or -1.
 func (s *Summarizer) Occupant(slot int) int {
 	if slot < 0 || slot >= msg.MaxClients {
 		return -1
 	}
-	return s.state.seats[slot] - 1
+	return s.state.occupants[slot] - 1
 }
 
-// describe sets the parts of a record that a summary is made from.
-func (r *record) describe(f *Frame) {
+// describe sets, from a frame, the fields that a summary is made from.
+func (r *parsedPacket) describe(f *Frame) {
 	r.serverTime, r.wall, r.box, r.scores = f.ServerTime, f.Wall, boxAround(f), appendScores(r.scores[:0], f)
 }
 
@@ -74,11 +74,11 @@ func appendScores(dst []byte, f *Frame) []byte {
 // summarizer builds a Summary a frame at a time.
 type summarizer struct {
 	Summary
-	clock   clock
-	table   *Configstrings
-	box     box
-	anchors anchorer
-	seats   [msg.MaxClients]int // one more than the occupant's index in Players, or 0
+	clock     clock
+	table     *Configstrings
+	box       box
+	anchors   anchorPicker
+	occupants [msg.MaxClients]int // one more than the occupant's index in Players, or 0
 
 	intermission bool
 	final        *Summary // scores and teams when the last intermission began
@@ -87,7 +87,7 @@ type summarizer struct {
 func newSummarizer(h Header) *summarizer {
 	s := &summarizer{Summary: Summary{FPS: h.FPS, Map: h.Map}, table: h.Configstrings.Clone(), box: emptyBox}
 	for slot := range msg.MaxClients {
-		s.seat(slot)
+		s.updateOccupant(slot)
 	}
 	s.intermission = s.inIntermission()
 	return s
@@ -95,7 +95,7 @@ func newSummarizer(h Header) *summarizer {
 
 func (s *summarizer) inIntermission() bool { return string(s.table.Get(ConfigIntermission)) == "1" }
 
-// gap declares a gap before the next frame. Two at one place become one.
+// gap declares a gap before the next frame. Two gaps before the same frame are merged.
 func (s *summarizer) gap(g Gap) {
 	g = s.clock.place(g)
 	if n := len(s.Gaps); n > 0 && s.Gaps[n-1].Frame == g.Frame {
@@ -106,7 +106,7 @@ func (s *summarizer) gap(g Gap) {
 	s.Gaps = append(s.Gaps, g)
 }
 
-func (s *summarizer) add(r *record, changes []Configstring, keyframe bool) {
+func (s *summarizer) add(r *parsedPacket, changes []Configstring, keyframe bool) {
 	s.clock.tick(r.serverTime)
 	if keyframe {
 		s.Keyframes++
@@ -116,46 +116,47 @@ func (s *summarizer) add(r *record, changes []Configstring, keyframe bool) {
 		s.anchors.add(Anchor{s.clock.frames - 1, s.clock.elapsed, r.wall})
 	}
 	s.table.apply(changes)
-	var seats uint64
+	var changedSlots uint64
 	for _, c := range changes {
 		if slot := c.Index - ConfigPlayers; slot >= 0 && slot < msg.MaxClients {
-			seats |= 1 << slot
+			changedSlots |= 1 << slot
 		}
 	}
-	for ; seats != 0; seats &= seats - 1 { // in the order of a file, whatever that of the changes
-		s.seat(bits.TrailingZeros64(seats))
+	// Go by ascending slot, as a file does, so that raw and decoded frames list the players alike.
+	for ; changedSlots != 0; changedSlots &= changedSlots - 1 {
+		s.updateOccupant(bits.TrailingZeros64(changedSlots))
 	}
 	for score := r.scores; len(score) >= scoreSize; score = score[scoreSize:] {
 		// A spectator's state keeps the score of the last player followed.
-		if seat := s.seats[score[0]%msg.MaxClients]; seat != 0 && s.Players[seat-1].Team != TeamSpectator {
-			s.Players[seat-1].Score = int(int16(le.Uint16(score[1:])))
+		if occupant := s.occupants[score[0]%msg.MaxClients]; occupant != 0 && s.Players[occupant-1].Team != TeamSpectator {
+			s.Players[occupant-1].Score = int(int16(le.Uint16(score[1:])))
 		}
 	}
 	if now := s.inIntermission(); now != s.intermission {
 		if s.intermission = now; now {
-			s.final = new(s.standing())
+			s.final = new(s.currentScores())
 		}
 	}
 }
 
-// seat brings a slot's occupant into line with its configstring.
-func (s *summarizer) seat(slot int) {
-	info, seat := s.table.Get(ConfigPlayers+slot), &s.seats[slot]
+// updateOccupant records a join, a leave or a new name or team, from the configstring of a slot.
+func (s *summarizer) updateOccupant(slot int) {
+	info, occupant := s.table.Get(ConfigPlayers+slot), &s.occupants[slot]
 	if len(info) == 0 {
-		if *seat != 0 {
-			s.Players[*seat-1].Left, *seat = s.clock.elapsed, 0
+		if *occupant != 0 {
+			s.Players[*occupant-1].Left, *occupant = s.clock.elapsed, 0
 		}
 		return
 	}
-	if *seat == 0 {
+	if *occupant == 0 {
 		s.Players = append(s.Players, Player{Slot: slot, Joined: s.clock.elapsed})
-		*seat = len(s.Players)
+		*occupant = len(s.Players)
 	}
-	s.Players[*seat-1].SetInfo(info)
+	s.Players[*occupant-1].SetInfo(info)
 }
 
-// standing returns a summary with the players and scores of this moment.
-func (s *summarizer) standing() Summary {
+// currentScores returns a summary with the players and scores of this moment.
+func (s *summarizer) currentScores() Summary {
 	now := s.Summary
 	now.Players = slices.Clone(s.Players)
 	now.RedScore, now.BlueScore = text.Int(s.table.Get(ConfigRedScore)), text.Int(s.table.Get(ConfigBlueScore))
@@ -163,15 +164,15 @@ func (s *summarizer) standing() Summary {
 }
 
 func (s *summarizer) result() Summary {
-	out := s.standing()
+	out := s.currentScores()
 	out.Frames, out.Duration = s.clock.frames, s.clock.elapsed
 	out.Bounds, out.Gaps, out.Anchors = s.box.bounds(), slices.Clone(s.Gaps), s.anchors.result()
 	server := s.table.Get(ConfigServerInfo)
 	out.Mod = cmp.Or(text.InfoValue(s.table.Get(ConfigSystemInfo), "fs_game"), text.InfoValue(server, "fs_game"), text.InfoValue(server, "gamename"))
 	out.GameType = text.Int(text.InfoValue(server, "g_gametype"))
-	for _, seat := range s.seats {
-		if seat != 0 {
-			out.Players[seat-1].Left = out.Duration
+	for _, occupant := range s.occupants {
+		if occupant != 0 {
+			out.Players[occupant-1].Left = out.Duration
 		}
 	}
 	out.Ended = s.intermission || s.final != nil

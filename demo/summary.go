@@ -36,7 +36,7 @@ type Bounds struct {
 	Min, Max [3]float32
 }
 
-// Player is one stay of one client in a slot.
+// Player is one client's time in a slot, from joining to leaving. A client who reconnects is a new Player.
 type Player struct {
 	Slot   int
 	Name   string // the last one used
@@ -131,8 +131,9 @@ func (s *Summary) WallTime(elapsed time.Duration) time.Time {
 	return wallTime(s.Anchors, elapsed, func(a Anchor) time.Duration { return a.Elapsed }, elapsed)
 }
 
-// wallTime interpolates between the anchors on either side of at, along the
-// axis that position reads. Beyond them it goes by the elapsed time.
+// wallTime interpolates between the anchors on either side of at, which is a frame number or an
+// elapsed time; position returns the same of an anchor. Outside the anchors it counts elapsed
+// time from the nearest one.
 func wallTime[T ~int | ~int64](anchors []Anchor, at T, position func(Anchor) T, elapsed time.Duration) time.Time {
 	if len(anchors) == 0 {
 		return time.Time{}

@@ -39,15 +39,15 @@ type Run struct {
 	Offset     int64         // in the file
 	Size       int64
 
-	checksum   uint32
-	hash       uint64
-	visibility span // within that section
-	visibleSum uint32
+	checksum      uint32
+	hash          uint64
+	visibility    span // the run's part of the visibility section
+	visibilitySum uint32
 }
 
 type span struct{ offset, size int64 }
 
-// contents is what a trailer says, or a scan finds.
+// contents describes a whole file. It is read from the trailer, or found by decoding every frame.
 type contents struct {
 	summary     Summary
 	runs        []Run
@@ -101,7 +101,7 @@ func appendRuns(dst []byte, c *contents) []byte {
 		dst = le.AppendUint32(dst, run.checksum)
 		dst = le.AppendUint64(dst, run.hash)
 		dst = le.AppendUint32(dst, uint32(run.visibility.size))
-		dst = le.AppendUint32(dst, run.visibleSum)
+		dst = le.AppendUint32(dst, run.visibilitySum)
 	}
 	return dst
 }
@@ -116,7 +116,7 @@ func readRuns(in *input, c *contents) {
 		run := Run{
 			Frame: prev.Frame + prev.Frames, Offset: in.i64(), Frames: readCount(in), ServerTime: in.i32(),
 			Elapsed: readDuration(in), checksum: in.u32(), hash: in.uint(8),
-			visibility: span{prev.visibility.offset + prev.visibility.size, int64(in.u32())}, visibleSum: in.u32(),
+			visibility: span{prev.visibility.offset + prev.visibility.size, int64(in.u32())}, visibilitySum: in.u32(),
 		}
 		if run.Offset <= prev.Offset || run.Offset >= c.indexOffset || run.Elapsed < prev.Elapsed ||
 			run.Frames < 1 || run.Frames > KeyframeInterval {
@@ -215,7 +215,7 @@ func (t *trailer) payload(s section) ([]byte, error) {
 	return data[sectionHeadSize:end], nil
 }
 
-// parse lets read take a section apart. Bytes that it leaves are a later minor version's.
+// parse calls read on the payload of a section. It ignores bytes left over, which a later minor version may have added.
 func (t *trailer) parse(tag string, read func(*input)) error {
 	s, err := t.find(tag)
 	if err != nil {
@@ -246,13 +246,13 @@ func (t *trailer) visibility(run *Run) ([]byte, error) {
 	}
 	at := s.offset + run.visibility.offset
 	data, err := readAt(t.file, at, run.visibility.size)
-	if err == nil && checksum(data) != run.visibleSum {
+	if err == nil && checksum(data) != run.visibilitySum {
 		return nil, atByte("visibility flags in the trailer", at, ErrChecksum)
 	}
 	return data, err
 }
 
-// takeVisibility returns the changes of the frame at a position in its run, if they are next.
+// takeVisibility consumes and returns the visibility changes of the frame at a position in its run, or nil if it has none.
 func takeVisibility(in *input, position int) []byte {
 	if !in.more() || int(in.data[0]) != position {
 		return nil

@@ -169,7 +169,7 @@ func (t *TVDReader) Next(into *Frame) error {
 	if t.clock.frames == 0 {
 		t.first = into.ServerTime
 	}
-	t.frames.show(into)
+	t.frames.copyStates(into)
 	t.clock.stamp(into)
 	return nil
 }
@@ -180,10 +180,10 @@ func (t *TVDReader) verifyTrailer() error {
 	if err != nil {
 		return err
 	}
-	in, lasts := input{data: data[len(tvdTrailerMagic):]}, t.clock.serverTime-t.first
+	in, duration := input{data: data[len(tvdTrailerMagic):]}, t.clock.serverTime-t.first
 	for key := in.cstr("a key"); key != ""; key = in.cstr("a key") {
-		if value := in.take(in.u16()); key == tvdDurationKey && (len(value) != 4 || int32(le.Uint32(value)) != lasts) {
-			in.fail(errorf(ErrCorrupt, "its duration is not that of the frames, %d ms", lasts))
+		if value := in.take(in.u16()); key == tvdDurationKey && (len(value) != 4 || int32(le.Uint32(value)) != duration) {
+			in.fail(errorf(ErrCorrupt, "its duration is not that of the frames, %d ms", duration))
 		}
 	}
 	if in.err != nil {

@@ -15,7 +15,7 @@ type Report struct {
 	Notes      []Note // the first thousand
 }
 
-// Note is a place where the frame count and the duration part ways, which is no fault.
+// Note marks a place where the server time does not advance by one frame, such as a pause. It is not a fault.
 type Note struct {
 	Kind     NoteKind
 	Frame    int
@@ -80,12 +80,12 @@ func Verify(file io.ReaderAt, size int64) (Report, error) {
 		pace.note(Note{NoteGap, g.Frame, g.Elapsed, g.Lost, g.Duration})
 	}
 	report.Notes = pace.notes
-	return report, pace.verdict(&report.Summary)
+	return report, pace.err(&report.Summary)
 }
 
 func (r *Reader) verify(pace *paceCheck) (Summary, error) {
 	inRun := 0
-	found, err := r.survey(func(f *Frame, offset int64) error {
+	found, err := r.decodeAll(func(f *Frame, offset int64) error {
 		pace.add(f)
 		if due := inRun%KeyframeInterval == 0 || f.Gap != nil; due && !f.Keyframe {
 			return errorf(ErrCorrupt, "a keyframe is due here")
@@ -147,12 +147,12 @@ func (r *Reader) verifyTrailer(found *contents) error {
 	if err := r.loadConfigLog(); err != nil {
 		return err
 	}
-	said, is := &r.contents.summary, &found.summary
+	stated, actual := &r.contents.summary, &found.summary
 	var err error
 	switch {
-	case said.Frames != is.Frames || said.Keyframes != is.Keyframes || said.Duration != is.Duration:
+	case stated.Frames != actual.Frames || stated.Keyframes != actual.Keyframes || stated.Duration != actual.Duration:
 		err = errorf(ErrCorrupt, "it counts %d frames and %d keyframes in %v, and there are %d and %d in %v",
-			said.Frames, said.Keyframes, said.Duration, is.Frames, is.Keyframes, is.Duration)
+			stated.Frames, stated.Keyframes, stated.Duration, actual.Frames, actual.Keyframes, actual.Duration)
 	case !sameRuns(r.contents.runs, found.runs):
 		err = errorf(ErrCorrupt, "its runs are not those of the frames")
 	case !bytes.HasPrefix(r.contents.configLog, found.configLog):
@@ -169,13 +169,13 @@ func sameRuns(a, b []Run) bool {
 	})
 }
 
-// paceCheck holds the steps between frames against sv_fps.
+// paceCheck compares the steps in server time between frames with sv_fps.
 type paceCheck struct {
-	fps       int
-	table     *Configstrings
-	lastTime  int32
-	even, odd int // forward steps of one frame's length, and unexplained others
-	notes     []Note
+	fps                int
+	table              *Configstrings
+	lastTime           int32
+	regular, irregular int // forward steps of one frame's length, and unexplained others
+	notes              []Note
 }
 
 func (p *paceCheck) add(f *Frame) {
@@ -188,13 +188,13 @@ func (p *paceCheck) add(f *Frame) {
 	case f.Restarts(p.lastTime, p.table):
 		n.Kind = NoteRestart
 		p.note(n)
-	case ms == frame || ms == frame+1: // a client of its own may carry the remainder
-		p.even++
+	case ms == frame || ms == frame+1: // a sender that spreads the remainder of 1000/sv_fps makes some steps 1 ms longer
+		p.regular++
 	case ms == 0:
 		n.Kind, n.Frames = NotePause, 1
 		p.note(n)
 	default:
-		p.odd++
+		p.irregular++
 		n.Kind = NoteJump
 		p.note(n)
 	}
@@ -215,17 +215,17 @@ func (p *paceCheck) note(n Note) {
 	}
 }
 
-// mostlyOdd reports whether steps that are not one frame long are the rule.
-func mostlyOdd(even, odd int) bool {
+// mostlyIrregular reports whether most steps, and more than a few, are not one frame long.
+func mostlyIrregular(regular, irregular int) bool {
 	const tolerated = 20
-	return odd > tolerated && odd > even
+	return irregular > tolerated && irregular > regular
 }
 
-// verdict fails a recording whose frames do not fit its sv_fps.
-func (p *paceCheck) verdict(s *Summary) error {
-	if mostlyOdd(p.even, p.odd) {
+// err returns an error if the frames do not fit the recording's sv_fps.
+func (p *paceCheck) err(s *Summary) error {
+	if mostlyIrregular(p.regular, p.irregular) {
 		return errorf(ErrCorrupt, "%d frames in %v do not fit sv_fps %d: only %d of %d steps last %d ms",
-			s.Frames, s.Duration, p.fps, p.even, p.even+p.odd, 1000/p.fps)
+			s.Frames, s.Duration, p.fps, p.regular, p.regular+p.irregular, 1000/p.fps)
 	}
 	return nil
 }

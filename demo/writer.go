@@ -6,8 +6,8 @@ import (
 )
 
 // Writer writes frames as an MVD1 file with a trailer. It is an [Encoder] that
-// feeds an [Assembler], and like that needs a writer that can seek or else the
-// index offset in advance.
+// feeds an [Assembler]. Like an Assembler, it needs either a writer that can seek or
+// the index offset in advance.
 type Writer struct {
 	encoder   *Encoder
 	assembler *Assembler
@@ -26,7 +26,7 @@ func NewWriter(w io.Writer, h Header) (*Writer, error) {
 func (w *Writer) Write(f *Frame) error {
 	var err error
 	if w.packet, err = w.encoder.Encode(w.packet[:0], f); err != nil {
-		return fmt.Errorf("frame %d: %w", w.assembler.ledger.clock.frames, err)
+		return fmt.Errorf("frame %d: %w", w.assembler.trailer.clock.frames, err)
 	}
 	return w.assembler.Add(w.packet)
 }

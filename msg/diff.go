@@ -24,7 +24,8 @@ func diffPlayerPortable(a, b *Player) (low, high uint64) {
 	return diffWords(a[:64], b[:64]), diffWords(a[64:], b[64:])
 }
 
-// splitPlayerMask parts the 64 words of the four arrays from the words around them.
+// splitPlayerMask splits a mask of a player's changed words into one for the single fields
+// and one for the 64 words of the four arrays.
 func splitPlayerMask(low, high uint64) (fields, arrays uint64) {
 	const below = 1<<PlayerStats - 1
 	return low&below | high&^below, low>>PlayerStats | high<<(64-PlayerStats)

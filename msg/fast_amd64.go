@@ -4,7 +4,7 @@ package msg
 
 import "golang.org/x/sys/cpu"
 
-// The assembly does what the portable code does, and the tests hold it to that.
+// The assembly gives the same results as the portable code, and a test compares the two.
 // It checks no bounds: both streams have maxDeltaSize bytes to spare at each delta.
 var fast = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 

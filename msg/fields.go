@@ -12,7 +12,7 @@ type Field struct {
 	Bits int    // width: 0 is a float, and a negative width is signed
 }
 
-// Cut returns a raw word as it reads after a trip through the bit stream.
+// Cut returns the value that a raw word has after it is encoded and decoded.
 func (f Field) Cut(word uint32) uint32 {
 	switch {
 	case f.Bits > 0:

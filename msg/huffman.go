@@ -6,6 +6,7 @@ type code struct {
 	length uint8
 }
 
+// then returns c followed by the n bits of v.
 func (c code) then(v uint64, n uint) code {
 	return code{c.bits | uint16(v<<c.length), c.length + uint8(n)}
 }
@@ -18,9 +19,8 @@ const (
 	zeroRunLength = 16
 )
 
-// symbol is what the next bits of a stream stand for: a byte in the high half,
-// and in the low half the length of its code, with noByte set for the one code
-// that no byte has.
+// symbol is an entry of the decoding table. Its high byte is the decoded byte, and its
+// low byte is the length of the code. noByte marks the one code that stands for no byte.
 type symbol uint16
 
 const noByte symbol = 0x80
@@ -54,8 +54,8 @@ func encodePair(v uint32) (uint64, uint) {
 	return uint64(a.bits) | uint64(b.bits)<<(a.length&63), uint(a.length + b.length)
 }
 
-// encodeBits returns the stream's form of the low width bits of v: the odd bits
-// as they are, then a code a byte. That is 44 bits at most.
+// encodeBits encodes the low width bits of v: first width%8 bits as they are, then a Huffman
+// code for each byte. It returns the result and its length, which is 44 bits at most.
 func encodeBits(v uint32, width uint) (uint64, uint) {
 	n := width & 7
 	out := uint64(v) & (1<<n - 1)
@@ -68,8 +68,8 @@ func encodeBits(v uint32, width uint) (uint64, uint) {
 	return out, n
 }
 
-// decodeBits undoes encodeBits. It also returns the union of the symbols met.
-func decodeBits(in uint64, width uint) (v uint32, n uint, met symbol) {
+// decodeBits undoes encodeBits. It also returns the OR of the symbols read, so that the caller can test for noByte.
+func decodeBits(in uint64, width uint) (v uint32, n uint, seen symbol) {
 	n = width & 7
 	v = uint32(in) & (1<<n - 1)
 	in >>= n
@@ -78,9 +78,9 @@ func decodeBits(in uint64, width uint) (v uint32, n uint, met symbol) {
 		in >>= s.length()
 		v |= s.value() << (at & 31)
 		n += s.length()
-		met |= s
+		seen |= s
 	}
-	return v, n, met
+	return v, n, seen
 }
 
 var codes = [256]code{

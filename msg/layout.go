@@ -12,7 +12,7 @@ const (
 	maxDeltaSize = 640
 )
 
-// layout is a field table in the form that the delta loops want.
+// layout is a field table with what the encoding and decoding loops need worked out in advance.
 type layout struct {
 	order    wireOrder
 	fields   [64]fieldLayout
@@ -24,10 +24,10 @@ type fieldLayout struct {
 	word    uint8
 	width   uint8  // 0 for a float
 	sign    uint8  // shift that extends the sign, or 0
-	nonzero uint32 // the bits of which a word that counts as zero has none
+	nonzero uint32 // a word counts as zero if it has none of these bits, which for a float leave out the sign
 
-	// What is written for a changed field: before its value, before a small
-	// whole float, and for zero.
+	// For a changed field, plain is written before its value, small before a float that is
+	// a small whole number, and zero in place of a value of zero.
 	plain, small, zero code
 }
 

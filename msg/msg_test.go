@@ -131,7 +131,7 @@ func readBothWays(l *layout, data []byte) error {
 	portable.Reset(data)
 	fast.readChanged(l, l.count, a[:])
 	portable.readChangedPortable(l, l.count, b[:])
-	if a != b || fast.pos != portable.pos || fast.met&noByte != portable.met&noByte {
+	if a != b || fast.pos != portable.pos || fast.seen&noByte != portable.seen&noByte {
 		return fmt.Errorf("read %v up to bit %d, and %v up to bit %d", a, fast.pos, b, portable.pos)
 	}
 	return nil

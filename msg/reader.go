@@ -16,15 +16,15 @@ var (
 	ErrFieldCount = errors.New("a delta counts more fields than its state has")
 )
 
-// Reader takes a bit stream apart. The zero value is an empty stream. After an
-// error it reads zeros, so a caller may check [Reader.Err] once a message, but
-// must do so in a loop that only a value from the stream ends.
+// Reader decodes a bit stream. The zero value is an empty stream. After an error it
+// reads zeros, so it is enough to check [Reader.Err] once for each message. Only a loop
+// that runs until it reads a certain value must check in every round.
 type Reader struct {
-	buf []byte // the stream, and room for a delta to overrun it before anyone looks
-	pos uint   // in bits
-	end uint
-	met symbol // union of the symbols read
-	err error
+	buf  []byte // the stream and then zeros, so that one delta can be read without bounds checks
+	pos  uint   // in bits
+	end  uint
+	seen symbol // the OR of the symbols read, which has noByte set after a bad code
+	err  error
 }
 
 // Reset begins reading a copy of data.
@@ -45,15 +45,15 @@ func (r *Reader) Err() error {
 		return r.err
 	case r.pos > r.end: // first, since the zeros after the end can complete the unused code
 		return ErrTruncated
-	case r.met&noByte != 0:
+	case r.seen&noByte != 0:
 		return ErrBadCode
 	}
 	return nil
 }
 
-// stopped reports whether reading has failed, or is about to for want of bits.
+// stopped reports whether reading has failed or no bit is left. Either way, Err then returns an error.
 func (r *Reader) stopped() bool {
-	if r.pos < r.end && r.met&noByte == 0 {
+	if r.pos < r.end && r.seen&noByte == 0 {
 		return false
 	}
 	r.err, r.pos = r.Err(), r.end+1
@@ -67,9 +67,9 @@ func peek(buf []byte, pos uint) uint64 {
 }
 
 func (r *Reader) read(width uint) uint32 {
-	v, n, met := decodeBits(peek(r.buf, r.pos), width)
+	v, n, seen := decodeBits(peek(r.buf, r.pos), width)
 	r.pos += n
-	r.met |= met
+	r.seen |= seen
 	return v
 }
 
@@ -145,7 +145,7 @@ func (r *Reader) ReadPlayer(p *Player) {
 // readFields undoes writeFields.
 func (r *Reader) readFields(l *layout, state []uint32) {
 	s := symbols[peek(r.buf, r.pos)%(1<<longestCode)]
-	r.pos, r.met = r.pos+s.length(), r.met|s
+	r.pos, r.seen = r.pos+s.length(), r.seen|s
 	if count := uint(s.value()); count <= l.count {
 		r.readChanged(l, count, state)
 	} else {
@@ -154,7 +154,7 @@ func (r *Reader) readFields(l *layout, state []uint32) {
 }
 
 func (r *Reader) readChangedPortable(l *layout, count uint, state []uint32) {
-	buf, pos, met := r.buf, r.pos, r.met
+	buf, pos, seen := r.buf, r.pos, r.seen
 	for i := uint(0); i < count; i++ {
 		in := peek(buf, pos)
 		if in&1 == 0 {
@@ -182,14 +182,14 @@ func (r *Reader) readChangedPortable(l *layout, count uint, state []uint32) {
 			v, n, s := decodeBits(in, uint(f.width))
 			state[f.word] = f.extend(v)
 			pos += n
-			met |= s
+			seen |= s
 		case in&1 == 0:
 			const odd = smallFloatOdd
 			s := symbols[in>>(1+odd)%(1<<longestCode)]
 			biased := uint32(in>>1)%(1<<odd) | s.value()<<odd
 			state[f.word] = math.Float32bits(float32(int32(biased) - smallFloatBias))
 			pos += 1 + odd + s.length()
-			met |= s
+			seen |= s
 		default:
 			in >>= 1
 			a := symbols[in%(1<<longestCode)]
@@ -201,8 +201,8 @@ func (r *Reader) readChangedPortable(l *layout, count uint, state []uint32) {
 			d := symbols[in%(1<<longestCode)]
 			state[f.word] = a.value() | b.value()<<8 | c.value()<<16 | d.value()<<24
 			pos += 1 + a.length() + b.length() + c.length() + d.length()
-			met |= a | b | c | d
+			seen |= a | b | c | d
 		}
 	}
-	r.pos, r.met = pos, met
+	r.pos, r.seen = pos, seen
 }

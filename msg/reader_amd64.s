@@ -3,7 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The stream: R8 holds its next bits, R9 is their position, and R10 the union of the symbols met.
+// The stream: R8 holds its next bits, R9 is their position, and R10 the OR of the symbols read.
 // SYMBOL takes one code, and leaves its byte in R14.
 #define SYMBOL \
 	MOVL    R8, CX;                        \
@@ -20,7 +20,7 @@ TEXT ·readChangedBMI2(SB), NOSPLIT, $0-32
 	MOVQ    r+0(FP), AX
 	MOVQ    Reader_buf(AX), DI
 	MOVQ    Reader_pos(AX), R9
-	MOVWLZX Reader_met(AX), R10
+	MOVWLZX Reader_seen(AX), R10
 	MOVQ    l+8(FP), BX
 	MOVBLZX layout_zeroFlag(BX), R13
 	ADDQ    $(layout_fields-fieldLayout__size), BX // the field last read or skipped
@@ -126,5 +126,5 @@ done:
 	MOVQ r+0(FP), AX
 	ADDQ R11, R9
 	MOVQ R9, Reader_pos(AX)
-	MOVW R10, Reader_met(AX)
+	MOVW R10, Reader_seen(AX)
 	RET

@@ -79,7 +79,7 @@ func (e *Entity) Load(raw *[EntitySize]byte) { loadWords(e[:], raw[:]) }
 // Append appends the bytes of an entityState_t to dst.
 func (e *Entity) Append(dst []byte) []byte { return appendWords(dst, e[:]) }
 
-// Decoded returns e as it reads back from the bit stream in the given slot.
+// Decoded returns the state that e has after it is encoded and decoded in the given slot.
 func (e *Entity) Decoded(slot int) Entity {
 	d := Entity{EntityNumber: uint32(slot)}
 	for i := range entityFields {
@@ -174,7 +174,7 @@ func (p *Player) Load(raw *[PlayerSize]byte) { loadWords(p[:], raw[:]) }
 // Append appends the bytes of a playerState_t to dst.
 func (p *Player) Append(dst []byte) []byte { return appendWords(dst, p[:]) }
 
-// Decoded returns p as it reads back from the bit stream.
+// Decoded returns the state that p has after it is encoded and decoded.
 func (p *Player) Decoded() Player {
 	var d Player
 	for i := range playerFields {

@@ -9,7 +9,7 @@ import (
 
 // Writer builds a bit stream. The zero value is ready for use.
 type Writer struct {
-	buf   []byte // stretched to its capacity
+	buf   []byte // its length is always its capacity
 	start int    // bytes that were there before the stream
 	at    cursor
 }

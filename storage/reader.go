@@ -52,7 +52,7 @@ func (c *cursor) ReadAt(p []byte, offset int64) (int, error) {
 	defer c.mu.Unlock()
 
 	if c.body != nil && c.offset == offset {
-		// The store may have hung up on a stream that lay idle, so a failure here gets a new one.
+		// The store may have closed an idle stream, so after a failure here try again with a new one.
 		if n, err := c.fill(p); err == nil {
 			return n, nil
 		}

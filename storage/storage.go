@@ -2,7 +2,7 @@
 //
 // An object appears whole or not at all, and is never replaced. The backends are
 // [github.com/q3mvd/mvd/storage/local] and [github.com/q3mvd/mvd/storage/s3]; the suite in
-// [github.com/q3mvd/mvd/storage/storetest] holds them, and any other, to this contract.
+// [github.com/q3mvd/mvd/storage/storetest] checks that they, or any other, keep this contract.
 package storage
 
 import (
@@ -43,7 +43,7 @@ type Store interface {
 	// holds exactly those bytes. If body fails, or holds more or fewer bytes, nothing is published.
 	//
 	// A taken key gives ErrExists, also to the loser of a race. After a lost reply the object
-	// may be there although Put failed, even with ErrExists: [Ensure] settles that.
+	// may be there although Put failed, even with ErrExists. [Ensure] handles that case.
 	Put(ctx context.Context, key string, body io.Reader, size int64) error
 
 	// Get reads up to length bytes from offset, or all of them with [ToEnd]. A range that passes

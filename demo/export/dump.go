@@ -131,7 +131,7 @@ func appendFields(b []byte, fields []msg.Field, words []uint32) []byte {
 	return b
 }
 
-// appendNumber appends a decoded field, or nothing for a float that is no finite number.
+// appendNumber appends a decoded field. For NaN or an infinity it appends nothing, and reports false.
 func appendNumber(b []byte, f msg.Field, word uint32) ([]byte, bool) {
 	if word = f.Cut(word); f.Bits != 0 || word == 0 {
 		return strconv.AppendInt(b, int64(int32(word)), 10), true
@@ -144,6 +144,6 @@ func appendNumber(b []byte, f msg.Field, word uint32) ([]byte, bool) {
 }
 
 func appendText[T text.Text](b []byte, t T) []byte {
-	quoted, _ := json.Marshal(text.UTF8(t)) // a string always has a form in JSON
+	quoted, _ := json.Marshal(text.UTF8(t)) // marshalling a string never fails
 	return append(b, text.PrintableJSON(quoted)...)
 }

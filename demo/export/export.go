@@ -15,8 +15,8 @@ import (
 )
 
 // Write converts a file in any format that [demo.NewSource] reads. An error that
-// wraps [ErrOptions] comes before anything is written. After any other, what was
-// written is of no use.
+// wraps [ErrOptions] comes before anything is written. After any other error, the
+// caller must discard the output.
 func Write(ctx context.Context, w io.Writer, file io.ReaderAt, size int64, o Options) error {
 	if err := o.Validate(); err != nil {
 		return err
@@ -41,7 +41,7 @@ func Write(ctx context.Context, w io.Writer, file io.ReaderAt, size int64, o Opt
 	return out.Flush()
 }
 
-// cancellable ends every pass over a file once a context is done.
+// cancellable is a file whose reads fail once a context is done.
 type cancellable struct {
 	ctx  context.Context
 	file io.ReaderAt
@@ -54,14 +54,15 @@ func (c *cancellable) ReadAt(p []byte, offset int64) (int, error) {
 	return c.file.ReadAt(p, offset)
 }
 
+// job is one export: a file, and what to make of it.
 type job struct {
 	Options
 	file io.ReaderAt
 	size int64
 }
 
-// open begins a pass over the frames that the options ask for. It also returns
-// the source of all of them.
+// open returns a new source of the frames that the options ask for, and the source of
+// the whole recording that it reads from.
 func (j *job) open() (chosen, whole demo.Source, err error) {
 	if whole, err = demo.NewSource(j.file, j.size); err != nil {
 		return nil, nil, err
@@ -75,7 +76,7 @@ func (j *job) open() (chosen, whole demo.Source, err error) {
 	return chosen, whole, nil
 }
 
-// each is [demo.Each], for which a clip with no frame is an error.
+// each is like [demo.Each], but returns an error if a clip has no frame.
 func (j *job) each(src demo.Source, visit func(*demo.Frame) error) error {
 	empty := true
 	err := demo.Each(src, func(f *demo.Frame) error {
@@ -102,8 +103,8 @@ func (j *job) summary() (demo.Summary, error) {
 }
 
 func (j *job) writeMVD(w io.Writer) error {
-	if j.Options == (Options{Format: MVD}) && j.isSoundMVD() {
-		// Decoding cuts values to their widths, so only a copy keeps the bits.
+	if j.Options == (Options{Format: MVD}) && j.isValidMVD() {
+		// Repair copies the frames bit for bit. Decoding and encoding them again could change the bits.
 		_, err := demo.Repair(w, j.file, j.size)
 		return err
 	}
@@ -118,7 +119,7 @@ func (j *job) writeMVD(w io.Writer) error {
 	return err
 }
 
-func (j *job) isSoundMVD() bool {
+func (j *job) isValidMVD() bool {
 	if _, err := demo.NewReader(j.file, j.size); err != nil {
 		return false
 	}
@@ -126,7 +127,7 @@ func (j *job) isSoundMVD() bool {
 	return err == nil
 }
 
-// canSeek is false for a pipe too, although that is an *os.File.
+// canSeek tries a seek, since a pipe is an *os.File too but cannot seek.
 func canSeek(w io.Writer) bool {
 	s, ok := w.(io.Seeker)
 	if !ok {
@@ -136,7 +137,8 @@ func canSeek(w io.Writer) bool {
 	return err == nil
 }
 
-// encode returns the offset of the index. One that is given must be that.
+// encode writes the frames as MVD1, and returns the offset of the index. For a writer that
+// cannot seek, indexOffset must be that offset, as an earlier pass returned it.
 func (j *job) encode(w io.Writer, indexOffset int64) (int64, error) {
 	src, whole, err := j.open()
 	if err != nil {

@@ -16,11 +16,11 @@ import (
 	"github.com/q3mvd/mvd/msg"
 )
 
-// stays says where a player is at each time. Someone who reconnects has several.
-type stays []demo.Player
+// visits lists the periods that one person spent on the server. Someone who reconnects has several.
+type visits []demo.Player
 
-// slotAt returns -1 while the player is away.
-func (s stays) slotAt(elapsed time.Duration) int {
+// slotAt returns the player's slot at an elapsed time, or -1 while the player is away.
+func (s visits) slotAt(elapsed time.Duration) int {
 	for _, p := range slices.Backward(s) {
 		if p.Joined <= elapsed && elapsed <= p.Left {
 			return p.Slot
@@ -29,10 +29,10 @@ func (s stays) slotAt(elapsed time.Duration) int {
 	return -1
 }
 
-// findPlayer takes a number for a slot without reading the recording.
-func (j *job) findPlayer() (stays, error) {
+// findPlayer finds the player that the options name. A number is a slot, and needs no reading of the recording.
+func (j *job) findPlayer() (visits, error) {
 	if slot, err := strconv.ParseUint(j.Player, 10, 8); err == nil && slot < msg.MaxClients {
-		return stays{{Slot: int(slot), Left: math.MaxInt64}}, nil
+		return visits{{Slot: int(slot), Left: math.MaxInt64}}, nil
 	}
 	all, err := j.players()
 	if err != nil {
@@ -41,13 +41,13 @@ func (j *job) findPlayer() (stays, error) {
 	if j.Player == "" {
 		return nil, playerError(all, "format %s needs a player", j.Format)
 	}
-	found := j.called(all, func(i int) []string { return []string{all[i].Name} })
+	found := j.matchName(all, func(i int) []string { return []string{all[i].Name} })
 	if len(found) == 0 { // only the frames have the earlier names
 		names, err := j.names()
 		if err != nil {
 			return nil, err
 		}
-		found = j.called(all, func(i int) []string { return names[i] })
+		found = j.matchName(all, func(i int) []string { return names[i] })
 	}
 	for i := 1; i < len(found); i++ {
 		if found[i].Joined < found[i-1].Left || found[i].Joined == found[i-1].Joined {
@@ -55,13 +55,14 @@ func (j *job) findPlayer() (stays, error) {
 		}
 	}
 	if len(found) == 0 {
-		return nil, j.absent()
+		return nil, j.noSuchPlayer()
 	}
 	return found, nil
 }
 
-// called returns the stays within the range whose names come closest to the one asked for.
-func (j *job) called(all []demo.Player, names func(index int) []string) (found stays) {
+// matchName returns the visits within the range that have the name asked for. It tries the exact
+// name first, then the name without colour codes, and then ignores case too.
+func (j *job) matchName(all []demo.Player, names func(index int) []string) (found visits) {
 	for _, same := range []func(name string) bool{
 		func(name string) bool { return name == j.Player && name != text.StripColors(name) },
 		func(name string) bool { return text.Plain(name) == text.UTF8(j.Player) },
@@ -88,7 +89,7 @@ func (j *job) names() (map[int][]string, error) {
 	s, names := demo.NewSummarizer(src.Header()), map[int][]string{}
 	note := func(slot int) {
 		if i := s.Occupant(slot); i >= 0 {
-			if name := j.shown(text.InfoValue(s.Configstrings().Get(demo.ConfigPlayers+slot), "n")); !slices.Contains(names[i], name) {
+			if name := j.exportedName(text.InfoValue(s.Configstrings().Get(demo.ConfigPlayers+slot), "n")); !slices.Contains(names[i], name) {
 				names[i] = append(names[i], name)
 			}
 		}
@@ -105,8 +106,8 @@ func (j *job) names() (map[int][]string, error) {
 	})
 }
 
-// shown returns a name as the export has it.
-func (j *job) shown(name string) string {
+// exportedName returns a name as it appears in the export, where a public copy hides GUIDs and addresses.
+func (j *job) exportedName(name string) string {
 	if j.Public {
 		return public.Text(name)
 	}
@@ -116,12 +117,12 @@ func (j *job) shown(name string) string {
 func (j *job) players() ([]demo.Player, error) {
 	s, err := j.summary()
 	for i, p := range s.Players {
-		s.Players[i].Name = j.shown(p.Name)
+		s.Players[i].Name = j.exportedName(p.Name)
 	}
 	return s.Players, err
 }
 
-func (j *job) absent() error {
+func (j *job) noSuchPlayer() error {
 	all, err := j.players()
 	if err != nil {
 		return err
@@ -158,7 +159,8 @@ func (j *job) writeView(w io.Writer) error {
 	}
 	src = j.withScoreboards(src)
 	table := src.Header().Configstrings.Clone()
-	// OpenArena plays baseq3's game, whose numbers are a part of its own, but not under that name.
+	// OpenArena can play a baseq3 demo, since its event and item numbers include baseq3's.
+	// But it refuses a demo whose game version is not its own.
 	const gameVersion = 20
 	if j.Format == DM71 && string(table.Get(gameVersion)) == "baseq3-1" {
 		if err := table.Set(gameVersion, []byte("baseoa-1")); err != nil {
@@ -170,7 +172,7 @@ func (j *job) writeView(w io.Writer) error {
 		return err
 	}
 	if out.Empty() {
-		return j.absent()
+		return j.noSuchPlayer()
 	}
 	return out.Close()
 }
@@ -225,7 +227,7 @@ func (j *job) writeAim(w io.Writer) error {
 		return err
 	})
 	if err == nil && empty {
-		return j.absent()
+		return j.noSuchPlayer()
 	}
 	return err
 }

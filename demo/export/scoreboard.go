@@ -31,7 +31,7 @@ func (s *scoreboards) Next(into *demo.Frame) error {
 		return err
 	}
 	s.begun = true
-	// Someone is nearly always dead, which is no reason to add to a clip of everyone.
+	// A clip of all players gets scoreboards only in the intermission, since nearly always someone is dead.
 	if !s.job.Format.OnePlayer() && string(s.Header().Configstrings.Get(demo.ConfigIntermission)) != "1" {
 		return nil
 	}
@@ -54,8 +54,8 @@ func isScoreboard(c demo.Command, slot int) bool {
 	return (c.Target == slot || c.Target == demo.Everyone) && text.Verb(c.Text) == "scores"
 }
 
-// lastScoreboards looks a short way back from the clip. What cannot be read there
-// costs only a scoreboard, so it is no error.
+// lastScoreboards returns the last scoreboard that each slot was sent shortly before the clip.
+// It ignores read errors, since the clip is still useful without a scoreboard.
 func (j *job) lastScoreboards(slots []int) []demo.Command {
 	const lookBack = 2 * time.Minute
 	earlier := job{Options{From: j.From - lookBack, To: max(j.From-1, 1), Public: j.Public}, j.file, j.size}

@@ -1,8 +1,8 @@
 // Package public removes from a recording what was never meant for everyone: team
 // chat, tells, team overlays, configstring echoes, GUIDs and addresses.
 //
-// Of the commands it keeps only those that it knows to be public, so a mod's own
-// go too. It keeps no state, and can begin at any frame.
+// It keeps only the commands that it knows to be public, so it also removes a mod's own
+// commands. It keeps no state, and can begin at any frame.
 package public
 
 import (
@@ -96,7 +96,7 @@ func isSecretKey(key string) bool {
 			func(part string) bool { return strings.Contains(key, part) })
 }
 
-// keepKeys returns an info string itself if it has no other keys.
+// keepKeys removes from an info string the keys that keep refuses. If there are none, it returns info unchanged.
 func keepKeys(info []byte, keep func(key string) bool) []byte {
 	var out []byte
 	dropped := false

@@ -9,10 +9,10 @@ import (
 	"github.com/q3mvd/mvd/demo/text"
 )
 
-// mask stands for what was removed. Nothing that it replaces is shorter.
+// mask replaces a GUID or an address. It is never longer than what it replaces, so text stays within its limits.
 const mask = "***"
 
-// Each pattern also matches a colour code, so that its digit is never taken for more.
+// Each pattern also matches a colour code, so that the digit of a code never counts as part of a GUID or an address.
 var (
 	guid = regexp.MustCompile(`\^\d|[0-9A-Fa-f]{32,}|[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}`)
 	ipv4 = regexp.MustCompile(`\^\d|\d{1,3}(\.\d{1,3}){3,}(:\d+)?`)
@@ -22,7 +22,7 @@ var (
 // Text replaces GUIDs and IP addresses in any game text, such as a name, with "***".
 func Text[T text.Text](t T) T {
 	s := string(t)
-	if !isSuspect(s) {
+	if !mayHoldAddressOrGUID(s) {
 		return t
 	}
 	s = ipv4.ReplaceAllStringFunc(s, maskMatch)
@@ -30,7 +30,8 @@ func Text[T text.Text](t T) T {
 	return T(guid.ReplaceAllStringFunc(s, maskMatch))
 }
 
-// maskMatch spares a colour code, and a row of switches such as the list of a map's items.
+// maskMatch returns the mask for a match. It leaves a colour code as it is, and also a
+// string of only 0s and 1s, such as the configstring that lists a map's items.
 func maskMatch(s string) string {
 	if s[0] == '^' || strings.Trim(s, "01") == "" {
 		return s
@@ -38,8 +39,8 @@ func maskMatch(s string) string {
 	return mask
 }
 
-// isSuspect spares most text the patterns.
-func isSuspect(s string) bool {
+// mayHoldAddressOrGUID is a quick test that saves running the patterns on most text.
+func mayHoldAddressOrGUID(s string) bool {
 	if strings.Count(s, ".") >= 3 || strings.Count(s, ":") >= 2 {
 		return true
 	}
@@ -54,7 +55,7 @@ func isSuspect(s string) bool {
 	return run == 32
 }
 
-// maskIPv6 takes words joined by colons, any run of which may be an address.
+// maskIPv6 masks the IPv6 addresses in s, which is words joined by colons. An address may begin at any word.
 func maskIPv6(s string) string {
 	var out strings.Builder
 	for s != "" {

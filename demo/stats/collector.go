@@ -21,14 +21,14 @@ func Collect(src demo.Source) (*Stats, error) {
 	return c.Stats(), nil
 }
 
-// Collector gathers statistics as frames go by.
+// Collector gathers statistics, one frame at a time.
 type Collector struct {
-	game    game
-	summary *demo.Summarizer
-	stats   Stats // its players hold only history, counts and the latest score
-	seats   [msg.MaxClients]seat
-	teams   [2]int // the latest scores of red and blue
-	tallies map[[2]int]int
+	game      game
+	summary   *demo.Summarizer
+	stats     Stats // its players hold only history, counts and the latest score
+	occupants [msg.MaxClients]occupant
+	teams     [2]int // the latest scores of red and blue
+	tallies   map[[2]int]int
 
 	prev   demo.Frame
 	frames int
@@ -38,8 +38,8 @@ type Collector struct {
 	decided time.Duration // when the last intermission began, counted from start
 }
 
-// seat is who is in a slot, or was last.
-type seat struct {
+// occupant is the player who is in a slot, or who was in it last.
+type occupant struct {
 	player int
 	demo.Player
 }
@@ -47,9 +47,9 @@ type seat struct {
 // NewCollector begins with the state before the first frame.
 func NewCollector(h demo.Header) *Collector {
 	c := &Collector{game: gameOf(h.Configstrings), summary: demo.NewSummarizer(h), tallies: map[[2]int]int{}}
-	for slot := range c.seats {
-		c.seats[slot].player = Nobody
-		c.updateSeat(slot)
+	for slot := range c.occupants {
+		c.occupants[slot].player = Nobody
+		c.updateOccupant(slot)
 	}
 	return c
 }
@@ -71,7 +71,7 @@ func (c *Collector) Add(f *demo.Frame) {
 	c.summary.Add(f)
 	for _, change := range f.Configstrings {
 		if slot := change.Index - demo.ConfigPlayers; slot >= 0 && slot < msg.MaxClients {
-			c.updateSeat(slot)
+			c.updateOccupant(slot)
 		} else if change.Index <= demo.ConfigSystemInfo && len(change.Value) > 0 {
 			c.game = gameOf(c.summary.Configstrings())
 		} else if change.Index == demo.ConfigIntermission && string(change.Value) == "1" && f.Gap == nil {
@@ -80,8 +80,8 @@ func (c *Collector) Add(f *demo.Frame) {
 	}
 	c.addScores(f)
 	c.addChat(f)
-	// An event shows as a difference from the frame before. What a first frame
-	// holds happened before it.
+	// Events are found by comparing a frame with the one before. Skip the first frame:
+	// the events in it happened before the recording began.
 	if c.game.known && c.frames > 0 {
 		c.addKills(f)
 		if !restarts && f.Gap == nil {
@@ -93,13 +93,14 @@ func (c *Collector) Add(f *demo.Frame) {
 	c.frames++
 }
 
-// updateSeat leaves a player who has gone in place, for a kill that their last shot makes.
-func (c *Collector) updateSeat(slot int) {
+// updateOccupant reads a slot's configstring. A player who has left stays the occupant,
+// since a rocket that they fired can still kill.
+func (c *Collector) updateOccupant(slot int) {
 	player := c.summary.Occupant(slot)
 	if player < 0 {
 		return
 	}
-	s := &c.seats[slot]
+	s := &c.occupants[slot]
 	s.player = player
 	s.SetInfo(c.summary.Configstrings().Get(demo.ConfigPlayers + slot))
 	for len(c.stats.Players) <= player {
@@ -115,14 +116,14 @@ func (c *Collector) playerIn(slot int) int {
 	if slot >= msg.MaxClients {
 		return Nobody
 	}
-	return c.seats[slot].player
+	return c.occupants[slot].player
 }
 
-// playerNamed takes a name with its colour codes, and finds nobody if several have it.
+// playerNamed returns the player with this exact name, colour codes included. It returns Nobody if several have the name.
 func (c *Collector) playerNamed(name string) int {
 	found := Nobody
-	for slot := range c.seats {
-		if s := &c.seats[slot]; s.Name == name && c.summary.Occupant(slot) >= 0 {
+	for slot := range c.occupants {
+		if s := &c.occupants[slot]; s.Name == name && c.summary.Occupant(slot) >= 0 {
 			if found != Nobody {
 				return Nobody
 			}
@@ -132,7 +133,7 @@ func (c *Collector) playerNamed(name string) int {
 	return found
 }
 
-// counts returns where to count something for a player. Nobody's counts go nowhere.
+// counts returns the counters of a player. For Nobody it returns counters that are thrown away.
 func (c *Collector) counts(player int) *Player {
 	if player == Nobody {
 		return new(Player)
@@ -146,7 +147,7 @@ func (c *Collector) teamGame() bool {
 
 func (c *Collector) addScores(f *demo.Frame) {
 	for slot, p := range f.Players() {
-		if p.Following() || c.seats[slot].Team == demo.TeamSpectator {
+		if p.Following() || c.occupants[slot].Team == demo.TeamSpectator {
 			continue
 		}
 		if player := c.summary.Occupant(slot); player >= 0 && p.Score() != c.counts(player).Score {
@@ -202,7 +203,7 @@ func (c *Collector) Stats() *Stats {
 // listOf returns a copy that is a list in JSON even when it is empty.
 func listOf[T any](list []T) []T { return append([]T{}, list...) }
 
-// bestPlayer looks among those who played when the game was decided.
+// bestPlayer returns the winner among those who were playing when the game ended.
 func (c *Collector) bestPlayer(s *demo.Summary) *Winner {
 	decided := s.Duration
 	if c.decided > 0 {

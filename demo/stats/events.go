@@ -13,7 +13,7 @@ import (
 	"github.com/q3mvd/mvd/msg"
 )
 
-// positionOf gives 0 for what is no number or lies far outside any map.
+// positionOf rounds a position to whole units. A coordinate that is NaN or far outside any map becomes 0.
 func positionOf(v [3]float32) Position {
 	var p Position
 	for i, x := range v {
@@ -24,7 +24,7 @@ func positionOf(v [3]float32) Position {
 	return p
 }
 
-// isType cuts the type to its width, since a raw one may have bits above it.
+// isType reports whether e exists and has a type. It compares 8 bits, since a raw state may have more.
 func isType(e *demo.Entity, kind uint8) bool {
 	return e != nil && uint8(e.State[msg.EntityType]) == kind
 }
@@ -54,14 +54,15 @@ func (c *Collector) countKill(k *Kill) {
 	switch {
 	case k.AttackerPlayer == Nobody || k.Attacker == k.Victim:
 		c.counts(k.VictimPlayer).Suicides++
-	case k.VictimPlayer != Nobody && c.seats[k.Attacker].Team == c.seats[k.Victim].Team && c.teamGame():
+	case k.VictimPlayer != Nobody && c.occupants[k.Attacker].Team == c.occupants[k.Victim].Team && c.teamGame():
 		c.counts(k.AttackerPlayer).TeamKills++
 	default:
 		c.counts(k.AttackerPlayer).Kills++
 	}
 }
 
-// states returns a slot's own state before a frame and in it, or nil.
+// states returns a slot's player state in the previous frame and in f. Each is nil if the slot
+// was empty or held a spectator's copy of another player.
 func (c *Collector) states(f *demo.Frame, slot int) (before, now *msg.Player) {
 	before, now = c.prev.Player(slot), f.Player(slot)
 	if before != nil && before.Following() {
@@ -74,8 +75,8 @@ func (c *Collector) states(f *demo.Frame, slot int) (before, now *msg.Player) {
 }
 
 func (c *Collector) addPickups(f *demo.Frame) {
-	var taken []int   // items, by what the players' events say
-	var unheard []int // slots in which an event may have overwritten another
+	var taken []int      // the items that the players' events report
+	var overflowed []int // slots in which an event may have overwritten another
 	for slot := range f.Players() {
 		before, now := c.states(f, slot)
 		if before == nil || now == nil {
@@ -86,10 +87,10 @@ func (c *Collector) addPickups(f *demo.Frame) {
 			c.addPickup(slot, item, now)
 		}
 		if taken = append(taken, picked...); full {
-			unheard = append(unheard, slot)
+			overflowed = append(overflowed, slot)
 		}
 	}
-	if len(unheard) == 0 {
+	if len(overflowed) == 0 {
 		return
 	}
 	for slot, e := range c.prev.Entities() {
@@ -99,15 +100,14 @@ func (c *Collector) addPickups(f *demo.Frame) {
 		item := int(uint8(e.State[msg.EntityModel]))
 		if i := slices.Index(taken, item); i >= 0 {
 			taken = slices.Delete(taken, i, i+1)
-		} else if i := slices.IndexFunc(unheard, func(slot int) bool { return inReach(f.Player(slot), e) }); i >= 0 {
-			c.addPickup(unheard[i], item, f.Player(unheard[i]))
+		} else if i := slices.IndexFunc(overflowed, func(slot int) bool { return inReach(f.Player(slot), e) }); i >= 0 {
+			c.addPickup(overflowed[i], item, f.Player(overflowed[i]))
 		}
 	}
 }
 
-// pickupEvents returns the items in a player's new events. A state holds two
-// events that the client predicts and one that it does not, so it also reports
-// whether there may have been more.
+// pickupEvents returns the items that a player's new events report as picked up. A state has room
+// for only two predicted events and one external event, so full reports whether some may be missing.
 func pickupEvents(before, now *msg.Player) (items []int, full bool) {
 	const held, eventBits = 2, 0x3FF
 	sequence := uint16(now[msg.PlayerEventSequence])
@@ -125,7 +125,7 @@ func pickupEvents(before, now *msg.Player) (items []int, full bool) {
 	return items, external || fresh > held
 }
 
-// inReach allows for the box within which a player takes an item, and a frame's movement.
+// inReach reports whether a player was near enough to take an item, allowing for one frame's movement.
 func inReach(p *msg.Player, item *demo.Entity) bool {
 	const reach = 64
 	at := item.State.Vector(msg.EntityPosBase)
@@ -144,7 +144,7 @@ func (c *Collector) addPickup(slot, item int, p *msg.Player) {
 	}
 }
 
-// A return shows in no player's state, but the game announces it.
+// returned matches the game's announcement that a flag was returned. No player state shows a return.
 var returned = regexp.MustCompile(`^(?:(.*)\^7 returned the (RED|BLUE) flag|The (?:(RED|BLUE) )?flag has returned)!\n$`)
 
 func (c *Collector) addFlags(f *demo.Frame) {
@@ -188,7 +188,8 @@ func (c *Collector) addReturn(match []string) {
 	c.stats.Flags = append(c.stats.Flags, event)
 }
 
-// addChat merges the copies of a line. A second copy for one client is a second line.
+// addChat adds a frame's chat. The game sends a copy of a line to each recipient, and these
+// become one entry. If one recipient gets the same line twice, it was said twice.
 func (c *Collector) addChat(f *demo.Frame) {
 	var said map[chat.Line]int // the latest index in Chat
 	for _, command := range f.Commands {

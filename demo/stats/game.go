@@ -25,7 +25,7 @@ const (
 
 var flagNames = [...]string{"red", "blue", "neutral"}
 
-// game is what is known of a mod.
+// game says whether a mod's event and item numbers are known, and which set it uses.
 type game struct {
 	known bool
 	plain bool // baseq3, which lacks Team Arena's weapons
@@ -33,7 +33,7 @@ type game struct {
 
 func gameOf(table *demo.Configstrings) game {
 	name := strings.ToLower(text.InfoValue(table.Get(demo.ConfigServerInfo), "gamename"))
-	// Team Arena calls itself baseq3 too, and is told by its folder.
+	// Team Arena's gamename is baseq3 too, so only its folder identifies it.
 	teamArena := strings.EqualFold(text.InfoValue(table.Get(demo.ConfigSystemInfo), "fs_game"), "missionpack")
 	return game{known: name == "baseq3" || name == "missionpack" || name == "baseoa", plain: name == "baseq3" && !teamArena}
 }

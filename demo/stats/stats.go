@@ -35,7 +35,7 @@ type Stats struct {
 	Chat    []Chat   `json:"chat"`
 }
 
-// Player is one stay of one client in a slot.
+// Player is one client's time in a slot, from joining to leaving. A client who reconnects is a new Player.
 type Player struct {
 	Slot        int      `json:"slot"`
 	Name        string   `json:"name"`        // the last one, without colour codes

@@ -17,7 +17,7 @@ import (
 // Table is one part of the statistics in rows, with names in place of indexes.
 type Table struct {
 	titles []string
-	rows   [][]any // of text, numbers and elapsed
+	rows   [][]any // each cell is text, a number, a bool or an elapsed time
 }
 
 // elapsed is a cell that holds a time: milliseconds in CSV, and a clock in text.
@@ -41,7 +41,7 @@ func TableNames() []string {
 	return names
 }
 
-// Table reports false for a name that is not among [TableNames].
+// Table returns the table with a name. It reports false for a name that is not among [TableNames].
 func (s *Stats) Table(name string) (Table, bool) {
 	for _, t := range tables {
 		if t.name == name {
@@ -70,7 +70,7 @@ func (s *Stats) playerTable() Table {
 		t.add(p.Slot, p.Name, p.Team, p.Bot, p.Score, p.Kills, p.Deaths, p.Suicides, p.TeamKills, p.Captures, p.Pickups,
 			elapsed(p.JoinedMS), elapsed(p.LeftMS))
 	}
-	if len(s.Omitted) > 0 { // a zero would be a claim
+	if len(s.Omitted) > 0 { // leave out the unknown counts, since zeros would look like real ones
 		t.titles = slices.Delete(t.titles, 5, 11)
 		for i, row := range t.rows {
 			t.rows[i] = slices.Delete(row, 5, 11)

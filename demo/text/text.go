@@ -45,8 +45,8 @@ func InfoValue[T Text](info T, key string) string {
 }
 
 // Int reads a number as the game does: the digits after any spaces and a sign,
-// up to the first other byte. It returns 0 if there are none, and holds the
-// result within 32 bits.
+// up to the first other byte. It returns 0 if there are none, and clamps the
+// result to 32 bits.
 func Int[T Text](text T) int {
 	s := strings.TrimLeft(string(text), " \t")
 	end := 0

@@ -141,7 +141,8 @@ func (s *Store) Check(ctx context.Context) error {
 	return s.Delete(context.WithoutCancel(ctx), key)
 }
 
-// reachable fails if the root has gone away, in which case a missing file proves nothing.
+// reachable fails if the root folder is gone, as on an unmounted disk. A missing file then
+// does not mean that the object is missing.
 func (s *Store) reachable() error {
 	if _, err := os.Stat(s.root); err != nil {
 		return fmt.Errorf("%w: %w", storage.ErrUnavailable, err)

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// stagingFolder holds files being written. No key begins with a dot, so none can meet it.
+	// stagingFolder holds files being written. No key begins with a dot, so no key can collide with it.
 	stagingFolder = ".staging"
 	// abandonedAfter is the age at which a staged file is taken for the remains of a crash.
 	// A younger one may belong to another process.
@@ -49,7 +49,7 @@ func (s *Store) Put(ctx context.Context, key string, body io.Reader, size int64)
 func (s *Store) put(ctx context.Context, key string, body io.Reader, size int64) error {
 	s.sweep()
 	staged := filepath.Join(s.root, stagingFolder, rand.Text())
-	defer func() { _ = os.Remove(staged) }() // or else sweep does
+	defer func() { _ = os.Remove(staged) }() // if this fails, sweep removes the file later
 	if err := s.stage(ctx, staged, body, size); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s *Store) put(ctx context.Context, key string, body io.Reader, size int64)
 		if _, statErr := s.Stat(ctx, key); statErr != nil {
 			return fmt.Errorf("the key is a folder of other keys, or was just deleted: %w", err)
 		}
-		// The caller may settle for this object, and its writer may have died before syncing.
+		// Sync the existing object's folders: Ensure will accept it as stored, and its writer may have died before syncing.
 		if err := s.syncFoldersAbove(key); err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (s *Store) put(ctx context.Context, key string, body io.Reader, size int64)
 		return err
 	}
 	if err := s.syncFoldersAbove(key); err != nil {
-		// A second sync could succeed without saving anything, so a retry has to link afresh.
+		// After a failed sync, another can succeed without saving anything. Remove the link, so that a retry makes a new one.
 		return errors.Join(err, os.Remove(s.path(key)))
 	}
 	return nil
@@ -105,7 +105,8 @@ func link(staged, target string) (err error) {
 	return err
 }
 
-// syncFoldersAbove goes all the way up: a folder that exists may be another Put's, not yet synced.
+// syncFoldersAbove syncs every folder from the key up to the root. Even a folder that already
+// existed may have been made by another Put that has not synced it yet.
 func (s *Store) syncFoldersAbove(key string) error {
 	for dir := key; dir != "."; {
 		dir = path.Dir(dir)

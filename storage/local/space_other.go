@@ -2,5 +2,5 @@
 
 package local
 
-// Space cannot know the room of a file system on this system, and returns zeros.
+// Space returns zeros, since the size of a file system is not available on this operating system.
 func Space(string) (free, total int64) { return 0, 0 }

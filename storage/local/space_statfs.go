@@ -4,8 +4,8 @@ package local
 
 import "golang.org/x/sys/unix"
 
-// Space returns the bytes of the file system that holds path: those that are free for a
-// user who is not root, and all. It returns zeros if they cannot be known.
+// Space returns the free and the total bytes of the file system that holds path. Bytes that are
+// reserved for root do not count as free. It returns zeros if the sizes cannot be read.
 func Space(path string) (free, total int64) {
 	var fs unix.Statfs_t
 	if err := unix.Statfs(path, &fs); err != nil {

@@ -55,7 +55,7 @@ func (s *Store) check(ctx context.Context) error {
 	if err == nil && s.writers != OneWriter {
 		err = s.Unconditional()
 	}
-	// A check that is cancelled during its pause leaves nothing behind either.
+	// Delete the probe even if the caller has cancelled the check.
 	tidy, cancelTidy := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer cancelTidy()
 	if deleteErr := s.Delete(tidy, key); err == nil {
@@ -71,7 +71,7 @@ func (s *Store) writeProbe(ctx context.Context, key string) (refusesConditions b
 		err = s.putWhole(ctx, new(s.prefix+key), []byte(key), nil)
 	}
 	if status(err) == http.StatusPreconditionFailed {
-		err = nil // a retry has met the first attempt, whose reply was lost
+		err = nil // the first attempt succeeded but its reply was lost, so the retry found the object
 	}
 	return refusesConditions, explain("put", key, err)
 }
@@ -80,7 +80,7 @@ func (s *Store) writeProbe(ctx context.Context, key string) (refusesConditions b
 func (s *Store) rewriteProbe(ctx context.Context, key string, due <-chan time.Time) error {
 	select {
 	case <-due:
-	case <-ctx.Done(): // the write then says so
+	case <-ctx.Done(): // the write below then returns the context's error
 	}
 	switch err := explain("put", key, s.putWhole(ctx, new(s.prefix+key), []byte(key), new("*"))); {
 	case err == nil:
@@ -112,7 +112,7 @@ func (s *Store) readProbe(ctx context.Context, key string) error {
 	return errors.New("the store does not list an object that it has just taken")
 }
 
-// advise puts the setting to change in front of an error from a call that needs permission.
+// advise puts advice on what to change in front of an error. permission is the one that the failed call needs.
 func advise(permission string, err error) error {
 	if err == nil || errors.Is(err, storage.ErrUnavailable) {
 		return err

@@ -18,15 +18,15 @@ var (
 	errRefused = fmt.Errorf("%w: it refuses If-None-Match as not implemented", ErrUnconditional)
 )
 
-// Writers says who writes under a store's prefix. That decides what becomes of
-// a store without conditional writes.
+// Writers says who writes under a store's prefix. That decides whether a store
+// without conditional writes can be used.
 type Writers int
 
 const (
-	// UnknownWriters trusts the store, until Check says otherwise.
+	// UnknownWriters assumes that the store has conditional writes. Check fails if it does not.
 	UnknownWriters Writers = iota
 	// OneWriter is this process alone. It can do without conditional writes: Put
-	// then looks for the key first, and lets one call at a time have it.
+	// then checks that the key is free first, and lets only one call at a time write a key.
 	OneWriter
 	// ManyWriters need conditional writes. Put tries them out before it first
 	// writes, unless Check has, and fails with [ErrUnconditional] if they are missing.
@@ -43,40 +43,41 @@ func (s *Store) Unconditional() error {
 	return lack
 }
 
-// finding is what is known of a store's conditional writes.
-type finding struct {
+// conditionSupport records whether the store was seen to have conditional writes.
+type conditionSupport struct {
 	mu    sync.Mutex
 	known bool
 	lack  error // nil if it has them
 }
 
-func (f *finding) get() (known bool, lack error) {
+func (f *conditionSupport) get() (known bool, lack error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.known, f.lack
 }
 
-func (f *finding) set(lack error) {
+func (f *conditionSupport) set(lack error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.known, f.lack = true, lack
 }
 
-// claim makes sure that a write of size bytes to key can replace nothing. The
+// guardKey makes sure that a write of size bytes to key can replace nothing. The
 // caller calls release when the write is over.
-func (s *Store) claim(ctx context.Context, key string, size int64) (release func(), err error) {
+func (s *Store) guardKey(ctx context.Context, key string, size int64) (release func(), err error) {
 	known, lack := s.conditions.get()
 	switch {
 	case s.writers == ManyWriters:
-		return func() {}, s.demandConditions(ctx)
+		return func() {}, s.requireConditions(ctx)
 	// Some stores honour the condition only on a write in one piece, which is all that Check tries.
 	case s.writers == OneWriter && (!known || lack != nil || size > partSize):
-		return s.claimFreeKey(ctx, key)
+		return s.lockFreeKey(ctx, key)
 	}
 	return func() {}, nil
 }
 
-func (s *Store) claimFreeKey(ctx context.Context, key string) (release func(), err error) {
+// lockFreeKey waits for this process's other writes of key, and then fails if the object exists.
+func (s *Store) lockFreeKey(ctx context.Context, key string) (release func(), err error) {
 	done := make(chan struct{})
 	for {
 		other, taken := s.writing.LoadOrStore(key, done)
@@ -103,9 +104,9 @@ func (s *Store) claimFreeKey(ctx context.Context, key string) (release func(), e
 	return nil, err
 }
 
-// demandConditions returns nil once the store has been seen to have conditional
+// requireConditions returns nil once the store has been seen to have conditional
 // writes. Calls that come meanwhile share one check.
-func (s *Store) demandConditions(ctx context.Context) error {
+func (s *Store) requireConditions(ctx context.Context) error {
 	if known, lack := s.conditions.get(); known {
 		return lack
 	}
@@ -121,7 +122,7 @@ func (s *Store) demandConditions(ctx context.Context) error {
 }
 
 // publish sends the request that makes an object appear, with the value for its
-// If-None-Match. A lone writer leaves that out for a store that refuses it.
+// If-None-Match. With OneWriter, the header is left out for a store that refuses it.
 func (s *Store) publish(send func(condition *string) error) error {
 	if s.writers == OneWriter && errors.Is(s.Unconditional(), errRefused) {
 		return send(nil)
@@ -135,7 +136,7 @@ func (s *Store) publish(send func(condition *string) error) error {
 	return err
 }
 
-// isNotImplemented also takes the code alone, as not every store gives it the status 501.
+// isNotImplemented checks S3's error code as well as the status, since not every store answers with 501.
 func isNotImplemented(err error) bool {
 	return status(err) == http.StatusNotImplemented || code(err) == "NotImplemented"
 }

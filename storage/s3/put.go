@@ -30,7 +30,7 @@ func (s *Store) Put(ctx context.Context, key string, body io.Reader, size int64)
 	if err != nil {
 		return err
 	}
-	release, err := s.claim(ctx, key, size)
+	release, err := s.guardKey(ctx, key, size)
 	if err != nil {
 		return fmt.Errorf("put %s: %w", key, err)
 	}
@@ -71,7 +71,8 @@ func (s *Store) putParts(ctx context.Context, name *string, source *parts) error
 	defer cancel()
 	_, _ = s.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &s.bucket, Key: name, UploadId: upload.UploadId})
 
-	// The loser of a race is told in several ways, and a retry can meet its own finished upload.
+	// Stores report a lost race for a key with various errors, and so does a retry of an upload that
+	// did finish. In both cases the object exists.
 	if errors.Is(err, storage.ErrUnavailable) {
 		if _, statErr := s.Stat(ctx, source.key); statErr == nil {
 			return fmt.Errorf("put %s: %w", source.key, storage.ErrExists)

@@ -60,7 +60,7 @@ func byteRange(offset, length int64) *string {
 	return nil
 }
 
-// download tells a reply that broke off from the end of the object.
+// download is the body of a reply. It reports a reply that broke off as ErrUnavailable.
 type download struct {
 	io.ReadCloser
 	key string
@@ -92,7 +92,7 @@ func (s *Store) Stat(ctx context.Context, key string) (storage.Object, error) {
 func (s *Store) List(ctx context.Context, prefix string) iter.Seq2[storage.Object, error] {
 	return func(yield func(storage.Object, error) bool) {
 		if storage.CheckKey(prefix) != nil && storage.CheckKey(prefix+"x") != nil {
-			return // no key begins so, and stores on a file system misread such a prefix
+			return // no valid key has this prefix, and stores on a file system misread such a prefix
 		}
 		pages := s3.NewListObjectsV2Paginator(s.client, &s3.ListObjectsV2Input{
 			Bucket: &s.bucket, Prefix: new(s.prefix + prefix), MaxKeys: &s.pageSize,

@@ -40,9 +40,9 @@ type Store struct {
 	prefix string // empty, or ends in "/"
 
 	writers    Writers
-	conditions finding
-	checks     singleflight.Group // those that Put starts
-	writing    sync.Map           // by claimed key, a channel that closes when the write is over
+	conditions conditionSupport
+	checks     singleflight.Group // merges the checks that concurrent Puts start
+	writing    sync.Map           // for each key being written, a channel that closes when the write is over
 
 	pageSize int32 // tests make it small
 }
@@ -137,7 +137,7 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 	if _, err = s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: name}); isMissing(err) {
 		return nil
 	}
-	// A store on a file system can fail so for the name of a folder, which is no object.
+	// A store on a file system can answer 500 if the key names a folder. There is then no object to delete.
 	if status(err) == http.StatusInternalServerError {
 		if _, statErr := s.Stat(ctx, key); errors.Is(statErr, storage.ErrNotFound) {
 			return nil

@@ -77,7 +77,7 @@ func TestContract(t *testing.T) {
 	})
 }
 
-// Scenario K.
+// Many stores refuse the checksums that the AWS SDK sends by default. Uploads to them must work.
 func TestStoreThatRefusesNewChecksums(t *testing.T) {
 	proxy := s3test.Start(t).Proxy()
 	proxy.Set(s3test.When(func(r *http.Request) bool {

@@ -11,7 +11,7 @@ import (
 )
 
 // portableSigner signs a request so that Google Cloud Storage can accept it too.
-// No other store minds, so it is used for all.
+// Other stores accept such requests as well, so it is used for all.
 type portableSigner struct{ s3.HTTPSignerV4 }
 
 func (p portableSigner) SignHTTP(ctx context.Context, keys aws.Credentials, r *http.Request,

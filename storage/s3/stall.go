@@ -23,25 +23,25 @@ func httpClient(stall time.Duration) *awshttp.BuildableClient {
 			if err != nil {
 				return nil, err
 			}
-			return impatient{conn, stall}, nil
+			return stallConn{conn, stall}, nil
 		}
 	})
 }
 
-// impatient is a connection that times out unless bytes move, in either direction.
-type impatient struct {
+// stallConn is a connection that times out unless bytes move, in either direction.
+type stallConn struct {
 	net.Conn
 	limit time.Duration
 }
 
-func (c impatient) Read(p []byte) (int, error) {
+func (c stallConn) Read(p []byte) (int, error) {
 	if err := c.SetDeadline(time.Now().Add(c.limit)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Read(p)
 }
 
-func (c impatient) Write(p []byte) (int, error) {
+func (c stallConn) Write(p []byte) (int, error) {
 	if err := c.SetDeadline(time.Now().Add(c.limit)); err != nil {
 		return 0, err
 	}

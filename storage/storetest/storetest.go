@@ -1,4 +1,4 @@
-// Package storetest holds a backend to the contract of [storage.Store].
+// Package storetest checks that a backend keeps the contract of [storage.Store].
 package storetest
 
 import (

@@ -53,13 +53,14 @@ func Parse(c demo.Command) (Line, bool) {
 	return Line{Private, "", said}, true
 }
 
-// fromConsole catches a console's tell that quotes a public line.
+// fromConsole reports whether the server console is the speaker. Without this check, a
+// console's tell that quotes a public line would count as public.
 func fromConsole(head string) bool {
 	plain := text.StripColors(head)
 	return strings.HasPrefix(plain, "console: ") || strings.HasPrefix(plain, "console_tell: ")
 }
 
-// bracketed takes a line whose name stands in marked brackets, perhaps with a location after it.
+// bracketed parses team chat or a tell, in which the name stands in brackets and a location may follow it.
 func bracketed(kind Kind, said string) Line {
 	head, body, marked := strings.Cut(said, mark+": ")
 	name, _, named := strings.Cut(head, afterName)

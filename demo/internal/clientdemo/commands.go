@@ -11,31 +11,32 @@ import (
 
 const (
 	maxCommandLength = 1022
-	maxPiece         = 999   // of a long configstring
-	maxValue         = 8180  // of a configstring that commands set: the client puts the command around it
-	maxText          = 16000 // of all configstrings, with a zero byte after each and one before
+	maxPiece         = 999   // bytes of a long configstring in one command
+	maxValue         = 8180  // bytes in a configstring that commands set; the client's buffer also holds the command
+	maxText          = 16000 // bytes in all configstrings, with a zero byte after each and one before
 
-	// A client holds 64 commands that it has not run. It runs them when it draws,
-	// so at 5 frames a second or more they never pile up beyond this window.
+	// A client has room for 64 commands that it has not run, and runs them each time it draws.
+	// A client that draws at least 5 times a second has run all that are older than the window.
 	maxUnread = 63
 	window    = 200 // ms
 
 	maxBatch  = 8000 // bytes of commands in one message, before coding
-	maxQueued = 4096 // beyond this, the oldest commands go
+	maxQueued = 4096 // beyond this, the oldest commands are dropped
 )
 
-// commands paces what a client is told. Configstrings go first, and so are never dropped.
+// commands queues the server commands for a client, and sends no more at a time than the
+// client can hold. Configstring changes are sent first, and are never dropped.
 type commands struct {
 	sent    int
 	stale   bool // the recording's configstrings have changed
 	restart bool
 
-	told    *demo.Configstrings // what the client has once the pieces are sent
-	changes []demo.Configstring
-	pieces  [][]byte
-	queue   [][]byte
-	batch   [][]byte
-	recent  []burst
+	clientTable *demo.Configstrings // the client's configstrings, once the pieces are sent
+	changes     []demo.Configstring
+	pieces      [][]byte // commands that set configstrings or restart the map, not yet sent
+	queue       [][]byte
+	batch       [][]byte
+	recent      []burst
 }
 
 // burst counts the commands sent at one server time.
@@ -44,12 +45,13 @@ type burst struct {
 	count int
 }
 
-// reset begins a game state, and offers put each configstring for it.
+// reset begins a new game state. It calls put with each configstring, and later sends
+// in commands those for which put reports no room.
 func (c *commands) reset(table *demo.Configstrings, put func(index int, value []byte) bool) {
-	*c = commands{sent: c.sent, stale: true, told: new(demo.Configstrings)}
+	*c = commands{sent: c.sent, stale: true, clientTable: new(demo.Configstrings)}
 	for index, value := range fit(table).All() {
 		if put(index, value) {
-			_ = c.told.Set(index, value) // it comes from a table
+			_ = c.clientTable.Set(index, value) // a value from a table is within the limits
 		}
 	}
 }
@@ -62,7 +64,7 @@ func (c *commands) collect(f *demo.Frame, slot int) {
 		}
 		line := cString(command.Text, maxCommandLength)
 		switch text.Verb(line) {
-		case "", "cs", "bcs0", "bcs1", "bcs2", "map_restart": // made afresh from the frames
+		case "", "cs", "bcs0", "bcs1", "bcs2", "map_restart": // catchUp makes these from the frames
 		case "disconnect", "clientLevelShot": // would end the demo, or take a picture
 		default:
 			c.queue = append(c.queue, bytes.Clone(line))
@@ -93,8 +95,8 @@ func (c *commands) due(table *demo.Configstrings, now int32) [][]byte {
 	return c.batch
 }
 
-// room returns how many commands may be sent now. However far time leaps, the
-// client may not yet have run those of the two snapshots before.
+// room returns how many commands may be sent now. The commands of the last two snapshots
+// always count as not yet run, even after a jump in time.
 func (c *commands) room(now int32) int {
 	if len(c.recent) == 0 || c.recent[len(c.recent)-1].time != now {
 		c.recent = append(c.recent, burst{time: now})
@@ -112,16 +114,16 @@ func (c *commands) room(now int32) int {
 // catchUp makes the pieces that bring the client's configstrings up to date.
 func (c *commands) catchUp(table *demo.Configstrings) {
 	if c.stale {
-		c.changes = c.told.Changes(c.changes[:0], fit(table))
-		// Those that shrink go first, so that the client's space suffices all the way.
+		c.changes = c.clientTable.Changes(c.changes[:0], fit(table))
+		// Send the configstrings that shrink first, so that the client never runs out of space in between.
 		for _, shrinking := range []bool{true, false} {
 			for _, change := range c.changes {
-				if len(change.Value) < len(c.told.Get(change.Index)) == shrinking {
+				if len(change.Value) < len(c.clientTable.Get(change.Index)) == shrinking {
 					c.pieces = appendPieces(c.pieces, change)
 				}
 			}
 		}
-		_ = c.told.Apply(c.changes) // they come from a table
+		_ = c.clientTable.Apply(c.changes) // values from a table are within the limits
 	}
 	if c.restart {
 		c.pieces = append(c.pieces, []byte("map_restart\n"))
@@ -149,8 +151,8 @@ func cString(s []byte, limit int) []byte {
 }
 
 // fit returns configstrings that a client has room for: usually the table itself.
-// If they are too many, the lists of pak files go first, which playback never
-// reads. Then the game's settings and the players have first call on the space.
+// If they are too long, it drops the lists of pak files, which playback never
+// reads. If that is not enough, the game's settings and the players are kept before the rest.
 func fit(table *demo.Configstrings) *demo.Configstrings {
 	size, plain := 1, true
 	for _, value := range table.All() {

@@ -40,23 +40,24 @@ func (v *view) deltaAge() uint32 {
 
 // choose finds the entities that the player may see, and returns how many a snapshot takes.
 func (v *view) choose(f *demo.Frame, player *msg.Player) int {
-	// A spectator who follows someone sees with that player's eyes.
-	eyes := player.ClientNum()
+	// A spectator who follows a player is sent the entities that this player may see.
+	viewer := player.ClientNum()
 	v.visible, v.ranked = v.visible[:0], false
 	for slot, e := range f.Entities() {
-		if slot != eyes && e.VisibleTo(eyes) && !isOwnEvent(e, eyes) {
+		if slot != viewer && e.VisibleTo(viewer) && !isOwnEvent(e, viewer) {
 			v.visible = append(v.visible, candidate{slot: slot})
 		}
 	}
 	return min(len(v.visible), maxEntities)
 }
 
-// isOwnEvent stands in for the flags that a file without a trailer lacks. The
-// game relays a player's events to the others, and the player would hear them twice.
-func isOwnEvent(e *demo.Entity, eyes int) bool {
+// isOwnEvent reports whether an entity relays the viewer's own event to the other players. The
+// viewer would hear that event twice. Visibility flags normally hide such an entity, but a file
+// without a trailer has none.
+func isOwnEvent(e *demo.Entity, viewer int) bool {
 	const firstEvent, playerEvent = 13, 0x10
 	return e.Visibility == demo.Visibility{} && uint8(e.State[msg.EntityType]) > firstEvent &&
-		e.State[msg.EntityFlags]&playerEvent != 0 && e.State.Int(msg.EntityOther) == eyes
+		e.State[msg.EntityFlags]&playerEvent != 0 && e.State.Int(msg.EntityOther) == viewer
 }
 
 // write writes the player, and the nearest of the chosen entities up to a limit.
@@ -93,7 +94,7 @@ func (v *view) write(w *msg.Writer, f *demo.Frame, player *msg.Player, limit int
 	w.WriteBits(msg.NoSlot, msg.SlotBits)
 }
 
-// commit takes the snapshot last written as sent.
+// commit makes the snapshot last written the baseline for the next one.
 func (v *view) commit(f *demo.Frame, player *msg.Player) {
 	v.known, v.player, v.slots, v.next = true, *player, v.next, v.slots
 	for _, slot := range v.slots {
@@ -101,8 +102,8 @@ func (v *view) commit(f *demo.Frame, player *msg.Player) {
 	}
 }
 
-// distance is 0 for what matters anywhere, such as a kill, and for a door or a
-// lift, whose position is only an offset from where the map has it.
+// distance returns the squared distance of an entity from the eye. It is 0 for a broadcast entity,
+// such as a kill, and for a door or a lift, whose position is only an offset from its place in the map.
 func distance(e *demo.Entity, eye [3]float32, now int32) float64 {
 	const brushModel, linear, gravity = 0xFFFFFF, 2, 5
 	if e.Flags&demo.FlagBroadcast != 0 || e.State[msg.EntitySolid] == brushModel {

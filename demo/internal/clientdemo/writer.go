@@ -41,7 +41,7 @@ type Writer struct {
 
 	messages  int
 	slot      int   // that the last game state gave the client, or -1
-	shift     int32 // added to server times, which the client takes only from 0 up
+	shift     int32 // added to server times, since the client refuses negative ones
 	shownTime int32 // of the last snapshot, before the shift
 	flags     uint32
 	commands  commands
@@ -73,7 +73,7 @@ func (w *Writer) Write(f *demo.Frame, slot int) error {
 	if player == nil {
 		return nil
 	}
-	// A client takes a new slot, or time that runs back, only with a new game state.
+	// A client needs a new game state when its slot changes or the server time goes back.
 	if slot != w.slot || f.ServerTime < w.shownTime || f.ServerTime > math.MaxInt32-w.shift {
 		w.slot, w.shift = slot, -min(max(f.ServerTime, -math.MaxInt32), 0)
 		if err := w.writeGamestate(); err != nil {
@@ -122,7 +122,7 @@ func (w *Writer) writeSnapshot(f *demo.Frame, player *msg.Player) error {
 		w.bits.WriteBits(w.flags, 8)
 		w.bits.WriteBits(0, 8) // no area is hidden
 		w.view.write(&w.bits, f, player, limit)
-		// Commands leave room for the player and every removal, so this ends.
+		// The loop ends: with no entities, the commands, the player and every removal always fit.
 		if message := w.end(); len(message)-headSize < maxMessage {
 			w.view.commit(f, player)
 			return w.send(message)

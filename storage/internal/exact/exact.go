@@ -22,7 +22,8 @@ func Copy(ctx context.Context, w io.Writer, body io.Reader, n int64) error {
 	return err
 }
 
-// End fails unless body has nothing left. A body that checks itself as it ends gets its say here.
+// End fails unless body has nothing left. It also returns the error of a body that
+// verifies its content when it reaches its end.
 func End(body io.Reader) error {
 	n, err := io.CopyN(io.Discard, body, 1)
 	if n > 0 {

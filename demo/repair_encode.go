@@ -2,21 +2,21 @@ package demo
 
 import "io"
 
-// salvage is [Repair] for the formats without keyframes.
-func salvage(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
-	first := salvager{file: file, size: size}
+// repairByEncoding is [Repair] for TVD1 and raw captures, which have no keyframes.
+func repairByEncoding(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
+	first := reencoder{file: file, size: size}
 	if err := first.run(io.Discard, 0, 0); err != nil {
 		return Repaired{}, err
 	}
-	second := salvager{file: file, size: size}
+	second := reencoder{file: file, size: size}
 	if err := second.run(w, first.out.IndexOffset(), first.steps.correction(first.result.Summary.FPS)); err != nil {
 		return Repaired{}, err
 	}
 	return second.result, nil
 }
 
-// salvager makes one pass, in which it encodes the frames up to the first damage.
-type salvager struct {
+// reencoder makes one pass, in which it encodes the frames up to the first damage as MVD1.
+type reencoder struct {
 	file   io.ReaderAt
 	size   int64
 	out    *Writer
@@ -24,7 +24,7 @@ type salvager struct {
 	result Repaired
 }
 
-func (s *salvager) run(w io.Writer, indexOffset int64, newFPS int) error {
+func (s *reencoder) run(w io.Writer, indexOffset int64, newFPS int) error {
 	src, err := NewSource(s.file, s.size)
 	if err != nil {
 		return err
