@@ -38,11 +38,11 @@ COMPILE  := $(CC) $(ARCH) $(LANGUAGE) $(WERROR) -fPIC -fvisibility=hidden $(CPPF
 LINK     := $(CC) $(ARCH) $(CFLAGS) $(LDFLAGS)
 LIBS     := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -pthread -ldl
 
-SOURCES := $(filter-out src/tls_$(if $(filter 1,$(TLS)),none,openssl).c,$(wildcard src/*.c))
+SOURCES := $(filter-out src/os/tls_$(if $(filter 1,$(TLS)),none,openssl).c,$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
 TESTS   := $(patsubst %.c,$(OUT)/%.o,tests/check.c $(wildcard tests/*_test.c))
-CHECKED := $(wildcard src/*.c tap/*.c examples/*.c tests/*.c bench/*.c)
-FORMATTED := $(wildcard $(addsuffix /*.[ch],include src tap engine examples tests bench))
+CHECKED := $(wildcard src/*/*.c tap/*.c examples/*.c tests/*.c bench/*.c)
+FORMATTED := $(wildcard $(addsuffix /*.[ch],include src/* tap engine examples tests bench))
 
 .PHONY: all install test check fuzz lint format bench clean FORCE
 .DELETE_ON_ERROR:
@@ -59,6 +59,9 @@ $(OUT)/flags: FORCE
 $(OUT)/%.o: %.c $(OUT)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -c $< -o $@
+
+# A header that an earlier build used may have been moved or removed since.
+%.h: ;
 
 # One object in which only the mvd_ names are global, so that none can clash with an engine's.
 $(OUT)/libmvd.a: $(OBJECTS)
@@ -84,7 +87,7 @@ $(OUT)/frame-cost: $(OUT)/bench/frame_cost.o $(OUT)/tests/q3raw.o $(OBJECTS)
 $(OUT)/stopwatch.so: $(OUT)/bench/stopwatch.o
 	$(LINK) -shared $^ -ldl -o $@
 
-$(BUILD)/fuzz-reply: tests/fuzz_reply.c src/reply.c src/pb.c src/text.c $(wildcard src/*.h)
+$(BUILD)/fuzz-reply: tests/fuzz_reply.c src/net/reply.c src/log/pb.c src/os/text.c $(wildcard src/*/*.h)
 	@mkdir -p $(@D)
 	clang $(LANGUAGE) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		$(filter %.c,$^) -o $@
@@ -116,7 +119,7 @@ fuzz: $(BUILD)/fuzz-reply
 lint: $(CHECKED:%=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run --Werror $(FORMATTED)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard */*.h)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard */*.h src/*/*.h)
 	clang-tidy --quiet $< -- $(LANGUAGE)
 	@mkdir -p $(@D) && touch $@
 
@@ -129,4 +132,4 @@ bench:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(OUT)/*/*.d)
+-include $(wildcard $(OBJECTS:.o=.d) $(addprefix $(OUT)/,tap/*.d tests/*.d examples/*.d bench/*.d))

@@ -106,7 +106,7 @@ func TestConsoleAndBotRecordARealGame(t *testing.T) {
 		}
 	}
 
-	// Scenario H. The engine itself sets the server info, and the warm-up of a delayed restart.
+	// The engine itself sets the server info, and the warm-up of a delayed restart.
 	g.Command("set sv_hostname renamed; map_restart 1")
 	g.Await("the map restarted", func() bool { return strings.Count(g.Log(), "InitGame:") == 2 })
 	g.RunFrames(5)
@@ -304,4 +304,17 @@ func TestGameRunsOnWithOneLineAboutAWrongSetting(t *testing.T) {
 	if len(lines) != 2 || !strings.Contains(lines[0], "sv_mvdgame is wrong") || !strings.Contains(lines[1], `"not an address" is not HOST`) {
 		t.Errorf("the console has %q", lines)
 	}
+}
+
+func TestBadServerIDIsNamedAndCanBeMendedAtOnce(t *testing.T) {
+	t.Parallel()
+	s := startService(t)
+	g := game.Start(t, game.Options{Addr: s.GRPC, ServerID: "..", Cvars: map[string]string{"sv_mvdspill": t.TempDir()}})
+	g.AwaitLine(`invalid server id "..": it must not be empty, "." or ".."`)
+	g.Await("it stopped trying", func() bool { return strings.Count(g.Log(), "gave up streaming") == 2 })
+	g.Command("set sv_mvdserver mended")
+	g.AwaitLine("connected to " + s.GRPC + " as mended")
+
+	g = game.Start(t, game.Options{Addr: s.GRPC, ServerID: "caf\xe9"})
+	g.AwaitLine("mvd: recording is off: the server id is empty or is not UTF-8")
 }

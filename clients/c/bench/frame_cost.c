@@ -9,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "platform.h"
+#include "os/system.h"
 #include "q3raw.h"
 
 enum {

@@ -55,7 +55,7 @@ typedef struct mvd_client mvd_client;
 /* A string may be NULL or empty for "none". */
 typedef struct mvd_options {
     const char *address;    /* HOST[:PORT], or several with commas between */
-    const char *server_id;  /* required: 1 to 128 characters of printable UTF-8 */
+    const char *server_id;  /* required: UTF-8; if the service refuses it, the log fails */
     const char *token;      /* the bearer token, or */
     const char *token_file; /* a file that holds it, read for each connection */
     bool tls;               /* verify the service by host name */
@@ -132,7 +132,8 @@ typedef struct mvd_label {
     const char *value;
 } mvd_label;
 
-/* Begins a match with the next frame. Without an id the service makes one. */
+/* Begins a match with the next frame. Without an id the service makes one. The service also judges
+ * the id and the labels: a bad exact start fails the log, and another bad start is a notice. */
 mvd_result mvd_start(mvd_client *client, mvd_start_kind kind, const char *match_id,
                      const mvd_label *labels, size_t label_count);
 

@@ -8,8 +8,9 @@
 #include <string.h>
 
 #include "mvd.h"
-#include "platform.h"
-#include "text.h"
+#include "os/file.h"
+#include "os/library.h"
+#include "os/text.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#include "client.h"
+#include "client/state.h"
+#include "os/file.h"
 
 #define TEST(name)                                                                                 \
     static void name(void);                                                                        \

@@ -58,7 +58,6 @@ TEST(bad_calls_are_refused_and_add_nothing) {
     CHECK(strstr(mvd_error(client), "8191"));
     CHECK(mvd_command(client, 64, text, 1) == MVD_INVALID);
     CHECK(mvd_command(client, 0, text, sizeof text) == MVD_INVALID);
-    CHECK(mvd_start(client, MVD_START_EXACT, "..", NULL, 0) == MVD_INVALID);
     CHECK(mvd_start(client, MVD_START_CONSOLE, NULL, &(mvd_label){"k", "\xFF"}, 1) == MVD_INVALID);
 
     mvd_entity twice[] = {{5, 0, 0, state}, {5, 0, 0, state}};

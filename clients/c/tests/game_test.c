@@ -2,11 +2,12 @@
 #include <stdio.h>
 
 #include "check.h"
+#include "game/state.h"
 
 static struct {
     char name[32];
     char value[2048];
-} cvars[32];
+} variables[32];
 static const char *configstrings[MVD_MAX_CONFIGSTRINGS];
 static char console[8192];
 static uint32_t entities[MVD_MAX_ENTITIES + 1][150];
@@ -21,15 +22,15 @@ enum {
 
 static char *cvar(const char *name) {
     size_t i = 0;
-    while (*cvars[i].name && strcmp(cvars[i].name, name) != 0) {
+    while (*variables[i].name && strcmp(variables[i].name, name) != 0) {
         i++;
     }
-    snprintf(cvars[i].name, sizeof cvars[i].name, "%s", name);
-    return cvars[i].value;
+    snprintf(variables[i].name, sizeof variables[i].name, "%s", name);
+    return variables[i].value;
 }
 
 static void set(const char *name, const char *value) {
-    snprintf(cvar(name), sizeof cvars->value, "%s", value);
+    snprintf(cvar(name), sizeof variables->value, "%s", value);
 }
 
 static void print(const char *line) {
@@ -50,7 +51,7 @@ static void get_configstring(int index, char *value, int size) {
 }
 
 static mvd_game *new_game(void) {
-    memset(cvars, 0, sizeof cvars);
+    memset(variables, 0, sizeof variables);
     memset(configstrings, 0, sizeof configstrings);
     *console = 0;
     world = (mvd_world){entities, sizeof *entities, 0, clients, sizeof *clients, 0};
@@ -64,7 +65,7 @@ static mvd_game *new_game(void) {
 }
 
 static span body_at(const mvd_game *game, size_t index, uint32_t kind) {
-    entry item = entry_at(game_client(game), index);
+    entry item = entry_at(game->client, index);
     CHECK(item.kind == kind);
     return item.body;
 }
@@ -196,9 +197,9 @@ TEST(new_settings_wait_for_the_next_map) {
     for (int i = 0; i < 100; i++) {
         mvd_game_frame(game, i, &world);
     }
-    CHECK(lines_with("next map") == 1 && !strcmp(game_client(game)->config.server_id, "first"));
+    CHECK(lines_with("next map") == 1 && !strcmp(game->client->config.server_id, "first"));
     mvd_game_load(game, false);
-    CHECK(lines_with("given up") == 1 && !strcmp(game_client(game)->config.server_id, "second"));
+    CHECK(lines_with("given up") == 1 && !strcmp(game->client->config.server_id, "second"));
     mvd_game_free(game);
 }
 
@@ -210,7 +211,7 @@ TEST(full_buffer_is_one_line) {
         memset(clients, i, 8 * sizeof *clients);
         mvd_game_frame(game, i, &world);
     }
-    CHECK(game_client(game)->lost_frames > 100 && lines_with("buffer") == 1);
+    CHECK(game->client->lost_frames > 100 && lines_with("buffer") == 1);
     mvd_game_free(game);
     memset(clients, 0, sizeof clients);
 }
@@ -222,11 +223,11 @@ TEST(long_cvar_is_taken_whole_or_refused) {
         snprintf(list + strlen(list), 64, ",%30s", refusing_address());
     }
     mvd_game_load(game, false);
-    CHECK(game_client(game) && game_client(game)->config.address_count == ADDRESS_LIMIT);
+    CHECK(game->client && game->client->config.address_count == ADDRESS_LIMIT);
 
     memset(cvar("sv_mvdca"), 'x', 2000);
     mvd_game_load(game, false);
-    CHECK(!game_client(game) && lines_with("recording is off: sv_mvdca is longer") == 1);
+    CHECK(!game->client && lines_with("recording is off: sv_mvdca is longer") == 1);
     mvd_game_free(game);
 }
 

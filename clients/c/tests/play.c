@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "platform.h"
+#include "os/system.h"
 #include "q3raw.h"
 
 enum {

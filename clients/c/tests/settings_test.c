@@ -1,5 +1,5 @@
 #include "check.h"
-#include "tls.h"
+#include "os/tls.h"
 
 static settings config;
 static mvd_message reason;
@@ -35,16 +35,15 @@ TEST(addresses_are_parsed) {
     CHECK(!loads(options) && strstr(reason.text, "more than 16"));
 }
 
-TEST(server_id_is_printable_utf8) {
-    char longest[130] = {0};
-    const char *bad[] = {NULL,           "",         "..",       "a\n",  "\xFF", "\xC0\xAF",
-                         "\xED\xA0\x80", "\xE6\xB1", "\xC2\x85", "\x80", longest};
+TEST(server_id_must_be_utf8) {
+    char longest[300] = {0};
+    const char *bad[] = {NULL, "", "\xFF", "\xC0\xAF", "\xED\xA0\x80", "\xE6\xB1", "\x80", longest};
     mvd_options options = usual();
     options.server_id = memset(longest, 'x', 128);
     CHECK(loads(options));
     options.server_id = "\xE6\xB1\xBA \xF0\x9F\x8F\x86 ^1a/b";
     CHECK(loads(options));
-    longest[128] = 'x';
+    longest[128] = '\xE9';
     for (size_t i = 0; i < COUNT(bad); i++) {
         options.server_id = bad[i];
         CHECK(!loads(options) && strstr(reason.text, "server id"));
@@ -96,18 +95,18 @@ TEST(route_visits_every_address_in_turn) {
     mvd_options options = usual();
     options.address = "127.0.0.1:1,localhost:2,[::1]:3";
     CHECK(loads(options));
-    static route way;
-    way = (route){.config = &config};
+    static route self;
+    self = (route){.config = &config};
     for (int round = 0; round < 2; round++) {
         unsigned ports = 0;
         do {
             os_endpoint endpoint;
             route_result found;
-            EVENTUALLY((found = route_endpoint(&way, &endpoint, &reason)) != ROUTE_WAIT);
+            EVENTUALLY((found = route_endpoint(&self, &endpoint, &reason)) != ROUTE_WAIT);
             CHECK(found == ROUTE_FOUND);
             ports |= 1U << (endpoint.address[0] >> 24); /* the low byte of the port */
-        } while (!route_advance(&way));
+        } while (!route_advance(&self));
         CHECK(ports == (2 | 4 | 8));
     }
-    route_free(&way);
+    route_free(&self);
 }

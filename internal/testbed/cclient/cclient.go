@@ -61,8 +61,10 @@ func Make(t testing.TB, variant Variant, args ...string) {
 		testbed.Missing(t, "pkg-config, libnghttp2-dev or libssl-dev (make test installs them)")
 	}
 	// go test notes the folders that are read, and does not answer from its cache once they change.
-	if _, err := filepath.Glob(filepath.Join(sources(t), "*", "*.[ch]")); err != nil {
-		t.Fatal(err)
+	for _, pattern := range []string{"*/*.[ch]", "src/*/*.[ch]"} {
+		if _, err := filepath.Glob(filepath.Join(sources(t), pattern)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	folder := filepath.Join(sources(t), out, string(variant))
 	if err := os.MkdirAll(folder, 0o750); err != nil {

@@ -1,0 +1,125 @@
+#define _GNU_SOURCE
+#define _FILE_OFFSET_BITS 64
+
+#include "os/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int os_read_file(const char *path, void *data, size_t size) {
+    int file = os_checked(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    int length = file < 0 ? file : os_checked(read(file, data, size));
+    os_close(file);
+    return length;
+}
+
+static int open_file(const char *path, int flags) {
+    return os_checked(open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0600));
+}
+
+int os_file_create(const char *path) {
+    int file = open_file(path, O_CREAT | O_TRUNC);
+    int error = file < 0 ? file : os_file_lock(file);
+    if (error) {
+        os_close(file);
+    }
+    return error ? error : file;
+}
+
+int os_file_open(const char *path) {
+    return open_file(path, 0);
+}
+
+int os_file_lock(int file) {
+    struct stat info;
+    int error = os_checked(flock(file, LOCK_EX | LOCK_NB));
+    if (!error && (fstat(file, &info) || info.st_nlink == 0)) {
+        error = -ENOENT; /* its owner removed it just before releasing the lock */
+    }
+    return error;
+}
+
+int64_t os_file_size(int file) {
+    struct stat info;
+    return fstat(file, &info) ? -errno : info.st_size;
+}
+
+int os_file_read(int file, int64_t offset, void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t length = pread(file, (char *)data + done, size - done, offset + (int64_t)done);
+        if (length <= 0) {
+            return length ? -errno : -ENODATA;
+        }
+        done += (size_t)length;
+    }
+    return 0;
+}
+
+int os_file_write(int file, int64_t offset, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t length =
+            pwrite(file, (const char *)data + done, size - done, offset + (int64_t)done);
+        if (length <= 0) {
+            return length ? -errno : -ENOSPC;
+        }
+        done += (size_t)length;
+    }
+    return 0;
+}
+
+int os_file_truncate(int file, int64_t size) {
+    return os_checked(ftruncate(file, size));
+}
+
+int os_file_sync(int file) {
+    return os_checked(fsync(file));
+}
+
+int os_rename(const char *from, const char *to) {
+    return os_checked(rename(from, to));
+}
+
+int os_remove(const char *path) {
+    return os_checked(unlink(path));
+}
+
+int os_folder_create(const char *path) {
+    char parent[OS_PATH_SIZE];
+    for (const char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/')) {
+        snprintf(parent, sizeof parent, "%.*s", (int)(end - path), path);
+        mkdir(parent, 0700);
+    }
+    if (mkdir(path, 0700) && errno != EEXIST) {
+        return -errno;
+    }
+    return os_checked(access(path, W_OK));
+}
+
+int os_folder_sync(const char *path) {
+    int folder = os_checked(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    int error = folder < 0 ? folder : os_file_sync(folder);
+    os_close(folder);
+    return error;
+}
+
+int os_folder_list(const char *path, void (*visit)(void *, const char *name, int64_t size),
+                   void *context) {
+    DIR *folder = opendir(path);
+    if (!folder) {
+        return -errno;
+    }
+    for (struct dirent *item = readdir(folder); item; item = readdir(folder)) {
+        struct stat info;
+        if (!fstatat(dirfd(folder), item->d_name, &info, 0) && S_ISREG(info.st_mode)) {
+            visit(context, item->d_name, info.st_size);
+        }
+    }
+    closedir(folder);
+    return 0;
+}

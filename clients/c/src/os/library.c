@@ -1,0 +1,30 @@
+#define _GNU_SOURCE
+
+#include "os/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+void *os_library_open(const char *path, const char **reason) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    *reason = library ? NULL : dlerror();
+    return library;
+}
+
+os_function os_library_function(void *library, const char *name) {
+    void *symbol = dlsym(library, name);
+    os_function function;
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
+
+void os_library_close(void *library) {
+    if (library) {
+        dlclose(library);
+    }
+}
+
+const char *os_library_name(const void *variable) {
+    Dl_info info;
+    return dladdr(variable, &info) && info.dli_fname ? basename(info.dli_fname) : "";
+}

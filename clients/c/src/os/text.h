@@ -1,0 +1,22 @@
+/* Messages for people, and strings. */
+#ifndef MVD_TEXT_H
+#define MVD_TEXT_H
+
+#include <stdarg.h>
+
+#include "mvd.h"
+
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+/* Formats a line, cuts it to fit and blanks its control characters. Ignores a NULL message. */
+void message_set(mvd_message *message, const char *format, ...) PRINTF_LIKE(2);
+void message_set_list(mvd_message *message, const char *format, va_list arguments);
+
+/* A protobuf string must pass this, or the service cannot decode the message that holds it and
+ * cannot say what is wrong. Every other rule for an id or a label is the service's to check. */
+bool text_is_utf8(const char *text);
+
+/* Returns a copy, which the caller frees, or NULL if memory ran out. The copy of NULL is empty. */
+char *text_copy(const char *text);
+
+#endif
