@@ -18,7 +18,7 @@ import (
 func eachCapture(b *testing.B, bench func(*testing.B, *demotest.Match)) {
 	for _, name := range []string{"duel", "tdm-4v4", "ctf-6v6", "ffa-64"} {
 		b.Run(name, func(b *testing.B) {
-			m := demotest.Load(b, demotest.Open(b, demotest.Capture(b, name+".q3raw.zst")))
+			m := demotest.Load(b, demotest.Open(b, demotest.Capture(b, "long-"+name+".q3raw.zst")))
 			m.Frames = m.Frames[:len(m.Frames)/demo.KeyframeInterval*demo.KeyframeInterval]
 			b.ReportAllocs()
 			bench(b, m)
@@ -115,7 +115,7 @@ func BenchmarkAssemble(b *testing.B) {
 func eachLength(b *testing.B, use func(*testing.B, *demo.Reader, *demo.Summary)) {
 	for _, times := range []int{1, 10} {
 		b.Run(fmt.Sprintf("%dmin", 5*times), func(b *testing.B) {
-			data, path := demotest.Repeat(b, "tdm-4v4", times), filepath.Join(b.TempDir(), "match.mvd")
+			data, path := demotest.Repeat(b, "long-tdm-4v4", times), filepath.Join(b.TempDir(), "match.mvd")
 			must(b, os.WriteFile(path, data, 0o600))
 			size := int64(len(data))
 			for b.Loop() {

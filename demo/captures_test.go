@@ -23,8 +23,10 @@ var (
 )
 
 func TestCaptures(t *testing.T) {
-	frames := map[string]int{"duel": 7200, "tdm-4v4": 9000, "ctf-6v6": 3600, "ffa-64": 1200, "restarts": 3080, "edges": 320}
-	for _, name := range demotest.Captures {
+	for name, frames := range map[string]int{
+		"duel": 600, "ctf-6v6": 340, "ffa-64": 30, "restarts": 3080, "edges": 320,
+		"long-duel": 7200, "long-tdm-4v4": 9000, "long-ctf-6v6": 3600, "long-ffa-64": 1200,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			raw, engine := demotest.Capture(t, name+".q3raw.zst"), demotest.Capture(t, name+".mvd")
@@ -36,7 +38,7 @@ func TestCaptures(t *testing.T) {
 			demotest.Same(t, demotest.Open(t, ours), demotest.Open(t, raw), true)
 
 			scanned, told := verify(t, engine), verify(t, ours)
-			if scanned.HasTrailer || !told.HasTrailer || told.Summary.Frames != frames[name] {
+			if scanned.HasTrailer || !told.HasTrailer || told.Summary.Frames != frames {
 				t.Errorf("trailers: %v and %v; %d frames", scanned.HasTrailer, told.HasTrailer, told.Summary.Frames)
 			}
 			if !reflect.DeepEqual(scanned.Summary, told.Summary) {
@@ -106,15 +108,17 @@ func splitTVD(t *testing.T, file []byte) [3][]byte {
 }
 
 func TestTVDEqualsTrinitys(t *testing.T) {
-	for _, name := range []string{"duel", "restarts"} {
-		theirs := demotest.Capture(t, name+".tvd")
-		got, want := splitTVD(t, writeTVD(t, demotest.Open(t, demotest.Capture(t, name+".q3raw.zst")))), splitTVD(t, theirs)
-		for i, part := range []string{"header", "frames", "trailer"} {
-			if !bytes.Equal(got[i], want[i]) {
-				t.Errorf("%s: another %s, of %d bytes for %d", name, part, len(got[i]), len(want[i]))
+	for _, name := range []string{"duel", "long-duel", "long-restarts"} {
+		t.Run(name, func(t *testing.T) {
+			theirs := demotest.Capture(t, name+".tvd")
+			got, want := splitTVD(t, writeTVD(t, demotest.Open(t, demotest.Capture(t, name+".q3raw.zst")))), splitTVD(t, theirs)
+			for i, part := range []string{"header", "frames", "trailer"} {
+				if !bytes.Equal(got[i], want[i]) {
+					t.Errorf("another %s, of %d bytes for %d", part, len(got[i]), len(want[i]))
+				}
 			}
-		}
-		demotest.Same(t, demotest.Open(t, theirs), demotest.Open(t, demotest.Capture(t, name+".mvd")), true)
+			demotest.Same(t, demotest.Open(t, theirs), demotest.Open(t, demotest.Capture(t, name+".mvd")), true)
+		})
 	}
 }
 

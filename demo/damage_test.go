@@ -202,8 +202,8 @@ func (c *countingFile) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func TestFailureToReadIsNotDamage(t *testing.T) {
-	for _, data := range [][]byte{demotest.Capture(t, "restarts.mvd"), demotest.Capture(t, "restarts.tvd"), demotest.Capture(t, "restarts.q3raw.zst")} {
-		if _, err := demo.Verify(&countingFile{data: data, limit: 200_000}, int64(len(data))); !errors.Is(err, errStore) || isContentError(err) {
+	for _, data := range [][]byte{demotest.Capture(t, "duel.mvd"), demotest.Capture(t, "duel.tvd"), demotest.Capture(t, "duel.q3raw.zst")} {
+		if _, err := demo.Verify(&countingFile{data: data, limit: len(data) * 3 / 4}, int64(len(data))); !errors.Is(err, errStore) || isContentError(err) {
 			t.Errorf("verify: %v", err)
 		}
 	}
@@ -216,7 +216,7 @@ func TestFailureToReadIsNotDamage(t *testing.T) {
 }
 
 func TestInfoAndSeekReadLittle(t *testing.T) {
-	data := demotest.Convert(t, demotest.Open(t, demotest.Capture(t, "tdm-4v4.mvd")))
+	data := demotest.Repeat(t, "restarts", 5)
 	r, err := demo.NewReader(&countingFile{data: data, limit: len(data) / 16}, int64(len(data)))
 	must(t, err)
 	s, err := r.Summary()

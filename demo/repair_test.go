@@ -158,18 +158,27 @@ func TestRepairMendsTheHeadersNumbers(t *testing.T) {
 }
 
 func TestRepairOfTheOtherFormats(t *testing.T) {
-	for _, name := range []string{"restarts.tvd", "restarts.q3raw.zst"} {
-		file := demotest.Capture(t, name)
-		for _, size := range []int{len(file), len(file) / 2} {
-			out, result := repair(t, file[:size])
-			n, cut := result.Summary.Frames, size < len(file)
-			// The zstd command gets 629 whole frames out of half the TVD1 file.
-			if n < 629 || (n < 3080) != cut || (len(result.Losses) == 1) != cut || len(result.Summary.Gaps) != len(result.Losses) {
-				t.Fatalf("%d bytes of %s: %d frames, losses %+v", size, name, n, result.Losses)
+	for _, c := range []struct {
+		name   string
+		inHalf int // the whole frames that the zstd command gets out of the file's first half
+	}{{"restarts.q3raw.zst", 836}, {"our TVD1", 629}, {"long-restarts.tvd", 629}} {
+		t.Run(c.name, func(t *testing.T) {
+			var file []byte
+			if c.name == "our TVD1" {
+				file = writeTVD(t, demotest.Open(t, demotest.Capture(t, "restarts.mvd")))
+			} else {
+				file = demotest.Capture(t, c.name)
 			}
-			want, err := demo.Clip(demotest.Open(t, file), 0, result.Summary.Duration)
-			must(t, err)
-			demotest.Same(t, demotest.Open(t, out), want, true)
-		}
+			for _, size := range []int{len(file), len(file) / 2} {
+				out, result := repair(t, file[:size])
+				n, cut := result.Summary.Frames, size < len(file)
+				if n < c.inHalf || (n < 3080) != cut || (len(result.Losses) == 1) != cut || len(result.Summary.Gaps) != len(result.Losses) {
+					t.Fatalf("%d bytes: %d frames, losses %+v", size, n, result.Losses)
+				}
+				want, err := demo.Clip(demotest.Open(t, file), 0, result.Summary.Duration)
+				must(t, err)
+				demotest.Same(t, demotest.Open(t, out), want, true)
+			}
+		})
 	}
 }

@@ -52,7 +52,9 @@ func TestFileCommandsOnEveryFormat(t *testing.T) {
 	if !bytes.HasPrefix(readFile(t, ours), readFile(t, testbed.Capture(t, "restarts.mvd"))) {
 		t.Error("convert does not give the engine's bytes")
 	}
-	for _, path := range []string{ours, testbed.Capture(t, "restarts.mvd"), testbed.Capture(t, "restarts.tvd"), testbed.Capture(t, "restarts.q3raw.zst")} {
+	tvd := filepath.Join(t.TempDir(), "ours.tvd")
+	expectExit(t, exitDone, "convert", testbed.Capture(t, "restarts.q3raw.zst"), tvd)
+	for _, path := range []string{ours, tvd, testbed.Capture(t, "restarts.mvd"), testbed.Capture(t, "restarts.q3raw.zst")} {
 		var info struct {
 			Frames, Keyframes, DurationMs, SvFps int
 			Map                                  string

@@ -69,7 +69,8 @@ func TestClipsStandAlone(t *testing.T) {
 		}
 		return f.Elapsed < from || f.Elapsed > to
 	})
-	for _, file := range [][]byte{raw, demotest.Convert(t, demotest.Open(t, raw)), demotest.Capture(t, "restarts.mvd"), demotest.Capture(t, "restarts.tvd")} {
+	tvd := convert(t, raw, export.Options{Format: export.TVD})
+	for _, file := range [][]byte{raw, demotest.Convert(t, demotest.Open(t, raw)), demotest.Capture(t, "restarts.mvd"), tvd} {
 		for _, format := range []export.Format{export.MVD, export.TVD} {
 			clip := convert(t, file, export.Options{Format: format, From: from, To: to})
 			demotest.Same(t, demotest.Open(t, clip), want.Source(), false)
@@ -259,7 +260,7 @@ func (h *heapWatch) Write(p []byte) (int, error) {
 func BenchmarkView(b *testing.B) {
 	for _, times := range []int{1, 10} {
 		b.Run(fmt.Sprintf("%dmin", 5*times), func(b *testing.B) {
-			file, o := demotest.Repeat(b, "tdm-4v4", times), export.Options{Format: export.DM68, Player: "3"}
+			file, o := demotest.Repeat(b, "long-tdm-4v4", times), export.Options{Format: export.DM68, Player: "3"}
 			idle, watch := liveHeap(), new(heapWatch)
 			must(b, write(b.Context(), watch, file, o))
 			for b.Loop() {

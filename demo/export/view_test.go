@@ -20,7 +20,9 @@ func view(t *testing.T, file []byte, player string) *client {
 }
 
 func TestViewHasThePlayerInEveryFrame(t *testing.T) {
-	for name, slot := range map[string]int{"duel": 1, "ctf-6v6": 7, "ffa-64": 63, "restarts": 1, "edges": 0} {
+	for name, slot := range map[string]int{
+		"duel": 1, "ctf-6v6": 7, "ffa-64": 63, "restarts": 1, "edges": 0, "long-duel": 1, "long-ctf-6v6": 7, "long-ffa-64": 63,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			raw := demotest.Capture(t, name+".q3raw.zst")

@@ -102,7 +102,12 @@ func TestText(t *testing.T) {
 }
 
 func TestRealMatchKeepsItsGameAndItsPublicChat(t *testing.T) {
-	file := demotest.Capture(t, "ctf-6v6.mvd")
+	for _, name := range []string{"ctf-6v6", "long-ctf-6v6"} {
+		t.Run(name, func(t *testing.T) { checkPublicCopy(t, demotest.Capture(t, name+".mvd")) })
+	}
+}
+
+func checkPublicCopy(t *testing.T, file []byte) {
 	filtered := public.Source(demotest.Open(t, file))
 	original := demotest.Reader(t, file)
 	table, verbs := filtered.Header().Configstrings.Clone(), map[string]int{}

@@ -40,26 +40,33 @@ func equal(t *testing.T, what string, got, want any) {
 }
 
 func TestKillsEqualTheGamesLog(t *testing.T) {
-	for _, name := range []string{"duel", "tdm-4v4", "ctf-6v6", "restarts"} {
-		s := capture(t, name+".mvd")
-		got, tallied, deaths := "attacker\tvictim\tmeans_of_death\n", 0, 0
-		for _, k := range s.Kills {
-			got += fmt.Sprintf("%d\t%d\t%d\n", k.Attacker, k.Victim, k.MeansOfDeath)
-		}
-		for _, c := range s.Matrix {
-			tallied += c.Kills
-		}
-		for _, p := range s.Players {
-			deaths += p.Deaths
-		}
-		equal(t, name, got, string(demotest.Capture(t, name+".kills.tsv")))
-		equal(t, name+": tallies and deaths", []int{tallied, deaths}, []int{len(s.Kills), len(s.Kills)})
-		equal(t, name+" from raw frames", capture(t, name+".q3raw.zst"), s)
+	for _, name := range []string{"duel", "ctf-6v6", "restarts", "long-duel", "long-tdm-4v4", "long-ctf-6v6"} {
+		t.Run(name, func(t *testing.T) {
+			s := capture(t, name+".mvd")
+			got, tallied, deaths := "attacker\tvictim\tmeans_of_death\n", 0, 0
+			for _, k := range s.Kills {
+				got += fmt.Sprintf("%d\t%d\t%d\n", k.Attacker, k.Victim, k.MeansOfDeath)
+			}
+			for _, c := range s.Matrix {
+				tallied += c.Kills
+			}
+			for _, p := range s.Players {
+				deaths += p.Deaths
+			}
+			equal(t, "kills", got, string(demotest.Capture(t, name+".kills.tsv")))
+			equal(t, "tallies and deaths", []int{tallied, deaths}, []int{len(s.Kills), len(s.Kills)})
+			equal(t, "from raw frames", capture(t, name+".q3raw.zst"), s)
+		})
 	}
 }
 
 func TestFlagEventsEqualTheGamesAnnouncements(t *testing.T) {
-	file := demotest.Capture(t, "ctf-6v6.mvd")
+	for _, name := range []string{"ctf-6v6", "long-ctf-6v6"} {
+		t.Run(name, func(t *testing.T) { checkFlagEvents(t, demotest.Capture(t, name+".mvd")) })
+	}
+}
+
+func checkFlagEvents(t *testing.T, file []byte) {
 	var want, got []string
 	must(t, demo.Each(demotest.Open(t, file), func(f *demo.Frame) error {
 		for _, c := range f.Commands {
@@ -82,7 +89,12 @@ func TestFlagEventsEqualTheGamesAnnouncements(t *testing.T) {
 
 // In a duel nothing but a pickup makes a map's own item vanish.
 func TestPickupsEqualTheItemsThatVanish(t *testing.T) {
-	file := demotest.Capture(t, "duel.mvd")
+	for _, name := range []string{"duel", "long-duel"} {
+		t.Run(name, func(t *testing.T) { checkPickups(t, demotest.Capture(t, name+".mvd")) })
+	}
+}
+
+func checkPickups(t *testing.T, file []byte) {
 	var prev demo.Frame
 	vanished := 0
 	must(t, demo.Each(demotest.Open(t, file), func(f *demo.Frame) error {

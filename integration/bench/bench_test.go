@@ -23,7 +23,7 @@ var (
 	matches  = flag.Int("matches", 1000, "live matches")
 	duration = flag.Duration("duration", 5*time.Minute, "of the main run")
 	short    = flag.Duration("short", time.Minute, "of the runs with a crash and with a tenth of the matches")
-	capture  = flag.String("capture", "tdm-4v4", "the match that is played")
+	capture  = flag.String("capture", "long-tdm-4v4", "the match that is played")
 	flags    = flag.String("service-flags", "", "more flags for mvd-server")
 	profile  = flag.String("service-profile", "", "write a CPU profile of the main run's service to this file")
 )

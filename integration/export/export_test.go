@@ -115,11 +115,15 @@ func TestRealClientPlaysExports(t *testing.T) {
 		from, to   time.Duration
 		restarts   int
 	}{
-		{"tap", filepath.Join(testbed.Root(t), "internal", "sample", "match.mvd"), 2, 0, time.Hour, 0},
-		{"restarts", testbed.Capture(t, "restarts.q3raw.zst"), 6, 0, 60 * time.Second, 1},
-		{"ffa-64", testbed.Capture(t, "ffa-64.q3raw.zst"), 40, 20 * time.Second, 28 * time.Second, 0},
+		{"tap", filepath.Join(testbed.Root(t), "cmd/mvd-server/internal/sample/match.mvd"), 2, 0, time.Hour, 0},
+		{"restarts", "restarts.q3raw.zst", 6, 0, 60 * time.Second, 1},
+		{"ffa-64", "ffa-64.q3raw.zst", 40, 0, time.Hour, 0},
+		{"long-ffa-64", "long-ffa-64.q3raw.zst", 40, 20 * time.Second, 28 * time.Second, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if !filepath.IsAbs(c.file) {
+				c.file = testbed.Capture(t, c.file)
+			}
 			frames, console := play(t, display, c.file, "--player", strconv.Itoa(c.slot), "--from", c.from.String(), "--to", c.to.String())
 			// A timedemo draws a frame for each 50 ms that has begun.
 			if want := int((span(t, c.file, c.slot, c.from, c.to) + 49*time.Millisecond) / (50 * time.Millisecond)); frames != want {

@@ -101,17 +101,17 @@ func TestServerNeverReturns(t *testing.T) {
 // Scenario N.
 func TestGameServerCrashesAndReturns(t *testing.T) {
 	r := newRig(t)
-	const threeMinutes = 3 * 60 * 30
+	const halfAMinute = 30 * 30 // frames
 	r.start(t, "s1", "m")
-	first := r.stream(t, "tdm-4v4", "s1", "45")
-	r.awaitFrames(threeMinutes)
+	first := r.stream(t, "restarts", "s1", "15")
+	r.awaitFrames(halfAMinute)
 	first.Kill()
 	wantExit0(t, r.stream(t, "edges", "s1", "0"))
 	r.stop(t, "m")
 
 	match, files := r.api.Stored("m")
-	if len(files) != 2 || match.GetRecordings()[0].GetFrames() < threeMinutes ||
-		!bytes.HasPrefix(engineFrames(t, "tdm-4v4"), mvdtest.FrameBytes(t, files[0])) ||
+	if len(files) != 2 || match.GetRecordings()[0].GetFrames() < halfAMinute ||
+		!bytes.HasPrefix(engineFrames(t, "restarts"), mvdtest.FrameBytes(t, files[0])) ||
 		!bytes.Equal(engineFrames(t, "edges"), mvdtest.FrameBytes(t, files[1])) {
 		t.Errorf("want the two runs in order: %v", match)
 	}

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"
 )
 
@@ -156,11 +155,6 @@ func setting(t *testing.T, name string, otherwise uint64) uint64 {
 func TestRandomFaults(t *testing.T) {
 	seed, total := setting(t, "SEED", rand.Uint64()), int(setting(t, "FAULTS", uint64(len(faults))))
 	t.Logf("SEED=%d FAULTS=%d", seed, total)
-	for _, c := range programme {
-		// Now, since a subtest that is skipped half way would leave its match running.
-		testbed.Capture(t, c.capture+".q3raw.zst")
-		testbed.Capture(t, c.capture+".mvd")
-	}
 	s := &series{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0)), ends: map[string]ending{}, counts: map[string]int{}}
 
 	var played sync.Map // each match's capture
@@ -222,7 +216,7 @@ type item struct {
 	speed   float64
 }
 
-var programme = []item{{"restarts", 30}, {"edges", 5}, {"duel", 45}}
+var programme = []item{{"restarts", 30}, {"edges", 5}, {"duel", 4}}
 
 // gameServers returns a way to play a match for each server's id.
 func (r *rig) gameServers() map[string]func(t *testing.T, server, id string, c item) {

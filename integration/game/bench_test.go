@@ -53,7 +53,7 @@ func BenchmarkGameThread(b *testing.B) {
 			raw, err := os.Create(filepath.Join(b.TempDir(), "raw"))
 			must(b, err)
 			defer raw.Close()
-			_, err = io.Copy(raw, cclient.Raw(b, capture(b, c.capture)))
+			_, err = io.Copy(raw, cclient.Raw(b, capture(b, "long-"+c.capture)))
 			must(b, err)
 			_, err = raw.Seek(0, io.SeekStart)
 			must(b, err)
@@ -80,7 +80,7 @@ func BenchmarkGameThread(b *testing.B) {
 func BenchmarkWireRate(b *testing.B) {
 	s := startService(b)
 	link := netfault.Start(b, s.GRPC)
-	options := cclient.Options{Addr: link.Addr, File: capture(b, "tdm-4v4"), Match: "m", Speed: 1, Frames: *seconds * 30}
+	options := cclient.Options{Addr: link.Addr, File: capture(b, "long-tdm-4v4"), Match: "m", Speed: 1, Frames: *seconds * 30}
 	cclient.Start(b, options).WaitFor(time.Hour)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(link.Sent())*8/1000/s.recording("m").Duration.Seconds(), "kbit/s")
@@ -90,7 +90,7 @@ func BenchmarkWireRate(b *testing.B) {
 func BenchmarkFailover(b *testing.B) {
 	s := startService(b)
 	first, second := netfault.Start(b, s.GRPC), netfault.Start(b, s.GRPC)
-	player := cclient.Start(b, cclient.Options{Addr: first.Addr + "," + second.Addr, File: capture(b, "duel"), Match: "m", Speed: 1})
+	player := cclient.Start(b, cclient.Options{Addr: first.Addr + "," + second.Addr, File: capture(b, "long-duel"), Match: "m", Speed: 1})
 	s.awaitRecording("m")
 	first.Blackhole()
 	silent := time.Now()

@@ -18,13 +18,12 @@ const smallestBuffer = 1 << 20
 
 func TestCapturesGiveTheEnginesBytes(t *testing.T) {
 	t.Parallel()
-	s := startService(t)
 	for _, c := range []struct {
 		name    string
 		variant cclient.Variant
 	}{
 		{"duel", cclient.Plain},
-		{"tdm-4v4", cclient.Plain},
+		{"long-tdm-4v4", cclient.Plain},
 		{"ctf-6v6", cclient.Bits32},
 		{"ffa-64", cclient.Address},
 		{"restarts", cclient.Plain},
@@ -32,13 +31,16 @@ func TestCapturesGiveTheEnginesBytes(t *testing.T) {
 		{"edges", cclient.Bits32},
 	} {
 		id := c.name + "-" + string(c.variant)
-		link := netfault.Start(t, s.GRPC)
-		cclient.Play(t, cclient.Options{Addr: link.Addr, File: capture(t, c.name), Match: id, Variant: c.variant})
-		r := s.recording(id)
-		r.wantEngineBytes(t, c.name)
-		if rate := float64(link.Sent()) * 8 / r.Duration.Seconds(); c.name == "tdm-4v4" && rate > 250e3 {
-			t.Errorf("a 4v4 takes %.0f bit/s", rate)
-		}
+		t.Run(id, func(t *testing.T) {
+			file, s := capture(t, c.name), startService(t)
+			link := netfault.Start(t, s.GRPC)
+			cclient.Play(t, cclient.Options{Addr: link.Addr, File: file, Match: id, Variant: c.variant})
+			r := s.recording(id)
+			r.wantEngineBytes(t, c.name)
+			if rate := float64(link.Sent()) * 8 / r.Duration.Seconds(); (c.name == "restarts" || c.name == "long-tdm-4v4") && rate > 250e3 {
+				t.Errorf("a team match of up to 8 players takes %.0f bit/s", rate)
+			}
+		})
 	}
 }
 

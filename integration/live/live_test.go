@@ -97,7 +97,7 @@ func metric(service *mvdtest.Server, name string) int {
 	return int(must(strconv.ParseFloat(string(value), 64)))
 }
 
-// game is a few seconds of a real match, to be played over and over.
+// game is one second of a real match, to be played over and over.
 type game struct {
 	header demo.Header
 	frames []*mvdv1.Frame
@@ -107,7 +107,7 @@ func loadGame(t *testing.T) *game {
 	file := must(demo.NewSource(testbed.Content(t, testbed.Capture(t, "ffa-64.q3raw.zst"))))
 	g := &game{header: file.Header()}
 	var before, now demo.Frame
-	for n := range 100 {
+	for n := range g.header.FPS {
 		must(0, file.Next(&now))
 		frame := new(mvdv1.Frame)
 		if wire.Changes(frame, &before, &now); n == 0 {

@@ -28,8 +28,8 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-// capture is more than nginx's usual limit of 1 MiB, as a stream and as a file.
-const capture = "duel"
+// As a stream, capture is more than nginx's usual limit of 1 MiB.
+const capture = "restarts"
 
 var duel = toygame.Game{Map: "q3dm6", Players: []string{"Anarki", "Bones"}}
 
@@ -195,7 +195,10 @@ func TestRefusalsKeepTheirStatusAndReason(t *testing.T) {
 
 func TestImportAndDownloads(t *testing.T) {
 	t.Parallel()
-	s, file := startSite(t, ""), mvdtest.EngineFile(t, capture)
+	s, file := startSite(t, ""), duel.File(t, 25_000)
+	if len(file) <= 1<<20 {
+		t.Fatalf("the file has %d bytes, which is within nginx's usual limit", len(file))
+	}
 	reply, err := s.Import(t.Context(), "old.mvd", nil, bytes.NewReader(file))
 	check(t, err)
 	match, files := s.Stored(reply.GetMatch().GetMatchId())

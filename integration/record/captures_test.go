@@ -11,7 +11,7 @@ import (
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 )
 
-var captures = []string{"duel", "tdm-4v4", "ctf-6v6", "ffa-64", "restarts", "edges"}
+var captures = []string{"duel", "ctf-6v6", "ffa-64", "restarts", "edges"}
 
 func must(t *testing.T, err error) {
 	t.Helper()

@@ -33,7 +33,7 @@ func TestABotsMatchFromTheCommandLine(t *testing.T) {
 	cli := server.CLI()
 	cli.Dir = t.TempDir()
 	watch := cli.Start(t, "watch", "--cursor", "0")
-	stream := cli.Start(t, "stream", raw(t, "duel"), "--server", "s1")
+	stream := cli.Start(t, "stream", raw(t, "restarts"), "--server", "s1")
 	testbed.Eventually(t, "the server", func() bool { return strings.Contains(cli.OK(t, "servers"), " ago") })
 
 	expect(t, cli, 0, `^final\n$`, "start", "final", "--server", "s1", "--label", "teams=a,b", "--pre-roll", "5s")
@@ -103,7 +103,7 @@ func TestImportAndRetention(t *testing.T) {
 	expect(t, cli, 0, `already there as Cup`, "import", filepath.Join(folder, "2020"))
 	expect(t, cli, 1, `no .mvd or .tvd file`, "import", t.TempDir())
 	trinity := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(trinity, "old.tvd"), readFile(t, testbed.Capture(t, "restarts.tvd")), 0o600))
+	must(t, os.WriteFile(filepath.Join(trinity, "old.tvd"), readFile(t, testbed.Capture(t, "duel.tvd")), 0o600))
 	expect(t, cli, 0, `imported as old`, "import", trinity)
 	testbed.Eventually(t, "the match to expire", func() bool { return cli.OK(t, "retention", "--dry-run") == "Cup\n" })
 	expect(t, cli, 0, `^Cup\n$`, "retention")

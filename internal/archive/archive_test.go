@@ -93,10 +93,10 @@ func TestImportRefusesDamage(t *testing.T) {
 
 func TestImportConvertsTVD(t *testing.T) {
 	t.Parallel()
-	a, file := newArchive(t), must(os.ReadFile(testbed.Capture(t, "restarts.tvd")))
-	m, _, err := a.Import(t.Context(), "restarts.tvd", nil, section(file))
+	a, file := newArchive(t), must(os.ReadFile(testbed.Capture(t, "duel.tvd")))
+	m, _, err := a.Import(t.Context(), "duel.tvd", nil, section(file))
 	start := must(io.ReadAll(must(a.Store.Get(t.Context(), must(m, err).FileKey(1), 0, 4))))
-	if r := m.Recordings[0]; m.ID != "restarts" || string(start) != "MVD1" || r.Frames == 0 || len(r.Players) == 0 {
+	if r := m.Recordings[0]; m.ID != "duel" || string(start) != "MVD1" || r.Frames == 0 || len(r.Players) == 0 {
 		t.Errorf("got %q and %+v", start, m)
 	}
 }

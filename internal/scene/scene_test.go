@@ -63,7 +63,7 @@ func TestARealMatchHasAllThereIsToDraw(t *testing.T) {
 	t.Parallel()
 	var rails, blasts, flags, flights int
 	armor, flying := map[int]bool{}, map[int]Thing{}
-	play(t, "ctf-6v6", 1200, func(_ *Builder, _ *demo.Frame, got Frame) {
+	play(t, "ctf-6v6", 340, func(_ *Builder, _ *demo.Frame, got Frame) {
 		rails, blasts = rails+len(got.Rails), blasts+len(got.Blasts)
 		for _, p := range got.Players {
 			armor[p.Armor] = true

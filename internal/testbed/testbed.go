@@ -52,17 +52,6 @@ func Root(t testing.TB) string {
 // packageDir is read at start, since a test may change folder. Root reports it if it is empty.
 var packageDir, _ = os.Getwd()
 
-// Capture returns the path of a recorded match such as "duel.q3raw.zst", or ends the test as
-// [Missing] does. Captures are large, and lie beside the repository in ../shared/captures.
-func Capture(t testing.TB, name string) string {
-	t.Helper()
-	path := filepath.Join(Root(t), "..", "shared", "captures", name)
-	if _, err := os.Stat(path); err != nil {
-		Missing(t, "capture "+path)
-	}
-	return path
-}
-
 // Eventually polls cond until it holds, and fails the test if that takes longer than [Patience].
 // what completes the sentence "timed out waiting for ...".
 func Eventually(t testing.TB, what string, cond func() bool) {

@@ -16,9 +16,6 @@ import (
 	"github.com/q3mvd/mvd/msg"
 )
 
-// Captures names the recorded matches.
-var Captures = []string{"duel", "tdm-4v4", "ctf-6v6", "ffa-64", "restarts", "edges"}
-
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
 	t.Helper()
@@ -27,7 +24,7 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Capture returns the bytes of a file such as "duel.mvd".
+// Capture returns the bytes of a file such as "duel.mvd". See [testbed.Capture].
 func Capture(t testing.TB, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(testbed.Capture(t, name))
