@@ -7,7 +7,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/access"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -20,7 +19,7 @@ func (a api) ListServers(ctx context.Context, _ *mvdv1.ListServersRequest) (*mvd
 	response := new(mvdv1.ListServersResponse)
 	for _, s := range fleet {
 		view := &mvdv1.Server{
-			ServerId: s.ID, Connected: s.Connected(), Node: text.UTF8(s.Node), Client: s.Client, Map: text.UTF8(s.Map),
+			ServerId: s.ID, Connected: s.Connected(), Node: s.Node, Client: s.Client, Map: s.Map,
 			Players: viewPlayers(s.Players), MatchId: s.MatchID,
 			Backlog: count(s.Backlog), LostFrames: count(s.LostFrames), LastSeenTime: timestamp(s.LastSeen),
 		}

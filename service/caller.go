@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"time"
+
+	"math"
 
 	"github.com/q3mvd/mvd/internal/access"
 )
@@ -16,6 +17,7 @@ type caller struct {
 	// holder has that of the link's issuer, if the link has one.
 	grant   *access.Grant
 	refusal error
+	view    access.View
 	link    link // of its holder
 	addr    netip.Addr
 	baseURL string // how this caller reaches the HTTP port
@@ -28,7 +30,7 @@ func callerOf(ctx context.Context) *caller {
 	if c, ok := ctx.Value(callerKey{}).(*caller); ok {
 		return c
 	}
-	return &caller{is: strangers, refusal: access.ErrMissing}
+	return &caller{is: strangers, refusal: access.ErrMissing, view: access.View{Delay: math.MaxInt64, Public: true}}
 }
 
 // identify notes the caller in ctx. host is its name for the HTTP port, if known.
@@ -41,6 +43,7 @@ func (s *Service) identify(ctx context.Context, secret, remote, host string) con
 	case s.config.Public && errors.Is(c.refusal, access.ErrMissing):
 		c.is = visitors
 	}
+	c.view = s.policy.View(c.grant)
 	return context.WithValue(ctx, callerKey{}, c)
 }
 
@@ -75,20 +78,4 @@ func (c *caller) actsFor(serverID string) error {
 		return refuse(errDenied, "this token is for server %q only", c.grant.ServerID)
 	}
 	return nil
-}
-
-// delay is how far behind the play the caller is kept.
-func (s *Service) delay(c *caller) time.Duration {
-	if c.among(staff | servers) {
-		return 0
-	}
-	return s.config.LiveDelay
-}
-
-// horizon is the latest moment of play that the caller may know of, or zero for no limit.
-func (s *Service) horizon(c *caller) time.Time {
-	if delay := s.delay(c); delay > 0 {
-		return time.Now().Add(-delay)
-	}
-	return time.Time{}
 }

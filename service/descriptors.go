@@ -20,14 +20,14 @@ type descriptorShares struct {
 	// have a file open, for each of the three that can download.
 	calls, downloads int
 	cachedFiles      int
-	feeds            int // for the public, and as many for staff
+	liveMatches      int // for the public, and as many for staff; each has up to three feeds
 }
 
 func shareDescriptors(limit int) descriptorShares {
 	const mostCached = 1024
 	return descriptorShares{
 		connections: limit * 3 / 8, calls: max(limit/16, 1), downloads: max(limit/48, 1),
-		cachedFiles: min(max(limit/32, 4), mostCached), feeds: max(limit/64, 1),
+		cachedFiles: min(max(limit/32, 4), mostCached), liveMatches: max(limit/192, 1),
 	}
 }
 

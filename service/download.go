@@ -29,43 +29,23 @@ func fileName(m *catalog.Match, number int, suffix string) string {
 	return fmt.Sprintf("%s-%d%s", m.Key, number, suffix)
 }
 
-// released returns a recording if the caller may have its file now. Number 0
-// stands for the match's first.
-func (s *Service) released(c *caller, m *catalog.Match, number int) (*catalog.Recording, error) {
-	m = asOf(m, s.horizon(c))
-	r := m.Recording(number)
-	if number == 0 && len(m.Recordings) > 0 {
-		r = &m.Recordings[0]
-	}
-	switch {
-	case r != nil && r.Stored:
-		return r, nil
-	case m.State.Final() && r == nil && number != 0:
-		return nil, refuse(errNotFound, "match %q has no recording %d", m.ID, number)
-	case m.State.Final():
-		return nil, refuse(errNotFound, "match %q is %s, and has no such file", m.ID, m.State)
-	case s.delay(c) > 0:
-		return nil, refuse(errNotYet, "this file of match %q is not stored yet, or not released: public copies are kept %v behind the play", m.ID, s.delay(c))
-	}
-	return nil, refuse(errNotYet, "match %q is still %s, and this file is not stored yet", m.ID, m.State)
-}
-
 // open returns the stored file or, if the request asks for more or the caller
 // may not have that, a conversion of it.
-func (s *Service) open(ctx context.Context, c *caller, m *catalog.Match, request *mvdv1.DownloadRecordingRequest) (*download, error) {
+func (s *Service) open(ctx context.Context, m *catalog.Match, request *mvdv1.DownloadRecordingRequest) (*download, error) {
 	want, err := conversionOf(request)
 	if err != nil {
 		return nil, err
 	}
-	want.Public = want.Public || !c.among(staff)
-	recording, err := s.released(c, m, int(request.GetNumber()))
+	view := callerOf(ctx).view
+	want.Public = want.Public || view.Public
+	recording, err := view.Recording(m, int(request.GetNumber()))
 	if err != nil {
 		return nil, err
 	}
 	if want != (export.Options{Format: formatMVD}) {
 		return s.convert(ctx, m, recording, want)
 	}
-	stored, err := s.openStored(ctx, m, recording)
+	stored, err := s.files.Open(ctx, m, recording)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +58,7 @@ func (a api) DownloadRecording(r *mvdv1.DownloadRecordingRequest, stream mvdv1.R
 	if err != nil {
 		return err
 	}
-	file, err := a.open(ctx, callerOf(ctx), m, r)
+	file, err := a.open(ctx, m, r)
 	if err != nil {
 		return err
 	}
@@ -105,24 +85,24 @@ func (a api) DownloadRecording(r *mvdv1.DownloadRecordingRequest, stream mvdv1.R
 }
 
 func (s *Service) serveDownload(w http.ResponseWriter, r *http.Request) error {
-	number, err := strconv.ParseUint(r.PathValue("number"), 10, 31)
+	number, err := recordingNumber(r)
 	if err != nil {
-		return refuse(errInvalid, "%q is not the number of a recording", r.PathValue("number"))
+		return err
 	}
 	m, err := s.findMatch(r.Context(), r.PathValue("match"))
 	if err != nil {
 		return err
 	}
-	return s.serveRecording(w, r, callerOf(r.Context()), m, int(number))
+	return s.serveRecording(w, r, m, number)
 }
 
-func (s *Service) serveRecording(w http.ResponseWriter, r *http.Request, c *caller, m *catalog.Match, number int) error {
+func (s *Service) serveRecording(w http.ResponseWriter, r *http.Request, m *catalog.Match, number int) error {
 	request, err := parseConversion(r.URL)
 	if err != nil {
 		return err
 	}
 	request.Number = count(number)
-	file, err := s.open(r.Context(), c, m, request)
+	file, err := s.open(r.Context(), m, request)
 	if err != nil {
 		return err
 	}

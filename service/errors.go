@@ -19,7 +19,7 @@ import (
 	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/live"
-	"github.com/q3mvd/mvd/internal/replay"
+	"github.com/q3mvd/mvd/internal/route"
 	"github.com/q3mvd/mvd/internal/wire"
 	"github.com/q3mvd/mvd/recorder"
 	"github.com/q3mvd/mvd/storage"
@@ -27,14 +27,12 @@ import (
 
 // The service's own kinds of refusal.
 var (
-	errInvalid  = errors.New("invalid request")
-	errNotFound = errors.New("not found")
+	errInvalid  = route.ErrInvalid
+	errNotFound = route.ErrNotFound
 	errDenied   = errors.New("not allowed")
 	errNotYet   = errors.New("not yet")
-	errOver     = errors.New("over")
 	errLimit    = errors.New("over a limit")
 	errTimeout  = errors.New("timed out")
-	errDamaged  = errors.New("damaged")
 	errBehind   = errors.New("falling behind")
 	errStopping = errors.New("this node is stopping")
 )
@@ -82,7 +80,8 @@ var statuses = []struct {
 	{err: export.ErrOptions, code: codes.InvalidArgument},
 	{err: catalog.ErrCursor, code: codes.OutOfRange},
 	{err: errNotFound, code: codes.NotFound},
-	{err: replay.ErrNoRun, code: codes.NotFound},
+	{err: access.ErrNoRecording, code: codes.NotFound},
+	{err: archive.ErrRemoved, code: codes.NotFound},
 	{err: catalog.ErrNotFound, code: codes.NotFound},
 	{err: catalog.ErrExists, code: codes.AlreadyExists},
 	{err: recorder.ErrReplaced, code: codes.Aborted},
@@ -90,7 +89,8 @@ var statuses = []struct {
 	{err: recorder.ErrEnded, code: codes.FailedPrecondition},
 	{err: catalog.ErrHeld, code: codes.FailedPrecondition},
 	{err: errNotYet, code: codes.FailedPrecondition},
-	{err: errOver, code: codes.FailedPrecondition},
+	{err: access.ErrNotYet, code: codes.FailedPrecondition},
+	{err: access.ErrOver, code: codes.FailedPrecondition},
 	{err: live.ErrSlow, code: codes.ResourceExhausted},
 	{err: live.ErrFull, code: codes.ResourceExhausted},
 	{err: recorder.ErrFull, code: codes.ResourceExhausted},
@@ -100,7 +100,7 @@ var statuses = []struct {
 	{err: demo.ErrChecksum, code: codes.DataLoss},
 	{err: demo.ErrCorrupt, code: codes.DataLoss},
 	{err: demo.ErrTruncated, code: codes.DataLoss},
-	{err: errDamaged, code: codes.DataLoss},
+	{err: archive.ErrWrongSize, code: codes.DataLoss},
 	{err: errTimeout, code: codes.DeadlineExceeded},
 	{err: context.DeadlineExceeded, code: codes.DeadlineExceeded},
 	{err: context.Canceled, code: codes.Canceled},

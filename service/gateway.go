@@ -71,7 +71,7 @@ func (s *Service) gatewayWith(ctx context.Context, codec runtime.Marshaler) (htt
 			writeError(w, &runtime.HTTPStatusError{HTTPStatus: code, Err: err})
 		}),
 	)
-	return mux, mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(inProcess{s}))
+	return mux, mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(s.inProcess()))
 }
 
 // checkQuery refuses the parameters that the gateway would pass over in silence,

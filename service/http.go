@@ -14,6 +14,9 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/stats"
+	"github.com/q3mvd/mvd/internal/route"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -30,25 +33,29 @@ const (
 	routePprof    = "GET /debug/pprof/"
 )
 
-// handler serves a route. Its error is sent as JSON, unless it has begun to answer.
-type handler func(http.ResponseWriter, *http.Request) error
-
-func (s *Service) routes() map[string]handler {
-	routes := map[string]handler{
+func (s *Service) routes() map[string]route.Handler {
+	routes := map[string]route.Handler{
 		routeDownload: s.serveDownload,
-		routeStats:    s.about(s.answerStats),
+		routeStats:    host{s}.Report("stats", func(src demo.Source) (any, error) { return stats.Collect(src) }),
 		routeLink:     s.serveLink,
 		routeOpenAPI:  s.serveOpenAPI,
 		routeHealth:   serveHealth,
 		routeReady:    s.serveReady,
 		routeLoad:     s.serveLoad,
-		routeMetrics:  plain(s.metricsHandler()),
+		routeMetrics:  route.Plain(s.metricsHandler()),
 	}
 	if s.parts.Pages != nil {
-		maps.Copy(routes, s.pageRoutes())
+		routes[routeSession], routes[routeSignIn], routes[routeSignOut] = s.serveSession, s.serveSignIn, s.serveSignOut
+	}
+	if pages, ok := s.parts.Pages.(route.Pages); ok {
+		maps.Copy(routes, pages.Routes(host{s}))
+	} else if s.parts.Pages != nil { // a program's own
+		for _, pattern := range []string{route.Home, route.Match, route.Servers, route.Assets} {
+			routes[pattern] = route.Plain(s.parts.Pages)
+		}
 	}
 	if s.config.Pprof {
-		routes[routePprof] = plain(http.HandlerFunc(servePprof))
+		routes[routePprof] = route.Plain(http.HandlerFunc(servePprof))
 	}
 	return routes
 }
@@ -61,11 +68,11 @@ func (s *Service) httpServer(ctx context.Context) (*http.Server, error) {
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", gateway)
 	for pattern, handle := range s.routes() {
-		route := s.route(pattern, handle)
+		guarded := s.guard(pattern, handle)
 		if pattern == routeLink {
-			route = s.asLinkHolder(route)
+			guarded = s.asLinkHolder(guarded)
 		}
-		mux.Handle(pattern, route)
+		mux.Handle(pattern, guarded)
 	}
 	server := &http.Server{
 		Handler:           s.front(mux),
@@ -110,8 +117,8 @@ func (s *Service) secretOf(r *http.Request) string {
 	return strings.TrimSpace(secret)
 }
 
-// route puts a handler behind the rule for its pattern.
-func (s *Service) route(pattern string, handle handler) http.Handler {
+// guard puts a handler behind the rule for its pattern.
+func (s *Service) guard(pattern string, handle route.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		about := func() any { return &mvdv1.GetMatchRequest{MatchId: r.PathValue("match")} }
 		err := s.call(r.Context(), pattern, about, func(ctx context.Context) error { return handle(w, r.WithContext(ctx)) })
@@ -167,13 +174,6 @@ func (w *response) send(write func() error) error {
 		return fmt.Errorf("%w by the peer: %w", context.Canceled, err)
 	}
 	return nil
-}
-
-func plain(h http.Handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		h.ServeHTTP(w, r)
-		return nil
-	}
 }
 
 func serveHealth(w http.ResponseWriter, _ *http.Request) error {

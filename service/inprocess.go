@@ -3,126 +3,75 @@ package service
 import (
 	"context"
 	"io"
-	"path"
 
+	"github.com/fullstorydev/grpchan/inprocgrpc"
+	middleware "github.com/grpc-ecosystem/go-grpc-middleware/v2"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 // inProcess is the gateway's connection to the handlers. Its calls pass the same
 // interceptors as gRPC's, and keep the HTTP request's context with its caller.
-type inProcess struct{ service *Service }
+type inProcess struct{ *inprocgrpc.Channel }
 
-// Invoke makes a unary call.
-func (c inProcess) Invoke(ctx context.Context, method string, request, reply any, _ ...grpc.CallOption) error {
-	for _, m := range mvdv1.RecorderService_ServiceDesc.Methods {
-		if m.MethodName != path.Base(method) {
-			continue
+func (s *Service) inProcess() inProcess {
+	channel := new(inprocgrpc.Channel)
+	channel.WithServerUnaryInterceptor(func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+		ctx = inprocgrpc.ClientContext(ctx)
+		if err := checkQuery(ctx, request.(proto.Message)); err != nil {
+			return nil, statusOf(err).Err()
 		}
-		decode := func(into any) error { return takeRequest(ctx, into, request) }
-		response, err := m.Handler(api{Service: c.service}, ctx, decode, c.service.interceptUnary)
-		if err == nil {
-			merge(reply, response)
-		}
+		return s.interceptUnary(ctx, request, info, handler)
+	})
+	channel.WithServerStreamInterceptor(func(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+		wrapped := middleware.WrapServerStream(stream)
+		wrapped.WrappedContext = inprocgrpc.ClientContext(stream.Context())
+		return s.interceptStream(server, &serverEnd{ServerStream: wrapped}, info, handler)
+	})
+	mvdv1.RegisterRecorderServiceServer(channel, api{Service: s})
+	return inProcess{channel}
+}
+
+// The gateway gives a stream's error its own HTTP status only if Header returns it.
+// So the server's end sends a header with its first response, and the client's end
+// takes a stream with no header for one that was refused.
+
+func (c inProcess) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	stream, err := c.Channel.NewStream(ctx, desc, method, options...)
+	return clientEnd{stream}, err
+}
+
+type clientEnd struct{ grpc.ClientStream }
+
+func (c clientEnd) Header() (metadata.MD, error) {
+	if header, err := c.ClientStream.Header(); err != nil || len(header) > 0 {
+		return nil, err
+	}
+	return nil, unless(c.RecvMsg(new(emptypb.Empty)), io.EOF)
+}
+
+type serverEnd struct {
+	grpc.ServerStream
+	begun bool
+}
+
+func (s *serverEnd) RecvMsg(into any) error {
+	if err := s.ServerStream.RecvMsg(into); err != nil {
 		return err
 	}
-	return refuse(errNotFound, "there is no call %s", method)
+	return checkQuery(s.Context(), into.(proto.Message))
 }
 
-// NewStream begins a call with one request and a stream of responses.
-func (c inProcess) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
-	p := &pipe{ctx: ctx, responses: make(chan proto.Message)}
-	p.serve = func() error {
-		info := &grpc.StreamServerInfo{FullMethod: method, IsServerStream: true}
-		return c.service.interceptStream(api{Service: c.service}, serverEnd{p}, info, desc.Handler)
-	}
-	return &clientEnd{pipe: p, done: make(chan struct{})}, nil
-}
-
-func takeRequest(ctx context.Context, into, request any) error {
-	merge(into, request)
-	return checkQuery(ctx, request.(proto.Message))
-}
-
-// merge copies a message. Generated code passes nothing else.
-func merge(into, from any) { proto.Merge(into.(proto.Message), from.(proto.Message)) }
-
-// pipe is what the two ends of a stream share.
-type pipe struct {
-	ctx       context.Context
-	serve     func() error
-	request   any
-	responses chan proto.Message
-}
-
-func (p *pipe) Context() context.Context { return p.ctx }
-
-type clientEnd struct {
-	*pipe
-	first proto.Message // held by Header
-	done  chan struct{}
-	err   error // set before done is closed
-}
-
-func (c *clientEnd) SendMsg(request any) error {
-	c.request = request
-	return nil
-}
-
-func (c *clientEnd) CloseSend() error {
-	go func() {
-		defer close(c.done)
-		if c.err = c.serve(); c.err == nil {
-			c.err = io.EOF
+func (s *serverEnd) SendMsg(response any) error {
+	if !s.begun {
+		s.begun = true
+		if err := s.SendHeader(metadata.Pairs("begun", "yes")); err != nil {
+			return err
 		}
-	}()
-	return nil
-}
-
-// Header waits for the first response, so that a refusal gets its own HTTP status.
-func (c *clientEnd) Header() (_ metadata.MD, err error) {
-	c.first, err = c.next()
-	return nil, unless(err, io.EOF)
-}
-
-func (c *clientEnd) RecvMsg(into any) error {
-	response, err := c.next()
-	if err == nil {
-		merge(into, response)
 	}
-	return err
+	return s.ServerStream.SendMsg(response)
 }
-
-func (c *clientEnd) next() (response proto.Message, err error) {
-	if response, c.first = c.first, nil; response != nil {
-		return response, nil
-	}
-	select {
-	case response = <-c.responses:
-		return response, nil
-	case <-c.done:
-		return nil, c.err
-	}
-}
-
-func (*clientEnd) Trailer() metadata.MD { return nil }
-
-type serverEnd struct{ *pipe }
-
-func (s serverEnd) RecvMsg(into any) error { return takeRequest(s.ctx, into, s.request) }
-
-func (s serverEnd) SendMsg(response any) error {
-	select {
-	case s.responses <- proto.Clone(response.(proto.Message)):
-		return nil
-	case <-s.ctx.Done():
-		return s.ctx.Err()
-	}
-}
-
-func (serverEnd) SetHeader(metadata.MD) error  { return nil }
-func (serverEnd) SendHeader(metadata.MD) error { return nil }
-func (serverEnd) SetTrailer(metadata.MD)       {}

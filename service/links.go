@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"strconv"
+
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/storage"
@@ -22,13 +24,10 @@ type link struct {
 	matchKey string
 	number   int
 	public   bool
-	expiry   int64 // in Unix seconds
 	issuer   string
 }
 
-// A link's text is its version, its fields and their signature, joined by "~".
 const (
-	linkFormat = "1 %s %d %t %d %s"
 	// noIssuer marks a link that the service made for a webhook.
 	noIssuer = "-"
 	// openIssuer marks a link made while there were no tokens. The first token ends it.
@@ -56,34 +55,38 @@ func (s *Service) publicURL(c *caller, m *catalog.Match, number int) string {
 
 // linkURL ends in the file's name, for programs that save a download under that.
 func (s *Service) linkURL(c *caller, l link, name string) string {
-	l.expiry = time.Now().Add(s.config.LinkExpiry).Unix() + 1
 	switch l.issuer = c.tokenID(); {
 	case c.grant == s.keyring.OpenGrant() || s.keyring.Open():
 		l.issuer = openIssuer
 	case l.issuer == "":
 		l.issuer = noIssuer
 	}
-	fields := strings.ReplaceAll(fmt.Sprintf(linkFormat, l.matchKey, l.number, l.public, l.expiry, l.issuer), " ", "~")
-	return c.baseURL + "/v1/links/" + fields + "~" + s.sign(fields) + "/" + name
+	expiry := time.Now().Add(s.config.LinkExpiry + time.Second)
+	return c.baseURL + "/v1/links/" + s.sealer.Seal(access.ForLink, expiry, l.matchKey, strconv.Itoa(l.number), strconv.FormatBool(l.public), l.issuer) + "/" + name
 }
 
-func (s *Service) sign(fields string) string {
+func (s *Service) parseLink(text string) (link, error) {
+	fields, err := s.sealer.Open(access.ForLink, text, 4)
+	if strings.Contains(text, "~") {
+		fields, err = s.openFirstReleaseLink(text)
+	}
+	if err != nil {
+		return link{}, refuse(errDenied, "the link does not work, as %v: get the match again for a new one", err)
+	}
+	number, _ := strconv.Atoi(fields[1]) // the service wrote it
+	return link{matchKey: fields[0], number: number, public: fields[2] != "false", issuer: fields[3]}, nil
+}
+
+// openFirstReleaseLink reads "1~KEY~NUMBER~PUBLIC~EXPIRY~ISSUER~SIGNATURE", which may still be in circulation.
+func (s *Service) openFirstReleaseLink(text string) ([]string, error) {
+	fields := strings.Split(text, "~")
+	signed, signature := fields[:len(fields)-1], fields[len(fields)-1]
 	mac := hmac.New(sha256.New, s.linkKey)
-	mac.Write([]byte(fields))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
-}
-
-func (s *Service) parseLink(text string) (l link, err error) {
-	end := max(strings.LastIndexByte(text, '~'), 0)
-	fields := text[:end]
-	if !hmac.Equal([]byte(text[end:]), []byte("~"+s.sign(fields))) {
-		return l, refuse(errDenied, "the link is not one that this service made")
+	mac.Write([]byte(strings.Join(signed, "~")))
+	if len(signed) != 6 || !hmac.Equal([]byte(signature), []byte(base64.RawURLEncoding.EncodeToString(mac.Sum(nil)))) {
+		return nil, access.ErrForged
 	}
-	_, err = fmt.Sscanf(strings.ReplaceAll(fields, "~", " "), linkFormat, &l.matchKey, &l.number, &l.public, &l.expiry, &l.issuer)
-	if err != nil || time.Now().Unix() >= l.expiry {
-		return l, refuse(errDenied, "the link has expired: get the match again for a new one")
-	}
-	return l, nil
+	return []string{signed[1], signed[2], signed[3], signed[5]}, access.CheckExpiry(signed[4])
 }
 
 // issuerOf returns the grant that a link ends with, or nil if it has none.
@@ -107,12 +110,15 @@ func (s *Service) issuerOf(ctx context.Context, l link) (*access.Grant, error) {
 // asLinkHolder lets a request's link say who the caller is, whatever token comes with it.
 func (s *Service) asLinkHolder(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c := &caller{is: strangers, addr: callerOf(r.Context()).addr}
+		c := &caller{is: strangers, addr: callerOf(r.Context()).addr, view: s.policy.Reader()}
 		if c.link, c.refusal = s.parseLink(r.PathValue("link")); c.refusal == nil {
 			c.grant, c.refusal = s.issuerOf(r.Context(), c.link)
 		}
 		if c.refusal == nil {
 			c.is = linkHolders
+		}
+		if c.refusal == nil && !c.link.public {
+			c.view = access.View{}
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
 	})
@@ -129,9 +135,5 @@ func (s *Service) serveLink(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	rights := &caller{is: bots}
-	if l.public {
-		rights.is = readers
-	}
-	return s.serveRecording(w, r, rights, m, l.number)
+	return s.serveRecording(w, r, m, l.number)
 }

@@ -77,7 +77,7 @@ func TestReplayKeepsPrivateTextToStaff(t *testing.T) {
 		}
 		wantReply(t, admin.get(route+"?pubic"), http.StatusBadRequest, "takes only public")
 	}
-	wantReply(t, visitor.get("/viewer/matches/old/recordings/1/runs/1"), http.StatusNotFound, "no such run")
+	wantReply(t, visitor.get("/viewer/matches/old/recordings/1/runs/1"), http.StatusNotFound, "run 1: not found")
 	wantReply(t, visitor.get("/viewer/matches/old/recordings/1/runs/x"), http.StatusBadRequest, "not the number")
 	wantReply(t, visitor.get("/v1/matches/old/recordings/2/stats"), http.StatusNotFound, "no recording 2")
 }

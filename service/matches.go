@@ -60,20 +60,29 @@ func (a api) GetMatch(ctx context.Context, r *mvdv1.GetMatchRequest) (*mvdv1.Get
 	return &mvdv1.GetMatchResponse{Match: a.view(ctx, m)}, nil
 }
 
+// findMatch looks a match up in the caller's turn.
+func (s *Service) findMatch(ctx context.Context, id string) (m *catalog.Match, err error) {
+	err = s.turns.lookUp(ctx, func() (err error) {
+		m, err = s.parts.Catalog.Match(ctx, id)
+		return err
+	})
+	return m, err
+}
+
 func (a api) ListMatches(ctx context.Context, r *mvdv1.ListMatchesRequest) (*mvdv1.ListMatchesResponse, error) {
 	filter, err := filterOf(r)
 	if err != nil {
 		return nil, err
 	}
 	c := callerOf(ctx)
-	filter.AsOf = a.horizon(c)
+	filter.AsOf = c.view.Latest()
 	page, next, err := a.parts.Catalog.List(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
 	response := &mvdv1.ListMatchesResponse{NextPageToken: next}
 	for _, m := range page {
-		response.Matches = append(response.Matches, a.viewAsOf(ctx, c, m, filter.AsOf))
+		response.Matches = append(response.Matches, a.describe(ctx, c, c.view.MatchAsOf(m, filter.AsOf)))
 	}
 	return response, nil
 }

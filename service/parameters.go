@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -41,6 +42,15 @@ func parsePublic(u *url.URL) (public bool, err error) {
 		return err
 	})
 	return public, err
+}
+
+// recordingNumber reads the number in a request's path.
+func recordingNumber(r *http.Request) (int, error) {
+	number, err := strconv.ParseUint(r.PathValue("number"), 10, 31)
+	if err != nil {
+		return 0, refuse(errInvalid, "%q is not the number of a recording", r.PathValue("number"))
+	}
+	return int(number), nil
 }
 
 // parseMoment reads a date, or a date and a time. One with no zone is in UTC.

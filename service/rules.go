@@ -6,6 +6,7 @@ import (
 	oldreflection "google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/route"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -98,15 +99,15 @@ var rules = map[string]rule{
 	routeMetrics:  {staff | readers, query, light},
 	routePprof:    {admins, feed, light},
 
-	routeHome:     {anyone, query, light},
-	routeMatch:    {anyone, query, light},
-	routeServers:  {anyone, query, light},
-	routeAssets:   {anyone, query, light},
-	routeSession:  {anyone, query, light},
-	routeSignIn:   {anyone, change, light},
-	routeSignOut:  {anyone, query, light},
-	routeLive:     {viewers, feed, heavy},
-	routeOverview: {viewers, transfer, heavy},
-	routeRuns:     {viewers, transfer, heavy},
-	routeRun:      {viewers, transfer, heavy},
+	route.Home:     {anyone, query, light},
+	route.Match:    {anyone, query, light},
+	route.Servers:  {anyone, query, light},
+	route.Assets:   {anyone, query, light},
+	routeSession:   {anyone, query, light},
+	routeSignIn:    {anyone, change, light},
+	routeSignOut:   {anyone, query, light},
+	route.Live:     {viewers, feed, heavy},
+	route.Overview: {viewers, transfer, heavy},
+	route.Runs:     {viewers, transfer, heavy},
+	route.Run:      {viewers, transfer, heavy},
 }

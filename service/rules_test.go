@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/q3mvd/mvd/internal/route"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -59,9 +60,9 @@ var wantRoutes = map[string]string{
 	routePprof:    "a",
 	routeStats:    "brap",
 
-	routeHome: everyone, routeMatch: everyone, routeServers: everyone, routeAssets: everyone,
+	route.Home: everyone, route.Match: everyone, route.Servers: everyone, route.Assets: everyone,
 	routeSession: everyone, routeSignIn: everyone, routeSignOut: everyone,
-	routeLive: "brap", routeOverview: "brap", routeRuns: "brap", routeRun: "brap",
+	route.Live: "brap", route.Overview: "brap", route.Runs: "brap", route.Run: "brap",
 }
 
 // TestEveryCallWithEveryRole takes its calls from the servers themselves, so a
@@ -118,7 +119,7 @@ func TestEveryCallWithEveryRole(t *testing.T) {
 			t.Error("the log has a secret")
 		}
 	}
-	if link := links[closed]; strings.Contains(closed.log.String(), link[strings.LastIndex(link, "~"):][:20]) {
+	if link := links[closed]; strings.Contains(closed.log.String(), link[strings.Index(link, "/links/"):][:40]) {
 		t.Error("the log has a link's signature")
 	}
 }

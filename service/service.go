@@ -10,7 +10,6 @@ package service
 
 import (
 	"context"
-	"crypto/cipher"
 	"fmt"
 	"log/slog"
 	"net"
@@ -26,7 +25,6 @@ import (
 	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/live"
-	"github.com/q3mvd/mvd/internal/replay"
 	"github.com/q3mvd/mvd/internal/spool"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 	"github.com/q3mvd/mvd/recorder"
@@ -83,8 +81,10 @@ type Service struct {
 
 	keyring     *access.Keyring
 	certs       *certs.Pair // nil without TLS
-	linkKey     []byte
-	sealer      cipher.AEAD // of cookies
+	policy      access.Policy
+	sealer      *access.Sealer
+	linkKey     []byte // of the links that the first release made
+	files       archive.Files
 	ports       ports
 	sockets     *sockets.Set
 	limits      *limits
@@ -93,8 +93,7 @@ type Service struct {
 	refusals    *refusalLog
 	readiness   singleflight.Group
 	conversions *archive.Cache
-	replays     replay.Library
-	excerpts    replay.Recent
+	excerpts    *excerpts
 	live        *live.Hub
 	metrics     *metrics
 
@@ -115,6 +114,9 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 	shares := shareDescriptors(descriptorLimit())
 	s := &Service{
 		config: config, parts: parts,
+		policy:      access.Policy{LiveDelay: config.LiveDelay},
+		files:       archive.Files{Matches: parts.Catalog, Store: parts.Store},
+		excerpts:    newExcerpts(),
 		limits:      newLimits(config, shares),
 		turns:       newTurns(runtime.GOMAXPROCS(0)),
 		shedder:     newShedder(parts.Recorder),
@@ -133,7 +135,7 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		return nil, err
 	}
 	s.linkKey = []byte(key)
-	if s.sealer, err = newSealer(ctx, parts.Catalog); err != nil {
+	if s.sealer, err = access.NewSealer(ctx, parts.Catalog); err != nil {
 		return nil, err
 	}
 	if config.TLSCert != "" {
@@ -146,8 +148,7 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		return nil, err
 	}
 	s.metrics = newMetrics(parts.Metrics, s.certs)
-	sources := live.Sources{Matches: parts.Catalog, Spool: parts.Spool, Store: parts.Store, Shared: parts.Catalog.Shared()}
-	s.live = live.NewHub(sources, min(config.MaxLive, shares.feeds), parts.Metrics)
+	s.live = live.NewHub(live.Sources{Files: s.files, Spool: parts.Spool}, min(config.MaxLive, shares.liveMatches), parts.Metrics)
 	s.stopping, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return s, nil
 }

@@ -2,20 +2,13 @@ package service
 
 import (
 	"cmp"
-	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/access"
 )
 
@@ -23,42 +16,28 @@ import (
 // So a stolen cookie runs out, and a stolen database, which has the key but no
 // secret, makes none.
 const (
-	cookieName   = "mvd_session"
-	cookieFormat = "1 %d %s"
-	sessionTime  = 30 * 24 * time.Hour
+	cookieName  = "mvd_session"
+	sessionTime = 30 * 24 * time.Hour
 )
 
-func newSealer(ctx context.Context, cat *catalog.Catalog) (cipher.AEAD, error) {
-	secret, err := cat.Secret(ctx, "sessions")
-	if err != nil {
-		return nil, err
-	}
-	key := sha256.Sum256([]byte(secret))
-	block, err := aes.NewCipher(key[:])
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCMWithRandomNonce(block)
-}
-
-func (s *Service) seal(secret string, expiry time.Time) string {
-	return base64.RawURLEncoding.EncodeToString(s.sealer.Seal(nil, nil, fmt.Appendf(nil, cookieFormat, expiry.Unix(), secret), nil))
-}
+// The routes by which the pages sign in and out.
+const (
+	routeSession = "GET /viewer/session"
+	routeSignIn  = "POST /viewer/session"
+	routeSignOut = "DELETE /viewer/session"
+)
 
 // cookieSecret returns "" for a cookie that is missing, forged or too old.
-func (s *Service) cookieSecret(r *http.Request) (secret string) {
+func (s *Service) cookieSecret(r *http.Request) string {
 	cookie, err := r.Cookie(cookieName)
 	if err != nil {
 		return ""
 	}
-	// What is not base64 does not open, and what does not open does not scan.
-	sealed, _ := base64.RawURLEncoding.DecodeString(cookie.Value)
-	opened, _ := s.sealer.Open(nil, nil, sealed, nil)
-	var expiry int64
-	if _, err := fmt.Sscanf(string(opened), cookieFormat, &expiry, &secret); err != nil || time.Now().Unix() >= expiry {
+	fields, err := s.sealer.Open(access.ForCookie, cookie.Value, 1)
+	if err != nil {
 		return ""
 	}
-	return secret
+	return fields[0]
 }
 
 // setCookie removes the cookie if secret is empty.
@@ -70,7 +49,7 @@ func (s *Service) setCookie(w http.ResponseWriter, r *http.Request, secret strin
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	}
 	if secret != "" {
-		cookie.Value, cookie.MaxAge = s.seal(secret, time.Now().Add(sessionTime)), int(sessionTime/time.Second)
+		cookie.Value, cookie.MaxAge = s.sealer.Seal(access.ForCookie, time.Now().Add(sessionTime), secret), int(sessionTime/time.Second)
 	}
 	http.SetCookie(w, cookie)
 	if secret == "" && cookie.Path != "/" { // a cookie from before the service moved under its path would keep its user signed in

@@ -1,11 +1,16 @@
 package service
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/q3mvd/mvd/internal/access"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -32,7 +37,7 @@ func TestCookieStandsForItsToken(t *testing.T) {
 	wantReply(t, browser.http(http.MethodPost, "/v1/matches", start, "Cookie", jar, "Origin", "http://other.example"), http.StatusForbidden, "another site")
 	wantReply(t, browser.http(http.MethodPost, "/v1/matches", start, "Cookie", jar, "Origin", n.URL()), http.StatusOK, "matchId")
 
-	for _, value := range []string{"", "x", bot.secret, cookie.Value[4:], n.seal(bot.secret, time.Now())} {
+	for _, value := range []string{"", "x", bot.secret, cookie.Value[4:], n.sealer.Seal(access.ForCookie, time.Now(), bot.secret)} {
 		wantReply(t, browser.get("/v1/servers", "Cookie", cookie.Name+"="+value), http.StatusUnauthorized, "token is needed")
 	}
 	if _, cookie := signIn(browser, bot.secret, "Origin", strings.Replace(n.URL(), "http", "https", 1)); !cookie.Secure {
@@ -68,4 +73,22 @@ func TestSignInRefusals(t *testing.T) {
 	refused(admin.invite(mvdv1.Role_ROLE_SERVER).secret, http.StatusForbidden, "game server")
 	refused(admin.secret, http.StatusForbidden, "another site", "Origin", "http://other.example")
 	wantReply(t, browser.get("/viewer/session"), http.StatusOK, `"reads":false`)
+}
+
+func TestLinksOfTheFirstReleaseStillWork(t *testing.T) {
+	n := startNode(t)
+	n.as("").importOld("old", nil)
+	key := must(n.parts.Catalog.Match(t.Context(), "old")).Key
+	link := func(expiry time.Time, signedAs string) string {
+		fields := func(public string) string { return fmt.Sprintf("1~%s~1~%s~%d~-", key, public, expiry.Unix()) }
+		mac := hmac.New(sha256.New, n.linkKey)
+		mac.Write([]byte(fields(signedAs)))
+		return "/v1/links/" + fields("false") + "~" + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)) + "/old.mvd"
+	}
+	soon := time.Now().Add(time.Hour)
+	for path, want := range map[string]string{link(soon, "false"): "MVD1", link(time.Now(), "false"): "expired", link(soon, "true"): "not one that this service made"} {
+		if got := n.as("").get(path); !got.says(want) {
+			t.Errorf("%s does not give %q", path, want)
+		}
+	}
 }

@@ -13,34 +13,25 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/text"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 // MatchJSON returns a match as a bot gets it from the JSON API, with fresh links.
 func (s *Service) MatchJSON(ctx context.Context, m *catalog.Match) ([]byte, error) {
-	return jsonOutput.Marshal(s.viewAsOf(ctx, &caller{is: bots, baseURL: s.URL()}, m, time.Time{}))
+	return jsonOutput.Marshal(s.describe(ctx, &caller{is: bots, baseURL: s.URL()}, m))
 }
 
 // view returns what the caller may know of a match.
 func (s *Service) view(ctx context.Context, m *catalog.Match) *mvdv1.Match {
 	c := callerOf(ctx)
-	return s.viewAsOf(ctx, c, m, s.horizon(c))
+	return s.describe(ctx, c, c.view.Match(m))
 }
 
-// asOf is [catalog.Match.AsOf], where a zero horizon is none.
-func asOf(m *catalog.Match, horizon time.Time) *catalog.Match {
-	if horizon.IsZero() {
-		return m
-	}
-	return m.AsOf(horizon)
-}
-
-func (s *Service) viewAsOf(ctx context.Context, c *caller, m *catalog.Match, horizon time.Time) *mvdv1.Match {
-	m = asOf(m, horizon)
+// describe puts what a caller may know of a match in the API's terms, with links for that caller.
+func (s *Service) describe(ctx context.Context, c *caller, m *catalog.Match) *mvdv1.Match {
 	view := &mvdv1.Match{
-		MatchId: m.ID, ServerId: m.ServerID, Labels: m.Labels, Hold: m.Hold,
+		MatchId: m.ID, ServerId: m.ServerID, Labels: m.Labels, Hold: m.Hold, LastError: m.LastError,
 		State:     enumOf[mvdv1.MatchState](m.State),
 		Origin:    enumOf[mvdv1.MatchOrigin](m.Origin),
 		EndReason: enumOf[mvdv1.EndReason](m.EndReason),
@@ -57,9 +48,6 @@ func (s *Service) viewAsOf(ctx context.Context, c *caller, m *catalog.Match, hor
 			view.Warning = fmt.Sprintf("no game server has ever connected as %q: check the id against its sv_mvdserver", m.ServerID)
 		}
 	}
-	if c.among(staff | servers) { // it may name hosts and paths
-		view.LastError = text.UTF8(m.LastError)
-	}
 	for _, r := range m.Recordings {
 		recording := viewRecording(r)
 		if r.Stored && c.among(staff) {
@@ -68,18 +56,13 @@ func (s *Service) viewAsOf(ctx context.Context, c *caller, m *catalog.Match, hor
 		if r.Stored && c.among(viewers) { // the link itself waits out the delay
 			recording.PublicUrl = s.publicURL(c, m, r.Number)
 		}
-		if !c.among(staff | servers) {
-			for _, p := range recording.GetPlayers() {
-				p.Name, p.RawName = public.Text(p.GetName()), public.Text(p.GetRawName())
-			}
-		}
 		view.Recordings = append(view.Recordings, recording)
 	}
 	return view
 }
 
 func viewRecording(r catalog.Recording) *mvdv1.Recording {
-	view := &mvdv1.Recording{Number: count(r.Number), Map: text.UTF8(r.Map), SvFps: count(r.FPS), StartTime: timestamp(r.StartTime)}
+	view := &mvdv1.Recording{Number: count(r.Number), Map: r.Map, SvFps: count(r.FPS), StartTime: timestamp(r.StartTime)}
 	if !r.Stored {
 		return view
 	}
@@ -104,11 +87,16 @@ func viewRecording(r catalog.Recording) *mvdv1.Recording {
 
 func viewPlayers(players []catalog.Player) (view []*mvdv1.Player) {
 	for _, p := range players {
-		view = append(view, &mvdv1.Player{
-			Slot: count(p.Slot), Name: p.Name, RawName: p.RawName, Team: count(p.Team), Bot: p.Bot, Score: score(p.Score),
-		})
+		view = append(view, viewPlayer(p))
 	}
 	return view
+}
+
+func viewPlayer(p catalog.Player) *mvdv1.Player {
+	return &mvdv1.Player{
+		Slot: count(p.Slot), Name: p.Name, RawName: p.RawName, ColoredName: text.UTF8(p.RawName),
+		Team: count(p.Team), Bot: p.Bot, Score: score(p.Score),
+	}
 }
 
 // The catalog calls each of an enum's values by its name in the API, in lower
@@ -153,6 +141,6 @@ func milliseconds(n int64) *durationpb.Duration {
 
 // These hold a number within the type of its field.
 
-func count[N int | uint64](n N) uint32 { return uint32(min(uint64(max(n, 0)), math.MaxUint32)) }
-func score(n int) int32                { return int32(min(max(n, math.MinInt32), math.MaxInt32)) }
-func size(n int64) uint64              { return uint64(max(n, 0)) }
+func count[N ~int | uint64](n N) uint32 { return uint32(min(uint64(max(n, 0)), math.MaxUint32)) }
+func score(n int) int32                 { return int32(min(max(n, math.MinInt32), math.MaxInt32)) }
+func size(n int64) uint64               { return uint64(max(n, 0)) }

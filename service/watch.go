@@ -79,9 +79,8 @@ func (a api) readEvents(ctx context.Context, serverID string, cursor *int64) (ba
 	if err != nil {
 		return nil, nil, err
 	}
-	delay := a.delay(callerOf(ctx))
 	for _, e := range events {
-		if early := time.Until(e.Time.Add(delay)); delay > 0 && early > 0 {
+		if early := callerOf(ctx).view.Wait(e.Time); early > 0 {
 			return batch, time.After(early), nil
 		}
 		if *cursor = e.Cursor; serverID == "" || e.Match.ServerID == serverID {
@@ -106,8 +105,8 @@ func (a api) firstCursor(ctx context.Context, given string) (int64, error) {
 		return cursor, a.parts.Catalog.CheckCursor(ctx, cursor)
 	}
 	// A reader's "now" is as late as its lists are, or it would miss what lies between.
-	if horizon := a.horizon(callerOf(ctx)); !horizon.IsZero() {
-		return a.parts.Catalog.CursorAt(ctx, horizon)
+	if latest := callerOf(ctx).view.Latest(); !latest.IsZero() {
+		return a.parts.Catalog.CursorAt(ctx, latest)
 	}
 	return a.parts.Catalog.LastCursor(ctx)
 }

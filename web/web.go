@@ -2,7 +2,7 @@
 // embedded as they are written, and load nothing from any other host.
 //
 // Every page is the same empty document, which fills itself from the API with
-// its user's own rights. So this package knows no match and needs no token.
+// its user's own rights. So this package checks no token: the service does.
 package web
 
 import (
@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/q3mvd/mvd/internal/precompressed"
+	"github.com/q3mvd/mvd/internal/route"
 )
 
 var (
@@ -50,7 +50,7 @@ var loadAssets = sync.OnceValue(func() map[string]asset {
 	loaded := map[string]asset{}
 	_ = fs.WalkDir(assets, "assets", func(name string, _ fs.DirEntry, _ error) error { // embedded files do not fail
 		if content, err := assets.ReadFile(name); err == nil {
-			loaded["/"+name] = asset{content, precompressed.Bytes(content), tagOf(content)}
+			loaded["/"+name] = asset{content, route.Gzipped(content), tagOf(content)}
 		}
 		return nil
 	})
@@ -61,9 +61,12 @@ func tagOf(content []byte) string { return fmt.Sprintf(`"%.12x"`, sha256.Sum256(
 
 // Handler serves the files under /assets/, and the page at any other path. The
 // page's links begin with the header X-Forwarded-Prefix, or else are relative.
-func Handler() http.Handler { return http.HandlerFunc(serve) }
+// The service also gets the viewer's routes from it.
+func Handler() http.Handler { return pages{} }
 
-func serve(w http.ResponseWriter, r *http.Request) {
+type pages struct{}
+
+func (pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !strings.HasPrefix(r.URL.Path, "/assets/") {
 		content := bytes.ReplaceAll(page, []byte("{{root}}"), []byte(html.EscapeString(rootOf(r))))
 		send(w, r, ".html", tagOf(content), content)
@@ -74,11 +77,11 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	content, compressed := file.plain, precompressed.Wanted(r)
+	content, compressed := file.plain, route.WantsGzip(r)
 	if compressed {
 		content = file.compressed
 	}
-	precompressed.Label(w.Header(), compressed)
+	route.LabelGzip(w.Header(), compressed)
 	send(w, r, path.Ext(r.URL.Path), file.tag, content)
 }
 

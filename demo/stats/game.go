@@ -14,6 +14,7 @@ const (
 	typeItem     = 2
 	typeObituary = 73
 
+	moveSpectator    = 2
 	moveIntermission = 5
 
 	eventPickup = 19

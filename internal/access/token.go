@@ -1,6 +1,7 @@
-// Package token makes, checks and revokes the service's credentials.
+// Package access says who a caller is, and what they may see. It makes, checks
+// and revokes tokens, gives each caller one [View], and seals cookies and links.
 //
-// A secret is shown once and only its SHA-256 is kept. It has 128 random bits
+// A token's secret is shown once and only its SHA-256 is kept. It has 128 random bits
 // or more, so a slow hash would add nothing.
 package access
 

@@ -1,8 +1,8 @@
-// Package live shows running matches to viewers, as late as they must be shown.
+// Package live hands out the frames of running matches, as late as each view must have them.
 //
 // The delay costs no memory: frames wait in the spool, and are read when they
-// come due. One feed reads a match for all its viewers on a node, and encodes
-// each batch once. The recorder never waits for a feed, nor a feed for a viewer.
+// come due. One feed reads a match for all the viewers on a node who have the same
+// view and [Format]. The recorder never waits for a feed, nor a feed for a viewer.
 package live
 
 import (
@@ -16,9 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/access"
+	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/spool"
-	"github.com/q3mvd/mvd/storage"
 )
 
 var (
@@ -40,46 +40,39 @@ const (
 	warmUpLimit = 2 * time.Second
 )
 
-// Matches is the catalog.
-type Matches interface {
-	MatchByKey(ctx context.Context, key string) (*catalog.Match, error)
-}
-
 // Sources are where matches and their frames are found.
 type Sources struct {
-	Matches Matches
-	Spool   *spool.Spool
-	Store   storage.Store
-	// Shared says that the spool is in the store, where each look costs a request.
-	Shared bool
+	archive.Files
+	Spool *spool.Spool
 }
 
-// Audience says what a viewer may see.
-type Audience struct {
-	Delay  time.Duration
-	Public bool // without private text
+// showing is a match as one view has it.
+type showing struct {
+	match string // its key
+	view  access.View
 }
 
 // channel names a feed.
 type channel struct {
-	match string // its key
-	Audience
+	showing
+	format *Format
 }
 
 // Hub has a node's feeds. It is safe for concurrent use.
 type Hub struct {
-	sources  Sources
-	maxFeeds int
-	warmUps  chan struct{}
-	open     context.Context
-	close    context.CancelFunc
-	running  sync.WaitGroup
+	sources    Sources
+	maxMatches int
+	warmUps    chan struct{}
+	open       context.Context
+	close      context.CancelFunc
+	running    sync.WaitGroup
 
 	feedCount, viewerCount prometheus.Gauge
 	dropCount              prometheus.Counter
 
-	mu    sync.Mutex
-	feeds map[channel]*feed
+	mu       sync.Mutex
+	feeds    map[channel]*feed
+	showings map[showing]int // how many feeds each has
 }
 
 // feed is the viewers of one channel. The hub's lock guards it.
@@ -88,17 +81,17 @@ type feed struct {
 	wanted  time.Time        // when it last had a viewer
 }
 
-// NewHub returns a hub that runs at most maxFeeds feeds for each audience,
+// NewHub returns a hub that follows at most maxMatches matches for each view,
 // so that the public cannot shut staff out.
-func NewHub(sources Sources, maxFeeds int, registry prometheus.Registerer) *Hub {
+func NewHub(sources Sources, maxMatches int, registry prometheus.Registerer) *Hub {
 	metrics := promauto.With(registry)
 	h := &Hub{
-		sources: sources, maxFeeds: maxFeeds, feeds: map[channel]*feed{},
+		sources: sources, maxMatches: maxMatches, feeds: map[channel]*feed{}, showings: map[showing]int{},
 		feedCount:   metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_feeds", Help: "Matches being read for live viewers."}),
 		viewerCount: metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_viewers", Help: "Live viewers, on either port."}),
 		dropCount:   metrics.NewCounter(prometheus.CounterOpts{Name: "mvd_live_dropped_viewers_total", Help: "Live viewers dropped for being slow."}),
 	}
-	if h.warmUps = make(chan struct{}, localWarmUps); sources.Shared {
+	if h.warmUps = make(chan struct{}, localWarmUps); sources.Spool.Mirrored() {
 		h.warmUps = make(chan struct{}, sharedWarmUps)
 	}
 	h.open, h.close = context.WithCancel(context.Background())
@@ -114,23 +107,24 @@ func (h *Hub) Close() {
 }
 
 // Join adds a viewer to the match with this key. The caller makes it leave.
-func (h *Hub) Join(matchKey string, audience Audience) (*Viewer, error) {
+func (h *Hub) Join(matchKey string, view access.View, format *Format) (*Viewer, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	name := channel{matchKey, audience}
+	name := channel{showing{matchKey, view}, format}
 	f := h.feeds[name]
 	switch {
 	case h.open.Err() != nil:
 		return nil, h.open.Err()
-	case f == nil && h.feedsFor(audience) >= h.maxFeeds:
-		return nil, fmt.Errorf("%w: the limit is %d", ErrFull, h.maxFeeds)
+	case h.showings[name.showing] == 0 && h.matchesFor(view) >= h.maxMatches:
+		return nil, fmt.Errorf("%w: the limit is %d", ErrFull, h.maxMatches)
 	case f == nil:
 		f = &feed{viewers: map[*Viewer]bool{}}
 		h.feeds[name] = f
-		h.feedCount.Inc()
+		h.showings[name.showing]++
+		h.feedCount.Set(float64(len(h.showings)))
 		h.running.Go(func() { h.run(name, f) })
 	}
-	v := &Viewer{hub: h, feed: f, delay: audience.Delay, queue: make(chan *Batch, backlog), dropped: make(chan struct{})}
+	v := &Viewer{hub: h, feed: f, delay: view.Delay, queue: make(chan Batch, backlog), dropped: make(chan struct{})}
 	f.viewers[v], f.wanted = false, time.Now()
 	h.viewerCount.Inc()
 	return v, nil
@@ -147,9 +141,9 @@ func (h *Hub) EndUnwatched() {
 	}
 }
 
-func (h *Hub) feedsFor(audience Audience) (n int) {
-	for name := range h.feeds {
-		if name.Audience == audience {
+func (h *Hub) matchesFor(view access.View) (n int) {
+	for s := range h.showings {
+		if s.view == view {
 			n++
 		}
 	}
@@ -171,12 +165,12 @@ func (h *Hub) run(name channel, f *feed) {
 	warm := sync.OnceFunc(func() { <-h.warmUps })
 	defer warm()
 	defer time.AfterFunc(warmUpLimit, warm).Stop()
-	p := newPlayer(h.sources, name, func(b *Batch, opening func() *Batch) { h.publish(f, b, opening) })
-	defer p.close()
+	s := newSender(h.sources, name, func(b Batch, opens bool, opening func() Batch) { h.publish(f, b, opens, opening) })
+	defer s.reader.close()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for err == nil && !h.retireIfIdle(name, f) {
-		err = p.play(h.open)
+		err = s.send(h.open)
 		if warm(); err == nil {
 			select {
 			case <-ticker.C:
@@ -204,7 +198,10 @@ func (h *Hub) retireIfIdle(name channel, f *feed) bool {
 func (h *Hub) retire(name channel, f *feed, cause error) {
 	if h.feeds[name] == f {
 		delete(h.feeds, name)
-		h.feedCount.Dec()
+		if h.showings[name.showing]--; h.showings[name.showing] == 0 {
+			delete(h.showings, name.showing)
+		}
+		h.feedCount.Set(float64(len(h.showings)))
 	}
 	for v := range f.viewers {
 		v.remove(cause)
@@ -213,11 +210,11 @@ func (h *Hub) retire(name channel, f *feed, cause error) {
 
 // publish gives a batch, which may be nil, to those who can build on it, and an
 // opening to those who are new.
-func (h *Hub) publish(f *feed, b *Batch, opening func() *Batch) {
+func (h *Hub) publish(f *feed, b Batch, opens bool, opening func() Batch) {
 	var newcomers []*Viewer
 	h.mu.Lock()
 	for v, opened := range f.viewers {
-		if b != nil && (opened || b.opens) {
+		if b != nil && (opened || opens) {
 			v.offer(b)
 		} else if !opened {
 			newcomers = append(newcomers, v)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 )
 
@@ -57,7 +58,7 @@ func TestEveryFrameComesOnceAndLate(t *testing.T) {
 
 func TestOnlyStaffGetPrivateText(t *testing.T) {
 	onOneNode(t, func(t *testing.T, r *rig) {
-		public, staff := r.watch(late), r.watch(Audience{})
+		public, staff := r.watch(late), r.watch(access.View{})
 		r.begin("first")
 		r.play(5 * time.Second)
 		time.Sleep(delay - 2*time.Second)
@@ -76,7 +77,7 @@ func TestOnlyStaffGetPrivateText(t *testing.T) {
 	})
 }
 
-func TestANewFeedBeginsAtTheDelayAndKnowsTheFloor(t *testing.T) {
+func TestANewFeedBeginsAtTheDelayAfterWarmingUp(t *testing.T) {
 	onOneNodeAndInACluster(t, func(t *testing.T, r *rig) {
 		r.begin("first")
 		r.play(5 * time.Second)
@@ -87,7 +88,7 @@ func TestANewFeedBeginsAtTheDelayAndKnowsTheFloor(t *testing.T) {
 		r.finish()
 		r.end(catalog.StateStored)
 		r.wantAll(w, 45*fps-1, delay, delay+3*time.Second)
-		if !slices.Equal(w.maps, []string{"second"}) || !strings.Contains(w.text.String(), `"floor":[[1,0,0],[0,0,0],[2,0,0],`) {
+		if !slices.Equal(w.maps, []string{"second"}) || !strings.Contains(w.text.String(), "after 400 ") {
 			t.Errorf("the maps were %q, and it began with %.900s", w.maps, w.text.String())
 		}
 	})
@@ -98,7 +99,7 @@ func TestWithNoDelayNoFrameIsSkipped(t *testing.T) {
 	onOneNodeAndInACluster(t, func(_ *testing.T, r *rig) {
 		r.begin("first")
 		r.play(15 * time.Second)
-		w := r.watch(Audience{})
+		w := r.watch(access.View{})
 		r.play(15 * time.Second)
 		r.finish()
 		r.end(catalog.StateStored)
@@ -157,13 +158,13 @@ func TestADiscardedMatchIsShownNoFurther(t *testing.T) {
 
 func TestAStuckViewerIsDroppedAndHoldsNothing(t *testing.T) {
 	onOneNode(t, func(t *testing.T, r *rig) {
-		keen, stuck := r.watch(late), must(r.Join(r.match.Key, late))
+		keen, stuck := r.watch(late), must(r.Join(r.match.Key, late, notes))
 		defer stuck.Leave()
 		r.begin("first")
 		r.play(30 * time.Second)
 		r.finish()
 		r.end(catalog.StateStored)
-		err := stuck.Watch(t.Context(), func(*Batch) error {
+		err := Watch(t.Context(), stuck, []note{}, func([]note) error {
 			<-stuck.Dropped()
 			synctest.Wait()
 			if n := len(stuck.queue); n > 0 {
@@ -180,16 +181,16 @@ func TestAStuckViewerIsDroppedAndHoldsNothing(t *testing.T) {
 
 func TestFeedsAreLimitedAndEndWhenUnwatched(t *testing.T) {
 	onOneNode(t, func(t *testing.T, r *rig) {
-		first, second := must(r.Join("a", late)), must(r.Join("b", late))
+		first, second := must(r.Join("a", late, notes)), must(r.Join("b", late, notes))
 		defer second.Leave()
 		first.Leave()
-		if _, err := r.Join("c", late); !errors.Is(err, ErrFull) {
+		if _, err := r.Join("c", late, notes); !errors.Is(err, ErrFull) {
 			t.Errorf("a third feed: %v", err)
 		}
-		must(r.Join("c", Audience{})).Leave()
+		must(r.Join("c", access.View{}, notes)).Leave()
 		time.Sleep(linger + time.Second)
-		must(r.Join("c", late)).Leave()
-		if _, err := r.Join("a", late); !errors.Is(err, ErrFull) {
+		must(r.Join("c", late, notes)).Leave()
+		if _, err := r.Join("a", late, notes); !errors.Is(err, ErrFull) {
 			t.Errorf("a feed with a viewer has ended: %v", err)
 		}
 	})
@@ -198,7 +199,7 @@ func TestFeedsAreLimitedAndEndWhenUnwatched(t *testing.T) {
 func TestUnwatchedFeedsEndOnDemand(t *testing.T) {
 	onOneNode(t, func(t *testing.T, r *rig) {
 		staying := r.watch(late)
-		must(r.Join(r.match.Key, Audience{})).Leave()
+		must(r.Join(r.match.Key, access.View{}, notes)).Leave()
 		r.begin("first")
 		r.play(5 * time.Second)
 		r.EndUnwatched()

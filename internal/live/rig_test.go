@@ -14,13 +14,15 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"fmt"
+
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/access"
+	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
-	"github.com/q3mvd/mvd/internal/wire"
 	"github.com/q3mvd/mvd/msg"
-	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 	"github.com/q3mvd/mvd/storage"
 	"github.com/q3mvd/mvd/storage/local"
 )
@@ -31,7 +33,7 @@ const (
 	frameTime = time.Second / fps
 )
 
-var late = Audience{Delay: delay, Public: true}
+var late = access.View{Delay: delay, Public: true}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -102,7 +104,7 @@ func newRig(t *testing.T, cluster bool) *rig {
 		t.Cleanup(func() { _ = s.Close() })
 		return s
 	}
-	sources := Sources{Matches: r, Store: r.reads, Shared: cluster}
+	sources := Sources{Files: archive.Files{Matches: r, Store: r.reads}}
 	if cluster {
 		r.spool, sources.Spool = open(r.store), open(r.reads)
 	} else {
@@ -185,7 +187,7 @@ func (r *rig) end(state catalog.State) {
 	r.change(func(m *catalog.Match) { m.State, m.EndTime, m.Progress.Sealed = state, time.Now(), true })
 }
 
-// watcher is a viewer that builds the game up as a relay would.
+// watcher is a viewer that notes what it gets, and when.
 type watcher struct {
 	done    chan struct{}
 	err     error
@@ -193,37 +195,75 @@ type watcher struct {
 	frames  []int
 	arrived []time.Time
 	maps    []string
-	text    bytes.Buffer // all that it was sent, in either form
+	text    bytes.Buffer // all that it was sent
 }
 
-func (r *rig) watch(audience Audience) *watcher {
-	w, v := &watcher{done: make(chan struct{})}, must(r.Join(r.match.Key, audience))
-	var state *demo.Frame
-	take := func(b *Batch) error {
-		w.text.WriteString(string(b.Scene) + b.Full.String())
-		if game := b.Full.GetGameState(); game != nil {
-			state, w.maps = new(demo.Frame), append(w.maps, string(game.GetMap()))
-		}
-		return w.apply(state, b.Full.GetFrames())
+// note is what the tests' format keeps of a frame, or of the beginning of a recording.
+type note struct {
+	begins, text    string
+	number, players int
+}
+
+// notes is a format that also tells how many frames it was warmed up with.
+var notes = &Format{WarmUp: 30 * time.Second, New: func(p *Progress) Batcher { return &noter{progress: p} }}
+
+type noter struct {
+	progress *Progress
+	warmUps  int
+	next     []note
+}
+
+func (n *noter) WarmUp(*demo.Frame) { n.warmUps++ }
+
+func (n *noter) Add(f *demo.Frame) int {
+	n.next = append(n.next, n.note(f, n.progress.Frames == 0))
+	return 100
+}
+
+func (n *noter) note(f *demo.Frame, opens bool) note {
+	made := note{number: int(f.Player(0).Origin()[0]), players: f.PlayerCount()}
+	for _, c := range f.Commands {
+		made.text += string(c.Text)
 	}
+	for _, c := range f.Configstrings {
+		made.text += string(c.Value)
+	}
+	if opens {
+		made.begins, made.text = n.progress.Header.Map, fmt.Sprintf("%s after %d", made.text, n.warmUps)
+		for _, value := range n.progress.Header.Configstrings.All() {
+			made.text += " " + string(value)
+		}
+	}
+	return made
+}
+
+func (n *noter) Cut() (b Batch) {
+	b, n.next = n.next, nil
+	return b
+}
+
+func (n *noter) Opening() Batch { return []note{n.note(&n.progress.Last, true)} }
+
+func (r *rig) watch(view access.View) *watcher {
+	w, v := &watcher{done: make(chan struct{})}, must(r.Join(r.match.Key, view, notes))
 	go func() {
 		defer close(w.done)
 		defer v.Leave()
-		w.err = v.Watch(r.t.Context(), take)
+		w.err = Watch(r.t.Context(), v, []note{}, w.take)
 		w.ended = time.Now()
 	}()
 	return w
 }
 
-func (w *watcher) apply(state *demo.Frame, frames []*mvdv1.LiveFrame) error {
-	for _, f := range frames {
-		if err := wire.Apply(state, f.GetFrame()); err != nil {
-			return err
+func (w *watcher) take(batch []note) error {
+	for _, n := range batch {
+		if w.text.WriteString(n.text); n.begins != "" {
+			w.maps = append(w.maps, n.begins)
 		}
-		if state.PlayerCount() != 2 {
-			return errors.New("a player is missing")
+		if n.players != 2 || w.maps == nil {
+			return errors.New("a player or the opening is missing")
 		}
-		w.frames, w.arrived = append(w.frames, int(state.Player(0).Origin()[0])), append(w.arrived, time.Now())
+		w.frames, w.arrived = append(w.frames, n.number), append(w.arrived, time.Now())
 	}
 	return nil
 }

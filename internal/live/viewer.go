@@ -5,11 +5,6 @@ import (
 	"errors"
 	"io"
 	"time"
-
-	"google.golang.org/protobuf/types/known/durationpb"
-
-	"github.com/q3mvd/mvd/internal/scene"
-	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 const (
@@ -19,34 +14,23 @@ const (
 	pulse = 10 * time.Second
 )
 
-// Batch is a stretch of play in each of its forms. Viewers share it, and must not change it.
-type Batch struct {
-	Full  *mvdv1.FollowMatchResponse
-	Brief *mvdv1.FollowMatchResponse // without game state and frames
-	Scene []byte                     // a line that holds a scene.Chunk
-
-	opens bool // it builds on no other
-}
-
 // Viewer is one reader's place in a feed.
 type Viewer struct {
 	hub     *Hub
 	feed    *feed
 	delay   time.Duration
-	queue   chan *Batch
+	queue   chan Batch
 	cause   error // set before queue is closed
 	dropped chan struct{}
 }
 
-// Watch calls send with an empty batch, and then with each batch as it comes
-// due. It returns nil at the end of the match.
-func (v *Viewer) Watch(ctx context.Context, send func(*Batch) error) error {
-	nothing := &mvdv1.FollowMatchResponse{Delay: durationpb.New(v.delay)}
-	empty := &Batch{Full: nothing, Brief: nothing, Scene: new(scene.Chunk).Line()}
+// Watch calls send with an empty batch, and then with each batch as it comes due.
+// B is the type of the batches of the viewer's format. It returns nil at the end of the match.
+func Watch[B any](ctx context.Context, v *Viewer, empty B, send func(B) error) error {
 	silence := time.NewTimer(pulse)
 	defer silence.Stop()
-	for b := empty; b != nil; {
-		if err := send(b); err != nil {
+	for b := Batch(empty); b != nil; {
+		if err := send(b.(B)); err != nil {
 			return err
 		}
 		silence.Reset(pulse)
@@ -69,6 +53,9 @@ func (v *Viewer) Watch(ctx context.Context, send func(*Batch) error) error {
 	return v.cause
 }
 
+// Delay returns how far behind the play the viewer is.
+func (v *Viewer) Delay() time.Duration { return v.delay }
+
 // Dropped is closed when the viewer has fallen too far behind, as it does while send blocks.
 func (v *Viewer) Dropped() <-chan struct{} { return v.dropped }
 
@@ -80,7 +67,7 @@ func (v *Viewer) Leave() {
 }
 
 // offer needs the hub's lock, and never waits.
-func (v *Viewer) offer(b *Batch) {
+func (v *Viewer) offer(b Batch) {
 	if v.cause != nil {
 		return
 	}

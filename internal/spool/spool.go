@@ -115,6 +115,9 @@ func Open(dir string, mirrorStore storage.Store) (*Spool, error) {
 // Close releases the lock.
 func (s *Spool) Close() error { return s.disk.lock.Close() }
 
+// Mirrored reports whether durable segments are in the store that a cluster shares, where each look costs a request.
+func (s *Spool) Mirrored() bool { return s.mirror != nil }
+
 // Size returns the bytes that unfinished recordings take on this node's disk.
 func (s *Spool) Size() int64 { return s.disk.size.Load() }
 

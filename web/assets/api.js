@@ -1,7 +1,7 @@
 // The service's routes, and the shapes of their answers. docs/api.md describes those under v1/.
 
 /** @typedef {{reads: boolean, staff: boolean, open: boolean, name: string, liveDelayMs: number, grpc: string}} Session */
-/** @typedef {{slot: number, name: string, rawName: string, team: number, bot: boolean, score: number}} Player */
+/** @typedef {{slot: number, name: string, coloredName: string, team: number, bot: boolean, score: number}} Player */
 /** @typedef {{elapsed: string, lostFrames: number, duration?: string, cause: string}} Gap */
 /**
  * @typedef {object} Recording

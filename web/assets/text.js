@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 
-/** @import { Match, Player } from "./api.js" */
+/** @import { Match } from "./api.js" */
 
 const colorCode = /\^([0-9A-Za-z])/g;
 
@@ -20,19 +20,6 @@ export function coloredName(name) {
     element.append(h("span", { class: `q${(parts[i] ?? "").charCodeAt(0) & 7}` }, parts[i + 1]));
   }
   return element;
-}
-
-/**
- * The API has a name's colours only in its raw bytes, which are UTF-8 or else Latin-1.
- * @param {Player} player
- */
-export function playerName(player) {
-  const latin = atob(player.rawName);
-  try {
-    return coloredName(new TextDecoder("utf-8", { fatal: true }).decode(Uint8Array.from(latin, (c) => c.charCodeAt(0))));
-  } catch {
-    return coloredName(latin);
-  }
 }
 
 /** @param {number} ms */

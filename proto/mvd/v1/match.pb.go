@@ -708,9 +708,11 @@ type Player struct {
 	// As the game had it.
 	RawName []byte `protobuf:"bytes,3,opt,name=raw_name,json=rawName,proto3" json:"raw_name,omitempty"`
 	// 0 free, 1 red, 2 blue, 3 spectator.
-	Team          uint32 `protobuf:"varint,4,opt,name=team,proto3" json:"team,omitempty"`
-	Bot           bool   `protobuf:"varint,5,opt,name=bot,proto3" json:"bot,omitempty"`
-	Score         int32  `protobuf:"zigzag32,6,opt,name=score,proto3" json:"score,omitempty"`
+	Team  uint32 `protobuf:"varint,4,opt,name=team,proto3" json:"team,omitempty"`
+	Bot   bool   `protobuf:"varint,5,opt,name=bot,proto3" json:"bot,omitempty"`
+	Score int32  `protobuf:"zigzag32,6,opt,name=score,proto3" json:"score,omitempty"`
+	// As text, with its colour codes.
+	ColoredName   string `protobuf:"bytes,7,opt,name=colored_name,json=coloredName,proto3" json:"colored_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -785,6 +787,13 @@ func (x *Player) GetScore() int32 {
 		return x.Score
 	}
 	return 0
+}
+
+func (x *Player) GetColoredName() string {
+	if x != nil {
+		return x.ColoredName
+	}
+	return ""
 }
 
 // Team is a side's result.
@@ -898,14 +907,15 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\vlost_frames\x18\x03 \x01(\rR\n" +
 	"lostFrames\x125\n" +
 	"\bduration\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12&\n" +
-	"\x05cause\x18\x05 \x01(\x0e2\x10.mvd.v1.GapCauseR\x05cause\"\x87\x01\n" +
+	"\x05cause\x18\x05 \x01(\x0e2\x10.mvd.v1.GapCauseR\x05cause\"\xaa\x01\n" +
 	"\x06Player\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x19\n" +
 	"\braw_name\x18\x03 \x01(\fR\arawName\x12\x12\n" +
 	"\x04team\x18\x04 \x01(\rR\x04team\x12\x10\n" +
 	"\x03bot\x18\x05 \x01(\bR\x03bot\x12\x14\n" +
-	"\x05score\x18\x06 \x01(\x11R\x05score\"0\n" +
+	"\x05score\x18\x06 \x01(\x11R\x05score\x12!\n" +
+	"\fcolored_name\x18\a \x01(\tR\vcoloredName\"0\n" +
 	"\x04Team\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\rR\x04team\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x11R\x05score*\xc4\x01\n" +

@@ -2,7 +2,7 @@
 
 import { get, matchPath, nextLook, root } from "../api.js";
 import { failure, field, fill, h, select } from "../dom.js";
-import { clock, counted, isLive, millisecondsOf, moment, playerName, stateBadge } from "../text.js";
+import { clock, coloredName, counted, isLive, millisecondsOf, moment, stateBadge } from "../text.js";
 import { labelLinks } from "./labels.js";
 import { welcome } from "./welcome.js";
 
@@ -209,7 +209,7 @@ function result(recording) {
     h(
       "div",
       { class: "side" },
-      members.slice(0, 2).map(playerName),
+      members.slice(0, 2).map((player) => coloredName(player.coloredName)),
       more > 0 && h("small", { title: counted(more, "more player") }, `+${more}`),
     );
   const score = (/** @type {number} */ points, /** @type {string} */ team) => h("b", { class: `points ${team}` }, points);

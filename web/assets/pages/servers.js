@@ -2,7 +2,7 @@
 
 import { get, matchPath, nextLook, root, send } from "../api.js";
 import { ask, failure, field, fill, h } from "../dom.js";
-import { clock, counted, millisecondsOf, moment, playerName } from "../text.js";
+import { clock, coloredName, counted, millisecondsOf, moment } from "../text.js";
 import { welcome } from "./welcome.js";
 
 /** @import { Server, Session } from "../api.js" */
@@ -113,7 +113,11 @@ function card(server, refresh) {
       fact("Client", server.client),
       !server.connected && fact("Last seen", server.lastSeenTime && moment(server.lastSeenTime)),
     ),
-    h("p", { class: "present" }, server.players.length ? server.players.map(playerName) : "No players"),
+    h(
+      "p",
+      { class: "present" },
+      server.players.length ? server.players.map((player) => coloredName(player.coloredName)) : "No players",
+    ),
     h(
       "footer",
       {},

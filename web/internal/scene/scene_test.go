@@ -114,7 +114,7 @@ func TestOnlyThoseWhoPlayAndStandCount(t *testing.T) {
 	for slot, change := range []func(p *msg.Player){
 		func(*msg.Player) {},
 		func(p *msg.Player) { p[msg.PlayerGround] = msg.NoSlot },
-		func(p *msg.Player) { p[msg.PlayerMoveType] = moveSpectator },
+		func(p *msg.Player) { p[msg.PlayerMoveType] = 2 }, // a spectator
 		func(p *msg.Player) { p[msg.PlayerMoveFlags] = follow },
 	} {
 		p := f.AddPlayer(slot)

@@ -1,11 +1,10 @@
 package scene
 
 import (
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/msg"
 )
@@ -24,7 +23,6 @@ const (
 	flagFiring   = 0x100
 
 	moveNormal       = 0
-	moveSpectator    = 2
 	moveIntermission = 5
 
 	pathLinear  = 2
@@ -34,7 +32,7 @@ const (
 // Builder describes the frames of one recording, in order and from any of them on.
 type Builder struct {
 	table    *demo.Configstrings
-	armor    int // its index in a player's state
+	board    stats.Board
 	begun    bool
 	lastTime int32
 	game     Game
@@ -53,11 +51,9 @@ func (b *Builder) Add(f *demo.Frame) Frame {
 		_ = b.table.Apply(f.Configstrings) // decoded ones are within the limits
 		b.addSettings(&out)
 	}
-	out.Clock = max(f.ServerTime-int32(text.Int(b.table.Get(demo.ConfigLevelStart))), 0)
-	for slot, p := range f.Players() {
-		if playing(p) && !b.spectates(slot) {
-			out.Players = append(out.Players, b.player(slot, p))
-		}
+	out.Clock = int32(b.board.Clock(f).Milliseconds())
+	for status := range b.board.Playing(f) {
+		out.Players = append(out.Players, player(status, f.Player(status.Slot)))
 	}
 	b.addEntities(&out, f)
 	b.begun, b.lastTime = true, f.ServerTime
@@ -68,22 +64,10 @@ func (b *Builder) Add(f *demo.Frame) Frame {
 func (b *Builder) Game() Game { return b.game }
 
 func (b *Builder) addSettings(out *Frame) {
-	b.armor = msg.PlayerStats + 3
-	if name := strings.ToLower(text.InfoValue(b.table.Get(demo.ConfigServerInfo), "gamename")); name == "missionpack" || name == "baseoa" {
-		b.armor++ // these have one more statistic before it
-	}
-	game := Game{
-		Red: text.Int(b.table.Get(demo.ConfigRedScore)), Blue: text.Int(b.table.Get(demo.ConfigBlueScore)),
-		Over: text.Int(b.table.Get(demo.ConfigIntermission)) == 1,
-	}
-	roster := []Seat{}
-	for slot := range msg.MaxClients {
-		if info := b.table.Get(demo.ConfigPlayers + slot); len(info) > 0 {
-			var p demo.Player
-			p.SetInfo(info)
-			roster = append(roster, Seat{slot, text.UTF8(p.Name), p.Team.String()})
-			game.Teams = game.Teams || p.Team == demo.TeamRed || p.Team == demo.TeamBlue
-		}
+	b.board = stats.ReadBoard(b.table)
+	game, roster := Game{Teams: b.board.Teams, Red: b.board.Red, Blue: b.board.Blue, Over: b.board.Over}, []Seat{}
+	for _, p := range b.board.Players {
+		roster = append(roster, Seat{p.Slot, text.UTF8(p.Name), p.Team.String()})
 	}
 	if !b.begun || game != b.game {
 		b.game, out.Game = game, &game
@@ -93,25 +77,10 @@ func (b *Builder) addSettings(out *Frame) {
 	}
 }
 
-func playing(p *msg.Player) bool {
-	return !p.Following() && uint8(p[msg.PlayerMoveType]) != moveSpectator
-}
-
-// spectates is needed at the intermission, where spectators move as players do.
-func (b *Builder) spectates(slot int) bool {
-	return slices.ContainsFunc(b.roster, func(s Seat) bool { return s.Slot == slot && s.Team == demo.TeamSpectator.String() })
-}
-
-func (b *Builder) player(slot int, p *msg.Player) Player {
-	at := p.Origin()
+func player(s stats.Status, p *msg.Player) Player {
 	out := Player{
-		Slot: slot, X: whole(at[0]), Y: whole(at[1]), Z: whole(at[2]), Yaw: (whole(p.ViewAngles()[1])%360 + 360) % 360,
-		Health: p.Health(), Armor: int(int16(p[b.armor])), Weapon: int(uint8(p[msg.PlayerWeapon])), Score: p.Score(),
-	}
-	for i := range msg.ArrayLen {
-		if p[msg.PlayerPowerups+i] != 0 {
-			out.Powerups |= 1 << i
-		}
+		Slot: s.Slot, X: s.X, Y: s.Y, Z: s.Z, Yaw: s.Yaw,
+		Health: s.Health, Armor: s.Armor, Weapon: s.Weapon, Score: s.Score, Powerups: s.Powerups,
 	}
 	if p[msg.PlayerFlags]&flagFiring != 0 {
 		out.Signals |= signalFiring
@@ -154,7 +123,7 @@ func (b *Builder) addEntity(out *Frame, slot int, e *msg.Entity, now int32) (ite
 		out.Missiles = append(out.Missiles, thing(slot, msg.EntityWeapon, e, now))
 	case kind == typeRail:
 		if from, to := e.Vector(msg.EntityOrigin2), e.Vector(msg.EntityPosBase); fresh {
-			out.Rails = append(out.Rails, Rail{whole(from[0]), whole(from[1]), whole(to[0]), whole(to[1])})
+			out.Rails = append(out.Rails, Rail{stats.Whole(from[0]), stats.Whole(from[1]), stats.Whole(to[0]), stats.Whole(to[1])})
 		}
 		return item, true
 	case kind == typeGeneral && firstImpact <= event && event <= lastImpact:
@@ -173,18 +142,5 @@ func thing(slot, kindField int, e *msg.Entity, now int32) Thing {
 		seconds, speed := float32(now-int32(e[msg.EntityPosTime]))/1000, e.Vector(msg.EntityPosDelta)
 		at[0], at[1] = at[0]+speed[0]*seconds, at[1]+speed[1]*seconds
 	}
-	return Thing{slot, int(uint8(e[kindField])), whole(at[0]), whole(at[1])}
-}
-
-// worldLimit is how far from the origin the engine lets a map reach.
-const worldLimit = 1 << 17
-
-func inWorld(x float32) bool { return math.Abs(float64(x)) <= worldLimit }
-
-// whole gives 0 for what is no number or lies outside any map.
-func whole(x float32) int {
-	if !inWorld(x) {
-		return 0
-	}
-	return int(math.Round(float64(x)))
+	return Thing{slot, int(uint8(e[kindField])), stats.Whole(at[0]), stats.Whole(at[1])}
 }

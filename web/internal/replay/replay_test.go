@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strconv"
 	"testing"
 
+	"github.com/q3mvd/mvd/internal/route"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 	"github.com/q3mvd/mvd/storage"
 	"github.com/q3mvd/mvd/storage/local"
@@ -55,7 +55,7 @@ func TestARunCostsLittleWhereverItLies(t *testing.T) {
 		t.Cleanup(func() { _ = object.Close() })
 		return object.SectionReader
 	}
-	var library Library
+	library := NewLibrary()
 	index, err := library.Index("long.mvd", open())
 	if err != nil || len(index.RunsMS) != runs || index.DurationMS != (frames-1)*50 {
 		t.Fatalf("the index is %+v: %v", index, err)
@@ -76,23 +76,8 @@ func TestARunCostsLittleWhereverItLies(t *testing.T) {
 		}
 	}
 	for _, run := range []int{-1, runs} {
-		if _, err := library.Run("long.mvd", open(), run); !errors.Is(err, ErrNoRun) {
+		if _, err := library.Run("long.mvd", open(), run); !errors.Is(err, route.ErrNotFound) {
 			t.Errorf("run %d: %v", run, err)
 		}
-	}
-}
-
-func TestRecentKeepsWhatWasLastUsed(t *testing.T) {
-	var recent Recent
-	for i := range maxRecent + 1 {
-		recent.Put(strconv.Itoa(i), []byte{1})
-		recent.Get("0")
-	}
-	if recent.Get("0") == nil || recent.Get("1") != nil || recent.Get("2") == nil {
-		t.Error("one answer too many should cost the least recently used, and no other")
-	}
-	recent.Put("large", make([]byte, maxRecentBytes))
-	if recent.Get("large") == nil || recent.Get("2") != nil {
-		t.Error("an answer that takes all the bytes should be the only one")
 	}
 }

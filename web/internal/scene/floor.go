@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/msg"
 )
 
@@ -43,7 +44,7 @@ func (fl *Floor) Cells() []Cell { return fl.cells }
 
 func cellOf(at [3]float32) (cell Cell, ok bool) {
 	for i, x := range at {
-		if !inWorld(x) {
+		if !(math.Abs(float64(x)) <= stats.WorldLimit) {
 			return cell, false
 		}
 		cell[i] = int16(math.Floor(float64(x) / CellSize))

@@ -1,6 +1,4 @@
-// Package precompressed helps to answer HTTP requests with content that is
-// compressed once, and not again for each caller.
-package precompressed
+package route
 
 import (
 	"bytes"
@@ -14,8 +12,10 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// Wanted reports whether a request should get gzip. A range is of the plain content.
-func Wanted(r *http.Request) bool {
+// These help to answer with content that is compressed once, and not again for each caller.
+
+// WantsGzip reports whether a request should get gzip. A range is of the plain content.
+func WantsGzip(r *http.Request) bool {
 	if r.Header.Get("Range") != "" {
 		return false
 	}
@@ -28,24 +28,24 @@ func Wanted(r *http.Request) bool {
 	return false
 }
 
-// Label says in an answer's header which of the two forms it has.
-func Label(header http.Header, compressed bool) {
+// LabelGzip says in an answer's header which of the two forms it has.
+func LabelGzip(header http.Header, compressed bool) {
 	header.Add("Vary", "Accept-Encoding")
 	if compressed {
 		header.Set("Content-Encoding", "gzip")
 	}
 }
 
-// Copy compresses all of r into w.
-func Copy(w io.Writer, r io.Reader) error {
+// Gzip compresses all of r into w.
+func Gzip(w io.Writer, r io.Reader) error {
 	compressor := gzip.NewWriter(w)
 	_, err := io.Copy(compressor, r)
 	return errors.Join(err, compressor.Close())
 }
 
-// Bytes returns content compressed.
-func Bytes(content []byte) []byte {
+// Gzipped returns content compressed.
+func Gzipped(content []byte) []byte {
 	var compressed bytes.Buffer
-	_ = Copy(&compressed, bytes.NewReader(content)) // memory does not fail
+	_ = Gzip(&compressed, bytes.NewReader(content)) // memory does not fail
 	return compressed.Bytes()
 }

@@ -8,19 +8,20 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/spool"
-	"github.com/q3mvd/mvd/storage"
 )
 
-// reel is a recording opened at a keyframe, in the spool or in the store.
-type reel interface {
+// recordingReader is a recording opened at a keyframe, in the spool or in the store.
+type recordingReader interface {
 	demo.Source
 	io.Closer
 	// Configstrings returns the table as the last frame left it.
 	Configstrings() *demo.Configstrings
 }
 
-// place is a point in a recording that can be found on either kind of reel:
+// place is a point in a recording that can be found in the spool and in the store:
 // so many frames from a keyframe on. With no frames, it is the last keyframe up to a time.
 type place struct {
 	wall       time.Time
@@ -35,17 +36,17 @@ func (p *place) pass(f *demo.Frame) {
 	p.frames++
 }
 
-type spoolReel struct {
+type spoolReader struct {
 	*spool.Follower
 	demo.Decoder
 }
 
-func openSpooled(ctx context.Context, s *spool.Spool, key spool.Key, at place) (reel, error) {
+func openSpooled(ctx context.Context, s *spool.Spool, key spool.Key, at place) (recordingReader, error) {
 	follower, err := s.Follow(ctx, key, at.wall)
-	return &spoolReel{Follower: follower}, err
+	return &spoolReader{Follower: follower}, err
 }
 
-func (r *spoolReel) Next(into *demo.Frame) error {
+func (r *spoolReader) Next(into *demo.Frame) error {
 	packet, err := r.Follower.Next()
 	if err != nil {
 		return err
@@ -53,24 +54,24 @@ func (r *spoolReel) Next(into *demo.Frame) error {
 	return r.Decode(packet, into)
 }
 
-func (*spoolReel) Close() error { return nil }
+func (*spoolReader) Close() error { return nil }
 
 // wallError is how far a file's capture times can be off. It is added to them,
 // so that no frame comes due early.
 const wallError = 100 * time.Millisecond
 
-type storedReel struct {
+type storedReader struct {
 	*demo.Reader
 	io.Closer
 	start time.Time // for a file without capture times
 }
 
-func openStored(ctx context.Context, store storage.Store, key string, start time.Time, at place) (reel, error) {
-	object, err := storage.Open(ctx, store, key)
+func openStored(ctx context.Context, files archive.Files, m *match.Match, recording *match.Recording, at place) (recordingReader, error) {
+	object, err := files.Open(ctx, m, recording)
 	if err != nil {
 		return nil, err
 	}
-	r := &storedReel{Closer: object, start: start}
+	r := &storedReader{Closer: object, start: recording.StartTime}
 	if r.Reader, err = demo.NewReader(object, object.Size()); err == nil {
 		err = r.seek(at)
 	}
@@ -80,7 +81,7 @@ func openStored(ctx context.Context, store storage.Store, key string, start time
 	return r, nil
 }
 
-func (r *storedReel) Next(into *demo.Frame) error {
+func (r *storedReader) Next(into *demo.Frame) error {
 	err := r.Reader.Next(into)
 	if into.Wall.IsZero() {
 		into.Wall = r.start.Add(into.Elapsed)
@@ -91,7 +92,7 @@ func (r *storedReel) Next(into *demo.Frame) error {
 
 // seek goes by the capture time, which a file has only roughly, and then by the
 // server time, which is exact but can repeat.
-func (r *storedReel) seek(at place) error {
+func (r *storedReader) seek(at place) error {
 	summary, err := r.Summary()
 	if err != nil {
 		return err

@@ -4,23 +4,21 @@
 package replay
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/stats"
-	"github.com/q3mvd/mvd/internal/scene"
+	"github.com/q3mvd/mvd/internal/route"
+	"github.com/q3mvd/mvd/web/internal/scene"
 )
 
 // maxIdle is how many parsed files are kept, which spares reading their trailers again.
 const maxIdle = 16
-
-// ErrNoRun says that a recording has fewer runs.
-var ErrNoRun = errors.New("no such run")
 
 // Index says where the runs of a recording begin.
 type Index struct {
@@ -31,10 +29,16 @@ type Index struct {
 }
 
 // Library reads recordings, each known by a key under which it never changes.
-// The zero value is ready, and it is safe for concurrent use.
+// It is safe for concurrent use.
 type Library struct {
 	mu   sync.Mutex
-	idle []*file // the least recently used first
+	idle *simplelru.LRU[string, *file]
+}
+
+// NewLibrary returns an empty library.
+func NewLibrary() *Library {
+	idle, _ := simplelru.NewLRU[string, *file](maxIdle, nil) // fails only for no room
+	return &Library{idle: idle}
 }
 
 // file is a parsed recording. Each use gives it a new way to the store.
@@ -70,7 +74,7 @@ func (l *Library) Run(key string, content *io.SectionReader, number int) (*scene
 			return err
 		}
 		if number < 0 || number >= len(runs) {
-			return fmt.Errorf("%w: the recording has %d", ErrNoRun, len(runs))
+			return fmt.Errorf("run %d: %w: the recording has %d", number, route.ErrNotFound, len(runs))
 		}
 		if err := r.SeekRun(number); err != nil {
 			return err
@@ -103,12 +107,11 @@ func (l *Library) read(key string, content *io.SectionReader, use func(*demo.Rea
 func (l *Library) take(key string) *file {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	i := slices.IndexFunc(l.idle, func(f *file) bool { return f.key == key })
-	if i < 0 {
+	f, found := l.idle.Peek(key)
+	if !found {
 		return &file{key: key}
 	}
-	f := l.idle[i]
-	l.idle = slices.Delete(l.idle, i, i+1)
+	l.idle.Remove(key)
 	return f
 }
 
@@ -116,9 +119,7 @@ func (l *Library) keep(f *file) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f.ReaderAt = nil
-	if l.idle = append(l.idle, f); len(l.idle) > maxIdle {
-		l.idle = slices.Delete(l.idle, 0, 1)
-	}
+	l.idle.Add(f.key, f)
 }
 
 // Overview is what only a pass over a whole recording can tell.

@@ -1,0 +1,82 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/storage"
+)
+
+var (
+	// ErrRemoved says that a match went away while its file was being read.
+	ErrRemoved = errors.New("has just been deleted or cancelled")
+	// ErrWrongSize says that the store's file is not the one that was stored.
+	ErrWrongSize = errors.New("the stored file is damaged")
+)
+
+// Matches is the catalog.
+type Matches interface {
+	MatchByKey(ctx context.Context, key string) (*match.Match, error)
+}
+
+// Files is the one way to a stored recording.
+type Files struct {
+	Matches Matches
+	Store   storage.Store
+}
+
+// Files returns the way to the archive's recordings.
+func (a *Archive) Files() Files { return Files{a.Catalog, a.Store} }
+
+// File is an open recording. Its errors say what is really wrong.
+type File struct {
+	*io.SectionReader
+	io.Closer
+}
+
+// Open opens a recording's file, and checks its size if the match knows that. ctx covers all its reads.
+func (f Files) Open(ctx context.Context, m *match.Match, r *match.Recording) (File, error) {
+	explain := func(err error) error { return f.explain(ctx, m, err) }
+	object, err := storage.Open(ctx, f.Store, m.FileKey(r.Number))
+	if err != nil {
+		return File{}, explain(err)
+	}
+	if r.Stored && object.Size() != r.Size {
+		return File{}, fmt.Errorf("%w: the store holds %d bytes of this file's %d", ErrWrongSize, object.Size(), r.Size)
+	}
+	return File{io.NewSectionReader(explainedReader{object, explain}, 0, object.Size()), object}, nil
+}
+
+type explainedReader struct {
+	file    io.ReaderAt
+	explain func(error) error
+}
+
+func (r explainedReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.file.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = r.explain(err)
+	}
+	return n, err
+}
+
+// explain tells a match that was deleted a moment ago from a lost file and
+// from a store that refuses. Some stores refuse a request for a missing file too.
+func (f Files) explain(ctx context.Context, m *match.Match, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	switch now, lookErr := f.Matches.MatchByKey(ctx, m.Key); {
+	case errors.Is(lookErr, catalog.ErrNotFound), lookErr == nil && now.Unwanted():
+		return fmt.Errorf("match %q %w", m.ID, ErrRemoved)
+	case errors.Is(err, storage.ErrNotFound):
+		return errors.Join(lookErr, err) // without the catalog, nobody knows whether it is lost
+	case errors.Is(err, storage.ErrUnavailable):
+		return err
+	}
+	return fmt.Errorf("%w: %w", storage.ErrUnavailable, err)
+}

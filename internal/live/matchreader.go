@@ -1,0 +1,207 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/storage"
+)
+
+const (
+	// catalogPause is the time between two looks at the match.
+	catalogPause = time.Second
+	// storePause follows a request to the store that brought nothing.
+	storePause = 2 * time.Second
+	// overtaken is how long the next recording must have run before one that was
+	// left open, as by a game server's crash, is given up.
+	overtaken = 5 * time.Second
+)
+
+// errNotYet says that no frame is due.
+var errNotYet = errors.New("no frame is due")
+
+// matchReader gives a match's frames in order, from wherever each recording lies at
+// the moment. It rides out outages of the catalog and the store.
+type matchReader struct {
+	Sources
+	key    string
+	joined time.Time
+	warmUp time.Duration // how far before that it begins
+
+	match      *match.Match
+	lookAgain  time.Time // at the match
+	readAgain  time.Time
+	recording  match.Recording // number 0 before the first
+	played     []int           // recordings that are done with
+	open       recordingReader // nil if it has to be opened
+	place      place
+	frame      demo.Frame
+	held, done bool // frame is read and not given; the recording is read to its end
+}
+
+func newMatchReader(sources Sources, key string, joined time.Time, warmUp time.Duration) *matchReader {
+	return &matchReader{Sources: sources, key: key, joined: joined, warmUp: warmUp, done: true}
+}
+
+// header describes the recording, with the configstrings as the frame just given left them.
+func (m *matchReader) header() demo.Header {
+	h := m.open.Header()
+	h.Configstrings = m.open.Configstrings().Clone()
+	return h
+}
+
+// next returns the next frame, if it was captured by the time latest. The frame is
+// the caller's until the next call. io.EOF comes once the match had ended by
+// then, and no sooner, since that too is news.
+func (m *matchReader) next(ctx context.Context, latest time.Time) (*demo.Frame, error) {
+	err := m.refresh(ctx)
+	for err == nil && !m.held {
+		if m.done {
+			err = m.advance(latest)
+		} else {
+			err = m.read(ctx, latest)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if m.frame.Wall.After(latest) {
+		return nil, errNotYet
+	}
+	m.held = false
+	return &m.frame, nil
+}
+
+// refresh keeps the match fresh, and ends the reading of one that is discarded or deleted.
+func (m *matchReader) refresh(ctx context.Context) error {
+	if now := time.Now(); !now.Before(m.lookAgain) {
+		m.lookAgain = now.Add(catalogPause)
+		switch found, err := m.Matches.MatchByKey(ctx, m.key); {
+		case err == nil:
+			m.match = found
+		case errors.Is(err, catalog.ErrNotFound):
+			return io.EOF
+		case !errors.Is(err, catalog.ErrUnavailable):
+			return err
+		}
+	}
+	switch {
+	case m.match == nil:
+		return errNotYet
+	case m.match.State == match.StateCancelled:
+		return io.EOF
+	}
+	return nil
+}
+
+// advance goes on to the next recording.
+func (m *matchReader) advance(latest time.Time) error {
+	if r := m.successor(); r != nil {
+		m.close()
+		m.recording, m.played = *r, append(m.played, r.Number)
+		m.place, m.done, m.readAgain = place{wall: m.joined.Add(-m.warmUp)}, false, time.Time{}
+		return nil
+	}
+	if m.match.Phase() >= match.PhaseSealed && m.match.AsOf(latest).Ended() {
+		return io.EOF
+	}
+	return errNotYet
+}
+
+// successor is at first the recording that ran at the time joined. One
+// that a backfill puts before the present one is never played.
+func (m *matchReader) successor() *match.Recording {
+	all := m.match.Recordings
+	for i, r := range all {
+		passed := m.played == nil && i+1 < len(all) && !all[i+1].StartTime.After(m.joined)
+		if !passed && !slices.Contains(m.played, r.Number) && !r.StartTime.Before(m.recording.StartTime) {
+			return &all[i]
+		}
+	}
+	return nil
+}
+
+// read holds a frame, finds the recording done, or returns an error.
+func (m *matchReader) read(ctx context.Context, latest time.Time) error {
+	if time.Now().Before(m.readAgain) {
+		return errNotYet
+	}
+	err := m.load(ctx)
+	if err == nil {
+		err = m.open.Next(&m.frame)
+	}
+	switch {
+	case err == nil:
+		m.held = true
+		m.place.pass(&m.frame)
+		return nil
+	case errors.Is(err, archive.ErrRemoved):
+		return io.EOF
+	case errors.Is(err, io.EOF):
+		m.done = true
+		return nil
+	case errors.Is(err, storage.ErrUnavailable):
+		m.close()
+		m.readAgain = time.Now().Add(storePause)
+		return errNotYet
+	case errors.Is(err, spool.ErrGone): // it has not arrived yet, or has moved to the store
+		m.close()
+	case !errors.Is(err, spool.ErrCaughtUp):
+		// The file may have gone with its match, which ends the matchReader and is no failure.
+		if m.lookAgain = (time.Time{}); errors.Is(m.refresh(ctx), io.EOF) {
+			return io.EOF
+		}
+		return err
+	}
+	if m.Spool.Mirrored() {
+		m.readAgain = time.Now().Add(storePause)
+	}
+	listed, next := m.match.Recording(m.recording.Number), m.successor()
+	if m.done = listed == nil || listed.Open && next != nil && next.StartTime.Add(overtaken).Before(latest); m.done {
+		return nil
+	}
+	return errNotYet
+}
+
+// load opens the recording at the reader's place. It prefers the stored file,
+// which unlike the spool is there to stay.
+func (m *matchReader) load(ctx context.Context) (err error) {
+	listed := m.match.Recording(m.recording.Number)
+	stored := listed != nil && listed.Stored
+	if _, spooled := m.open.(*spoolReader); m.open != nil && (!spooled || !stored) {
+		return nil
+	}
+	m.close()
+	var r recordingReader
+	if stored {
+		r, err = openStored(ctx, m.Files, m.match, listed, m.place)
+	} else {
+		r, err = openSpooled(ctx, m.Spool, spool.Key{Match: m.key, Number: m.recording.Number}, m.place)
+	}
+	if err != nil {
+		return err
+	}
+	m.open = r
+	for range m.place.frames {
+		if err := r.Next(&m.frame); err != nil {
+			m.close()
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *matchReader) close() {
+	if m.open != nil {
+		_ = m.open.Close() // it was only read
+		m.open = nil
+	}
+}

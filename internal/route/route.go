@@ -1,0 +1,62 @@
+// Package route is where the service and the web pages meet. The pages bring
+// their routes. The service checks each call against its access table, keeps it
+// within the readers' share, and lends it what the caller may see.
+package route
+
+import (
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/live"
+)
+
+// The routes of the pages. Those under /viewer/ serve only the pages, which come
+// from the same build, and are no part of the API.
+const (
+	Home    = "GET /{$}"
+	Match   = "GET /matches/{match}"
+	Servers = "GET /servers"
+	Assets  = "GET /assets/{file...}"
+
+	Live     = "GET /viewer/matches/{match}/live"
+	Overview = "GET /viewer/matches/{match}/recordings/{number}/overview"
+	Runs     = "GET /viewer/matches/{match}/recordings/{number}/runs"
+	Run      = "GET /viewer/matches/{match}/recordings/{number}/runs/{run}"
+)
+
+// The refusals that a page's route can give by itself.
+var (
+	ErrInvalid  = errors.New("invalid request")
+	ErrNotFound = errors.New("not found")
+)
+
+// Handler serves a route. Its error is sent as JSON, unless it has begun to answer.
+type Handler func(http.ResponseWriter, *http.Request) error
+
+// Plain makes a handler of one that cannot fail.
+func Plain(h http.Handler) Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		h.ServeHTTP(w, r)
+		return nil
+	}
+}
+
+// Pages is the web pages.
+type Pages interface {
+	// Routes returns a handler for each of their routes.
+	Routes(Host) map[string]Handler
+}
+
+// Host is the service. Its handlers find the match and the recording in the request's path.
+type Host interface {
+	// Report returns a handler that answers with the JSON of what read makes of all
+	// of a recording's frames. The answer is kept under the report's name.
+	Report(name string, read func(demo.Source) (any, error)) Handler
+	// Excerpt is Report for what needs only a small part of the file, and has no private text.
+	// The file never changes under its key.
+	Excerpt(read func(r *http.Request, key string, file *io.SectionReader) ([]byte, error)) Handler
+	// Join gives the caller a place in a running match's feed.
+	Join(r *http.Request, format *live.Format) (*live.Viewer, error)
+}
