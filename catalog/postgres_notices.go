@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/q3mvd/mvd/internal/retry"
 )
 
 // A notice reaches the other nodes in two ways. It is a row that each of them
@@ -33,10 +35,10 @@ func (p *postgres) listen(ctx context.Context, deliver func(string), reset func(
 	var listener sync.WaitGroup
 	defer listener.Wait()
 	listener.Go(func() {
-		for in.hear(ctx) && pause(ctx, relistenPause) {
+		for in.hear(ctx) && retry.Sleep(ctx, relistenPause) == nil {
 		}
 	})
-	for in.poll(ctx); pause(ctx, pollInterval); {
+	for in.poll(ctx); retry.Sleep(ctx, pollInterval) == nil; {
 		in.poll(ctx)
 	}
 }
@@ -126,14 +128,4 @@ func alive(ctx context.Context, conn *pgx.Conn) bool {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	return conn.Ping(ctx) == nil
-}
-
-// pause waits, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/pgtest"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
@@ -158,7 +159,8 @@ func TestLinks(t *testing.T) {
 		t.Errorf("the link gave %d %.100q", got.code, got.body)
 	}
 	for _, changed := range []string{
-		strings.Replace(r.GetPublicUrl(), "~true~", "~false~", 1), strings.Replace(r.GetDownloadUrl(), "~1~", "~2~", 1), "/v1/links/x/y", "/v1/links/~/y",
+		strings.Replace(r.GetPublicUrl(), "/links/", "/links/AAAA", 1), "/v1/links/x/y", "/v1/links/~/y",
+		"/v1/links/" + n.sealer.Seal(access.ForCookie, time.Now().Add(time.Hour), "key", "1", "false", "-") + "/y",
 	} {
 		wantReply(t, anybody.get(changed), 403, "not one that this service made")
 	}

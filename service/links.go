@@ -71,7 +71,7 @@ func (s *Service) parseLink(text string) (link, error) {
 		fields, err = s.openFirstReleaseLink(text)
 	}
 	if err != nil {
-		return link{}, refuse(errDenied, "the link does not work, as %v: get the match again for a new one", err)
+		return link{}, refuse(errDenied, "the link %v: get the match again for a new one", err)
 	}
 	number, _ := strconv.Atoi(fields[1]) // the service wrote it
 	return link{matchKey: fields[0], number: number, public: fields[2] != "false", issuer: fields[3]}, nil

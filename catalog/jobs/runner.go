@@ -9,11 +9,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/retry"
 )
 
 const (
@@ -36,13 +36,15 @@ type Runner struct {
 	// Do does a job. It returns when to run it again, or the zero time if it is
 	// done. After an error, the zero time stands for the usual backoff.
 	Do func(ctx context.Context, job catalog.Job) (again time.Time, err error)
+
+	alone bool // no other node can take a job
 }
 
 // Run claims and does jobs until ctx ends, and then gives back those that it holds.
 func (r *Runner) Run(ctx context.Context) error {
 	queued, cancel := r.Catalog.Signal(catalog.TopicJob, r.Kind)
 	defer cancel()
-	if !r.Catalog.Shared() {
+	if r.alone = !r.Catalog.Shared(); r.alone {
 		if err := r.Catalog.ResetJobs(ctx, r.Kind); err != nil {
 			r.Log.Warn("jobs will wait for their old leases to end", "kind", r.Kind, "error", err)
 		}
@@ -110,7 +112,7 @@ func (r *Runner) do(ctx context.Context, job catalog.Job) {
 		again = time.Now() // for the next node, or the next start
 	default:
 		if again.IsZero() {
-			again = time.Now().Add(r.backoff(job.Attempts))
+			again = time.Now().Add(retry.Backoff{First: minBackoff, Longest: r.MaxBackoff}.After(job.Attempts))
 		}
 		job.Attempts++
 		r.Log.Warn("a job failed, and will be retried", "kind", r.Kind, "key", job.Key, "attempts", job.Attempts, "error", err)
@@ -134,13 +136,8 @@ func (r *Runner) renew(ctx context.Context, job catalog.Job, stop context.Cancel
 		switch {
 		case err == nil && held:
 			renewed = time.Now()
-		case err == nil || r.Catalog.Shared() && time.Since(renewed) > lease:
+		case err == nil || !r.alone && time.Since(renewed) > lease:
 			stop(errLeaseLost)
 		}
 	}
-}
-
-func (r *Runner) backoff(attempts int) time.Duration {
-	wait := min(minBackoff<<min(attempts, 24), r.MaxBackoff)
-	return wait/2 + rand.N(wait/2+1)
 }

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/q3mvd/mvd/clients/go/internal/dial"
+	"github.com/q3mvd/mvd/internal/retry"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -39,7 +40,7 @@ func (c *Client) Download(ctx context.Context, request *mvdv1.DownloadRecordingR
 		if d.first == nil || !dial.Transient(err) || time.Since(d.progressed) > resumeLimit {
 			return "", err
 		}
-		if err := dial.Sleep(ctx, dial.Backoff(failures)); err != nil {
+		if err := retry.Sleep(ctx, dial.Backoff.After(failures)); err != nil {
 			return "", err
 		}
 	}

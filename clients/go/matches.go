@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/q3mvd/mvd/clients/go/internal/dial"
+	"github.com/q3mvd/mvd/internal/retry"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -69,7 +70,7 @@ func (c *Client) Watch(ctx context.Context, from *mvdv1.WatchMatchesRequest) ite
 				}
 			}
 			if begun && (dial.Transient(err) || errors.Is(err, io.EOF)) {
-				err = dial.Sleep(ctx, dial.Backoff(failures))
+				err = retry.Sleep(ctx, dial.Backoff.After(failures))
 			}
 			if err != nil {
 				yield(nil, err)
@@ -100,7 +101,7 @@ func (c *Client) WaitStored(ctx context.Context, matchID string) (*mvdv1.Match, 
 		case match.GetState() == mvdv1.MatchState_MATCH_STATE_FAILED:
 			return match, fmt.Errorf("%w: %s", ErrNotStored, match.GetLastError())
 		}
-		if err := dial.Sleep(ctx, pause); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return nil, err
 		}
 	}

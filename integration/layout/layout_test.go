@@ -20,7 +20,7 @@ const module = "github.com/q3mvd/mvd/"
 // tiers lists the folders of each tier, from the bottom. A package belongs to the
 // longest of these that it lies in. It may import its own folder and the lower tiers.
 var tiers = [][]string{
-	0: {"msg", "proto", "storage", "internal/version"},
+	0: {"msg", "proto", "storage", "internal/retry", "internal/version"},
 	1: {"demo", "internal/match", "internal/wire"},
 	2: {"catalog", "internal/spool", "clients/go"},
 	3: {"internal/archive", "internal/access"},

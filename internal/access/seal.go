@@ -14,10 +14,10 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 )
 
-// The reasons for refusing what a [Sealer] is given to open.
+// The reasons for refusing what a [Sealer] is given to open. Each follows the name of that thing.
 var (
-	ErrForged  = errors.New("it is not one that this service made")
-	ErrExpired = errors.New("it has expired")
+	ErrForged  = errors.New("is not one that this service made")
+	ErrExpired = errors.New("has expired")
 )
 
 // Purpose keeps what was sealed for one use from passing for another.

@@ -4,16 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
+
+	"github.com/q3mvd/mvd/internal/retry"
 )
 
-const (
-	// uploadLimit ends an attempt that the store does not answer.
-	uploadLimit = 30 * time.Second
-	retryPause  = 500 * time.Millisecond
-)
+// uploadLimit ends an attempt that the store does not answer.
+const uploadLimit = 30 * time.Second
+
+// uploadBackoff does not grow, since a session waits only a few seconds for the store.
+var uploadBackoff = retry.Backoff{First: 750 * time.Millisecond, Longest: 750 * time.Millisecond}
 
 // segment is a complete segment on the disk.
 type segment struct {
@@ -59,12 +60,8 @@ func (u *uploader) run(next segment, idle chan struct{}) {
 		err := u.spool.upload(attempt, u.key, next.number)
 		cancel()
 		next, more = u.note(err)
-		if err != nil && more {
-			select {
-			case <-u.ctx.Done():
-				return
-			case <-time.After(retryPause/2 + rand.N(retryPause)):
-			}
+		if err != nil && more && retry.Sleep(u.ctx, uploadBackoff.After(0)) != nil {
+			return
 		}
 	}
 }

@@ -37,14 +37,12 @@ func (b *Batch) Decode(data []byte) (*mvdv1.StreamFramesRequest, error) {
 	return request, proto.Unmarshal(data, request)
 }
 
-// The field numbers below are those of stream.proto.
-
 func (b *Batch) decodeFrames(data []byte) bool {
 	r := &b.request
 	r.Entries, r.ClockUs, r.Backlog = r.Entries[:0], 0, 0
 	for in := (fields{data: data}); len(in.data) > 0; {
 		switch in.next() {
-		case bytesField(2):
+		case TagEntries:
 			if len(r.Entries) == len(b.entries) {
 				b.entries = append(b.entries, new(frameEntry))
 			}
@@ -53,9 +51,9 @@ func (b *Batch) decodeFrames(data []byte) bool {
 				return false
 			}
 			r.Entries = append(r.Entries, &e.entry)
-		case numberField(3):
+		case tagClock:
 			r.ClockUs = int64(in.number)
-		case numberField(4):
+		case tagBacklog:
 			r.Backlog = in.number
 		default:
 			return false
@@ -69,13 +67,13 @@ func (e *frameEntry) decode(data []byte) bool {
 	entry.Sequence, entry.CapturedUs, entry.LostFrames, entry.Body = 0, 0, 0, nil
 	for in := (fields{data: data}); len(in.data) > 0; {
 		switch in.next() {
-		case numberField(1):
+		case TagSequence:
 			entry.Sequence = in.number
-		case numberField(2):
+		case TagCaptured:
 			entry.CapturedUs = int64(in.number)
-		case numberField(3):
+		case TagLost:
 			entry.LostFrames = uint32(in.number)
-		case bytesField(4):
+		case tagFrame:
 			if entry.Body != nil || !decodeFrame(&e.frame, in.bytes) {
 				return false
 			}
@@ -92,18 +90,18 @@ func decodeFrame(f *mvdv1.Frame, data []byte) bool {
 	for in := (fields{data: data}); len(in.data) > 0; {
 		var text proto.Message
 		switch in.next() {
-		case numberField(1):
+		case tagServerTime:
 			f.ServerTime = int32(in.number)
-		case numberField(2):
+		case tagForm:
 			f.Form = mvdv1.FrameForm(in.number)
-		case bytesField(3):
+		case tagEntities:
 			f.Entities = in.bytes
-		case bytesField(4):
+		case tagPlayers:
 			f.Players = in.bytes
-		case bytesField(5):
+		case tagConfigstrings:
 			c := new(mvdv1.Configstring)
 			text, f.Configstrings = c, append(f.Configstrings, c)
-		case bytesField(6):
+		case tagCommands:
 			c := new(mvdv1.Command)
 			text, f.Commands = c, append(f.Commands, c)
 		default:
@@ -123,9 +121,6 @@ type fields struct {
 	number uint64
 	bytes  []byte
 }
-
-func numberField(n protowire.Number) uint64 { return protowire.EncodeTag(n, protowire.VarintType) }
-func bytesField(n protowire.Number) uint64  { return protowire.EncodeTag(n, protowire.BytesType) }
 
 // next returns the tag of the next field, or 0 if that is not a sound number or run of bytes.
 func (f *fields) next() uint64 {

@@ -20,6 +20,7 @@ import (
 	"github.com/q3mvd/mvd/clients/go/internal/uplink"
 	"github.com/q3mvd/mvd/clients/go/playback"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/retry"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -238,7 +239,7 @@ func (f *fleet) probe(ctx context.Context) (slowest time.Duration) {
 	for asked := time.Now(); ; {
 		_, err := f.client.ListMatches(ctx, &mvdv1.ListMatchesRequest{PageSize: 10})
 		slowest = max(slowest, time.Since(asked))
-		if dial.Sleep(ctx, progressInterval) != nil {
+		if retry.Sleep(ctx, progressInterval) != nil {
 			return slowest
 		}
 		if err == nil {

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
-	"github.com/q3mvd/mvd/clients/go/internal/dial"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/retry"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -133,7 +133,7 @@ func (p *pacer) wait(ctx context.Context, elapsed time.Duration) error {
 		step = time.Second / time.Duration(p.fps)
 	}
 	p.elapsed, p.due = elapsed, p.due.Add(time.Duration(float64(step)/p.speed))
-	return dial.Sleep(ctx, time.Until(p.due))
+	return retry.Sleep(ctx, time.Until(p.due))
 }
 
 // linkWatch gives up where a game server would try on: a person is waiting.

@@ -7,12 +7,9 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 func applyFile(flags *pflag.FlagSet, path string, given map[string]bool) error {
@@ -49,23 +46,13 @@ func applyFile(flags *pflag.FlagSet, path string, given map[string]bool) error {
 
 // parse returns a file's keys and values, in turn.
 func parse(content []byte) ([]*yaml.Node, error) {
-	// Windows programs write UTF-8 with a byte order mark, or UTF-16.
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return nil, err
-	}
-	for i, line := range bytes.Split(content, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8: save the file in that encoding", i+1)
-		}
-	}
 	var pairs []*yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return pairs, nil
 		} else if err != nil {
-			return nil, explain(err, string(content))
+			return nil, err
 		}
 		for _, top := range document.Content {
 			if top.Kind != yaml.MappingNode && !isNull(top) {
@@ -74,20 +61,6 @@ func parse(content []byte) ([]*yaml.Node, error) {
 			pairs = append(pairs, top.Content...)
 		}
 	}
-}
-
-// explain adds the likely cause of a syntax error, where that is something that
-// cannot be seen or that came along when the text was pasted.
-func explain(err error, content string) error {
-	for i, line := range strings.Split(content, "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		for _, cause := range [][2]string{{"\u00a0", "a no-break space"}, {"\t", "a tab"}, {"```", "a Markdown fence"}} {
-			if strings.Contains(line, cause[0]) {
-				return fmt.Errorf("%w (line %d has %s)", err, i+1, cause[1])
-			}
-		}
-	}
-	return err
 }
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }

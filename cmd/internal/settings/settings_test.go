@@ -90,10 +90,10 @@ func TestErrorsNameTheSetting(t *testing.T) {
 		"data:":                             "data: it has no value",
 		"data: [a, b]":                      "data: expected a single value",
 		"rate: 1\n---\nrate: 2":             "mvd.yaml:3: rate: it is already set on line 1",
-		"data: a\nrate:\u00a01\npublic: no": "line 2 has a no-break space",
-		"```yaml\nrate: 1\n```":             "line 1 has a Markdown fence",
+		"data: a\nrate:\u00a01\npublic: no": "mvd.yaml: yaml: line 2",
+		"```yaml\nrate: 1\n```":             "mvd.yaml: yaml: found character that cannot start any token",
 		"rate=1":                            `line 1: expected "key: value"`,
-		"rate: 1\ndata: caf\xe9":            "line 2 is not UTF-8",
+		"rate: 1\ndata: caf\xe9":            "UTF-8",
 		"x: 1\npublic: 3":                   "mvd.yaml:2: public:",
 	} {
 		if _, err := load(t, file, nil); err == nil || !strings.Contains(err.Error(), want) {

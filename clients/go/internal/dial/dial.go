@@ -103,7 +103,7 @@ func (t *Target) Shared() (*grpc.ClientConn, error) {
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64 << 20)),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 5 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: firstPause, Multiplier: 2, Jitter: 0.2, MaxDelay: longestPause},
+			Backoff:           backoff.Config{BaseDelay: Backoff.First, Multiplier: 2, Jitter: 0.2, MaxDelay: Backoff.Longest},
 			MinConnectTimeout: 5 * time.Second,
 		}),
 	}, t.options...)

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/q3mvd/mvd/clients/go/internal/dial"
+	"github.com/q3mvd/mvd/internal/match"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -107,8 +107,8 @@ type Log struct {
 
 // New returns an empty log with a new run id.
 func New(config Config) (*Log, error) {
-	if n := utf8.RuneCountInString(config.ServerID); n < 1 || n > 128 || !utf8.ValidString(config.ServerID) {
-		return nil, fmt.Errorf("the server id %q is not 1 to 128 characters of text", config.ServerID)
+	if err := match.CheckID("server id", config.ServerID); err != nil {
+		return nil, err
 	}
 	if config.BufferSize <= 0 {
 		config.BufferSize = DefaultBufferSize

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/q3mvd/mvd/internal/wire"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -18,18 +19,8 @@ const (
 	messageSize = 24 << 10
 )
 
-// Field numbers in stream.proto.
-const (
-	requestEntries protowire.Number = 2
-
-	entrySequence  protowire.Number = 1
-	entryCaptured  protowire.Number = 2
-	entryLost      protowire.Number = 3
-	entryHeartbeat protowire.Number = 9
-)
-
 var (
-	heartbeat = Body(protowire.AppendBytes(protowire.AppendTag(nil, entryHeartbeat, protowire.BytesType), nil))
+	heartbeat = Body(protowire.AppendBytes(protowire.AppendVarint(nil, wire.TagHeartbeat), nil))
 	buffers   = sync.Pool{New: func() any { return new([]byte) }}
 )
 
@@ -121,17 +112,17 @@ func (l *Log) nextMessage(buffer *[]byte, heartbeatDue bool) (request *mvdv1.Str
 // appendEntry appends one element of a request's entries.
 func appendEntry(dst []byte, sequence uint64, e entry) []byte {
 	head := make([]byte, 0, 32)
-	head = appendVarint(head, entrySequence, sequence)
-	head = appendVarint(head, entryCaptured, uint64(e.captured))
-	head = appendVarint(head, entryLost, uint64(e.lost))
-	dst = protowire.AppendTag(dst, requestEntries, protowire.BytesType)
+	head = appendVarint(head, wire.TagSequence, sequence)
+	head = appendVarint(head, wire.TagCaptured, uint64(e.captured))
+	head = appendVarint(head, wire.TagLost, uint64(e.lost))
+	dst = protowire.AppendVarint(dst, wire.TagEntries)
 	dst = protowire.AppendVarint(dst, uint64(len(head)+len(e.body)))
 	return append(append(dst, head...), e.body...)
 }
 
-func appendVarint(dst []byte, field protowire.Number, v uint64) []byte {
+func appendVarint(dst []byte, tag, v uint64) []byte {
 	if v == 0 {
 		return dst
 	}
-	return protowire.AppendVarint(protowire.AppendTag(dst, field, protowire.VarintType), v)
+	return protowire.AppendVarint(protowire.AppendVarint(dst, tag), v)
 }

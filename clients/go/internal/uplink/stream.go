@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/q3mvd/mvd/clients/go/internal/dial"
+	"github.com/q3mvd/mvd/internal/retry"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -46,9 +47,9 @@ func (l *Log) deliver(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 
-		pause := dial.Backoff(0)
+		pause := dial.Backoff.After(0)
 		if len(nodes) == 0 {
-			pause = dial.Backoff(rounds)
+			pause = dial.Backoff.After(rounds)
 			rounds++
 		}
 		switch status.Code(err) {
@@ -61,7 +62,7 @@ func (l *Log) deliver(ctx context.Context) error {
 		if l.config.OnError != nil {
 			l.config.OnError(err)
 		}
-		if err := dial.Sleep(ctx, pause); err != nil {
+		if err := retry.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
