@@ -106,3 +106,17 @@ func TestADiscardDropsOnlyWhatWasPlayedUntilThen(t *testing.T) {
 		r.expectStored(span(11, 20))
 	})
 }
+
+func TestPreRollThatReachesPastAnotherMatchsBeginningHasNoGap(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		g.play(40)
+		g.start(automatic, "")
+		g.play(40)
+		r.order("final", 10*time.Second)
+		g.play(20)
+		r.stopMatch("final")
+		g.quit()
+		r.expectWhole(r.expect("final", catalog.StateStored, catalog.EndStopped), [2]int{41, 100})
+	})
+}

@@ -49,13 +49,10 @@ func (g *game) end() {
 	g.players, g.humans, g.slots = nil, 0, 0
 }
 
-// startAfresh makes the next packet a keyframe, with none before it.
+// startAfresh makes the next packet a keyframe. It empties the ring, because in a
+// file a run that is cut short would mean that frames are missing.
 func (g *game) startAfresh() {
 	g.ring.clear()
-	g.forceKeyframe()
-}
-
-func (g *game) forceKeyframe() {
 	if g.run = 0; g.encoder != nil {
 		g.encoder.Resume(0)
 	}

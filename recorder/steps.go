@@ -86,7 +86,7 @@ func (s *session) open(step cut.Step, e cut.Entry) error {
 	if err := s.createRecording(step.Claim, before, e.At); err != nil {
 		return err
 	}
-	s.game.forceKeyframe()
+	s.game.startAfresh()
 	step.After.In = s.cutter.In
 	if err := s.encode(&step); err != nil {
 		return err
