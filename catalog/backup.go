@@ -40,7 +40,7 @@ func Backup(ctx context.Context, from, to string) error {
 	})
 }
 
-// IsBackup reports whether a file is a backup that has not been put into service.
+// IsBackup reports whether a file is a backup that has not been brought up to date.
 func IsBackup(ctx context.Context, path string) (is bool) {
 	err := withFile(path, func(q Queries) error {
 		taken, err := q.BackupTime(ctx)
@@ -60,7 +60,7 @@ func withFile(path string, fn func(Queries) error) error {
 }
 
 // BackupTime returns when the backup that this catalog comes from was taken. It
-// returns zero for any other catalog, and after [Catalog.Resume].
+// returns zero for any other catalog, and after [Catalog.MarkCurrent].
 func (q Queries) BackupTime(ctx context.Context) (time.Time, error) {
 	text, err := q.setting(ctx, settingBackup)
 	if text == "" {
@@ -73,9 +73,12 @@ func (q Queries) BackupTime(ctx context.Context) (time.Time, error) {
 // watch's cursor from after the backup is refused, and never taken for another event's.
 func (c *Catalog) Resume(ctx context.Context) error {
 	return c.Update(ctx, "", func(tx *Tx) error {
-		if _, err := tx.exec(ctx, `UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'events'`, Now().UnixMilli()); err != nil {
-			return err
-		}
-		return tx.putSetting(ctx, settingBackup, "")
+		_, err := tx.exec(ctx, `UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'events'`, Now().UnixMilli())
+		return err
 	})
+}
+
+// MarkCurrent says that a backup has been brought up to date from the store.
+func (c *Catalog) MarkCurrent(ctx context.Context) error {
+	return c.Update(ctx, "", func(tx *Tx) error { return tx.putSetting(ctx, settingBackup, "") })
 }

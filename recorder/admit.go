@@ -48,6 +48,9 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 	if err := r.awaitRecovery(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.confirm(ctx, l.hello.GetServerId()); err != nil {
+		return nil, err
+	}
 	if err := r.health.disk(); err != nil {
 		return nil, err
 	}

@@ -101,11 +101,12 @@ type Recorder struct {
 	load    *load
 	epoch   time.Time // from which sync slots count
 
-	recovered chan struct{} // closed once the catalog knows all that the spool has
-	sessions  sessions
-	gate      sync.RWMutex // keeps streams from beginning while stopping is closed
-	stopping  chan struct{}
-	streams   sync.WaitGroup
+	recovered   chan struct{} // closed once the catalog knows all that the spool has
+	unconfirmed sync.Map      // by key, the matches that a restored catalog has yet to ask the store about
+	sessions    sessions
+	gate        sync.RWMutex // keeps streams from beginning while stopping is closed
+	stopping    chan struct{}
+	streams     sync.WaitGroup
 }
 
 // New returns a recorder, which does its background work in [Recorder.Run].

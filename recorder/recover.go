@@ -129,7 +129,7 @@ func (r *Recorder) recoverOnce(ctx context.Context) error {
 	if err := r.restoreNoted(ctx); err != nil {
 		return err
 	}
-	serverIDs, err := r.catchUp(ctx)
+	serverIDs, err := r.catchUp(ctx, keys)
 	if err != nil {
 		return err
 	}
@@ -240,17 +240,17 @@ func (r *Recorder) restoreMatch(ctx context.Context, m *match.Match) error {
 
 // catchUp asks the store about each unfinished match, and returns their servers.
 // A store that is away is asked again before a manifest is written.
-func (r *Recorder) catchUp(ctx context.Context) (serverIDs []string, err error) {
+func (r *Recorder) catchUp(ctx context.Context, spooled []spool.Key) (serverIDs []string, err error) {
 	matches, err := r.catalog.Unfinished(ctx)
 	if err != nil {
 		return nil, err
 	}
-	asking, ctx := errgroup.WithContext(ctx)
+	asking, askingCtx := errgroup.WithContext(ctx)
 	asking.SetLimit(recoveryWorkers)
 	for _, m := range matches {
 		serverIDs = append(serverIDs, m.ServerID)
 		asking.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, recoveryPatience)
+			ctx, cancel := context.WithTimeout(askingCtx, recoveryPatience)
 			defer cancel()
 			if _, err := r.archive.CatchUp(ctx, m); !errors.Is(err, catalog.ErrNotFound) {
 				return err
@@ -262,8 +262,40 @@ func (r *Recorder) catchUp(ctx context.Context) (serverIDs []string, err error) 
 		return nil, err
 	} else if err != nil {
 		r.logger.Warn("cannot compare the unfinished matches with the store yet", "error", err)
+		return serverIDs, r.noteUnconfirmed(ctx, matches, spooled)
 	}
 	return serverIDs, nil
+}
+
+// noteUnconfirmed notes the matches of a restored backup that have no recording
+// in the spool. Only the store knows whether they have ended, and which numbers they have used.
+func (r *Recorder) noteUnconfirmed(ctx context.Context, unfinished []*match.Match, spooled []spool.Key) error {
+	if taken, err := r.catalog.BackupTime(ctx); taken.IsZero() {
+		return err
+	}
+	for _, m := range unfinished {
+		if m.TakesRecordings() && !slices.ContainsFunc(spooled, func(key spool.Key) bool { return key.Match == m.Key }) {
+			r.unconfirmed.Store(m.Key, m)
+			r.logger.Warn("the backup has a match as running, so its server waits until the store answers", "match", m.ID, "server", m.ServerID)
+		}
+	}
+	return nil
+}
+
+// confirm asks the store about a server's unconfirmed matches, before a stream can add to them.
+func (r *Recorder) confirm(ctx context.Context, serverID string) error {
+	for key, value := range r.unconfirmed.Range {
+		if m := value.(*match.Match); m.ServerID == serverID {
+			ctx, cancel := context.WithTimeout(ctx, recoveryPatience)
+			_, err := r.archive.CatchUp(ctx, m)
+			cancel()
+			if err != nil && !errors.Is(err, catalog.ErrNotFound) {
+				return fmt.Errorf("%w: its catalog was restored, and the store has yet to say whether match %q has ended: %w", ErrUnavailable, m.ID, err)
+			}
+			r.unconfirmed.Delete(key)
+		}
+	}
+	return nil
 }
 
 // adopt lists a recording in its match, and puts its log back where it was.

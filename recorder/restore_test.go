@@ -241,3 +241,82 @@ func TestAServersOwnStartsOutliveTheWholeDataFolder(t *testing.T) {
 		r.expectStored(span(41, 80))
 	})
 }
+
+func TestARebuildBesideTheServiceAddsNoPlayToFinishedMatches(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		g.play(20)
+		r.backUp()
+		r.order("final", time.Second)
+		g.play(20)
+		r.stopMatch("final")
+		g.play(40)
+		r.restore()
+		r.start()
+		g.resume()
+		g.start(automatic, "auto")
+		g.play(20)
+		must((&archive.Archive{Catalog: r.catalog, Store: r.store, Log: r.logger()}).Rebuild(r.t.Context()))(r.t)
+		g.play(20)
+		g.quit()
+		r.expectWhole(r.expect("auto", catalog.StateStored, catalog.EndServerQuit), [2]int{81, 120})
+		r.expectStored(append(span(1, 40), span(81, 120)...))
+	})
+}
+
+func TestRunningMatchesMoveToACluster(t *testing.T) {
+	for name, frames := range map[string]int{"with a recording": 40, "before the first frame": 0} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, nil, func(r *rig) {
+				g := r.playing()
+				r.order("final", 0)
+				g.play(frames)
+				r.restore()
+				r.mirror = r.store
+				r.start()
+				g.resume()
+				g.play(20)
+				r.stopMatch("final")
+				g.quit()
+				r.expectWhole(r.expect("final", catalog.StateStored, catalog.EndStopped), [2]int{1, frames + 20})
+				if left := must(filepath.Glob(r.path("spool/final*")))(r.t); len(left) > 0 {
+					r.t.Errorf("the spool still has %v", left)
+				}
+			})
+		})
+	}
+}
+
+func TestAFinishedMatchDoesNotRunAgainWhileTheStoreIsAway(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		r.order("bo3", 0)
+		g.play(20)
+		r.backUp()
+		g.loadMap("two")
+		g.play(20)
+		r.stopMatch("bo3")
+		g.play(40)
+
+		r.restore()
+		r.store.unreadable.Store(true)
+		r.store.down.Store(true)
+		r.start()
+		g.resume()
+		g.play(20)
+		g.start(console, "cup")
+		g.play(20)
+		other := r.newGame()
+		other.server = "s2"
+		other.connect()
+		other.quit() // a server with no such match does not wait
+
+		r.store.unreadable.Store(false)
+		r.store.down.Store(false)
+		g.resume()
+		g.quit()
+		r.expectWhole(r.expect("bo3", catalog.StateStored, catalog.EndStopped), [2]int{1, 20}, [2]int{21, 40})
+		r.expectWhole(r.expect("cup", catalog.StateStored, catalog.EndServerQuit), [2]int{101, 120})
+		r.expectReport("mvd_gaps_total", 0, `waits until the store answers" match=bo3`)
+	})
+}

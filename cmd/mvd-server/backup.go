@@ -48,10 +48,11 @@ func (o *options) checkBackup(ctx context.Context, file string) error {
 	if o.database != "" {
 		return errNotSQLite
 	}
-	if _, err := os.Stat(o.catalogName()); err != nil {
+	own, err := os.Stat(o.catalogName())
+	if err != nil {
 		return fmt.Errorf("there is no catalog: are --data and --config those of the service? %w", err)
 	}
-	if info, err := os.Stat(file); err == nil && (info.IsDir() || info.Size() > 0 && !catalog.IsBackup(ctx, file)) {
+	if info, err := os.Stat(file); err == nil && (info.IsDir() || os.SameFile(info, own) || info.Size() > 0 && !catalog.IsBackup(ctx, file)) {
 		return fmt.Errorf("%s exists, and is not a backup: name another file", file)
 	}
 	return nil
@@ -136,12 +137,16 @@ func resumeBackup(ctx context.Context, a *archive.Archive, log *slog.Logger) err
 		return err
 	}
 	log.Warn("the catalog was restored from a backup: "+archive.RevokedTokens, "taken", taken)
+	if err := a.Catalog.Resume(ctx); err != nil {
+		return err
+	}
 	result, err := a.Rebuild(ctx)
 	for _, problem := range result.Problems {
 		log.Warn("the store and the restored catalog differ", "problem", problem)
 	}
 	if err != nil {
 		log.Warn(`cannot add what the store has gained since: run "mvd-server rebuild" once it answers`, "error", err)
+		return nil // the next start tries again
 	}
-	return a.Catalog.Resume(ctx)
+	return a.Catalog.MarkCurrent(ctx)
 }

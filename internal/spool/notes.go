@@ -37,27 +37,44 @@ func (s *Spool) PutNote(ctx context.Context, matchKey string, note []byte) error
 	return nil
 }
 
-// NoteKeys lists the keys of the matches that have a note.
+// NoteKeys lists the keys of the matches that have a note. It first moves to the
+// mirror the notes from when this node was a single one.
 func (s *Spool) NoteKeys(ctx context.Context) (keys []string, err error) {
-	add := func(name string) {
-		if key, ok := strings.CutSuffix(name, noteSuffix); ok {
+	entries, err := os.ReadDir(s.disk.root)
+	for _, entry := range entries {
+		if key, ok := strings.CutSuffix(entry.Name(), noteSuffix); ok {
 			keys = append(keys, key)
 		}
 	}
-	if s.mirror == nil {
-		entries, err := os.ReadDir(s.disk.root)
-		for _, entry := range entries {
-			add(entry.Name())
-		}
+	if s.mirror == nil || err != nil {
 		return keys, err
 	}
+	for _, key := range keys {
+		if err := s.uploadNote(ctx, key); err != nil {
+			return nil, err
+		}
+	}
+	keys = nil
 	for object, err := range s.mirror.store.List(ctx, notePrefix) {
 		if err != nil {
 			return nil, err
 		}
-		add(strings.TrimPrefix(object.Key, notePrefix))
+		if key, ok := strings.CutSuffix(strings.TrimPrefix(object.Key, notePrefix), noteSuffix); ok {
+			keys = append(keys, key)
+		}
 	}
 	return keys, nil
+}
+
+func (s *Spool) uploadNote(ctx context.Context, matchKey string) error {
+	note, err := os.ReadFile(s.notePath(matchKey))
+	if err != nil {
+		return err
+	}
+	if err := s.PutNote(ctx, matchKey, note); err != nil {
+		return err
+	}
+	return os.Remove(s.notePath(matchKey))
 }
 
 // Note returns a match's note, or nil if it has none.

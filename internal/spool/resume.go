@@ -26,10 +26,7 @@ func (s *Spool) Resume(ctx context.Context, key Key) (*Writer, error) {
 }
 
 func (s *Spool) resume(ctx context.Context, key Key) (*Writer, error) {
-	if err := s.cutTail(ctx, key); err != nil {
-		return nil, err
-	}
-	if err := s.uploadLeftovers(ctx, key); err != nil {
+	if err := s.keepLeftovers(ctx, key); err != nil {
 		return nil, err
 	}
 	numbers, err := s.truth.numbers(ctx, key)
@@ -56,6 +53,14 @@ func (s *Spool) resume(ctx context.Context, key Key) (*Writer, error) {
 	w := s.newWriter(key, next, last.at)
 	w.ended = ended
 	return w, nil
+}
+
+// keepLeftovers makes durable what an earlier writer left on the disk.
+func (s *Spool) keepLeftovers(ctx context.Context, key Key) error {
+	if err := s.cutTail(ctx, key); err != nil {
+		return err
+	}
+	return s.uploadLeftovers(ctx, key)
 }
 
 // cutTail leaves the disk's last segment ending in a good block, and synced: a
@@ -125,7 +130,14 @@ type Summary struct {
 }
 
 // Summarize describes a recording without taking it over, or returns [ErrGone].
+// It first gives the mirror what only the disk has: for a single node that has
+// just moved to a cluster, that is the whole recording.
 func (s *Spool) Summarize(ctx context.Context, key Key) (summary Summary, err error) {
+	if s.mirror != nil {
+		if err := s.keepLeftovers(ctx, key); err != nil {
+			return summary, err
+		}
+	}
 	packets, err := s.Read(ctx, key)
 	if err != nil {
 		return summary, err

@@ -87,6 +87,8 @@ func (c *Cutter) dueOrder(e Entry) *match.Match {
 		from := order.ClaimStart()
 		switch automatic := current == nil || current.Origin == match.OriginAutomatic; {
 		case !isOrder(order) || !c.endOf(order).At.After(c.Horizon):
+		case order.Phase() == match.PhaseFinal && c.At.After(c.endOf(order).At):
+			// A rebuild has added a match that the log has long passed.
 		case e.At.Before(from):
 			// StartMatch waits for the pre-roll, and a paused game sends no frame after the start.
 			if e.Kind == Poll && automatic && !order.Ended() && !e.Buffered.Before(from.Add(-order.Progress.PreRoll)) {
