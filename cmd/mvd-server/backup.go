@@ -17,6 +17,9 @@ import (
 	"github.com/q3mvd/mvd/internal/spool"
 )
 
+// storePatience is how long the start of a restored catalog waits for the store's first answer.
+const storePatience = 5 * time.Second
+
 var errNotSQLite = errors.New("this is for an SQLite catalog: with --database, use pg_dump and pg_restore, and then run rebuild")
 
 func backupCommand(o *options) *cobra.Command {
@@ -140,7 +143,13 @@ func resumeBackup(ctx context.Context, a *archive.Archive, log *slog.Logger) err
 	if err := a.Catalog.Resume(ctx); err != nil {
 		return err
 	}
-	result, err := a.Rebuild(ctx)
+	// A rebuild takes as long as it needs, so first see that the store answers at all.
+	asking, cancel := context.WithTimeout(ctx, storePatience)
+	defer cancel()
+	var result archive.Rebuilt
+	if _, err = archive.HasMatches(asking, a.Store); err == nil {
+		result, err = a.Rebuild(ctx)
+	}
 	for _, problem := range result.Problems {
 		log.Warn("the store and the restored catalog differ", "problem", problem)
 	}
