@@ -79,6 +79,30 @@ func TestStartThatWaitsForRoomIsKeptAndReportedOnce(t *testing.T) {
 	}
 }
 
+func TestStartThatWaitsForRoomIsRecordedFromItsBeginning(t *testing.T) {
+	t.Parallel()
+	s := startService(t, "--max-matches", "1")
+	_, err := s.api.StartMatch(t.Context(), &mvdv1.StartMatchRequest{ServerId: "elsewhere", MatchId: "rival"})
+	must(t, err)
+	g := game.Start(t, game.Options{Addr: s.GRPC})
+	g.Command("sv_mvdrecord final")
+	g.AwaitLine("mvd: waiting for room")
+	g.RunFrames(5)
+	// The whole match is played while there is no room.
+	g.AddBots(2)
+	g.RunFrames(20)
+	g.Command("sv_mvdstop")
+
+	_, err = s.api.StopMatch(t.Context(), &mvdv1.StopMatchRequest{MatchId: "rival"})
+	must(t, err)
+	r := s.recording("final")
+	r.wantEveryFrame(t)
+	r.wantPlayers(t, game.Bots[:2])
+	if r.Players[0].Joined == 0 {
+		t.Errorf("it begins after the first bot joined: %+v", r.Players)
+	}
+}
+
 // After its refusal the service answers and takes nothing, so a flush that waited for it would never end.
 func TestEndOfAMapDoesNotWaitForRoom(t *testing.T) {
 	t.Parallel()
