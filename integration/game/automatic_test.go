@@ -45,4 +45,3 @@ func TestAutomaticRecordingGoesOnBetweenABotsMatches(t *testing.T) {
 	g.Command("sv_mvdstop")
 	s.wantUnbroken(s.matchIDs()...)
 }
-
