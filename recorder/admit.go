@@ -51,7 +51,7 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 	if err := r.confirm(ctx, l.hello.GetServerId()); err != nil {
 		return nil, err
 	}
-	if err := r.health.disk(); err != nil {
+	if err := r.disk.Check(); err != nil {
 		return nil, err
 	}
 	if err := r.checkRoomForStream(ctx, l.hello); err != nil {
@@ -83,7 +83,7 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 // checkRoomForStream refuses a newcomer while the node is behind, since a stream
 // costs nearly as much as a match. Any stream that a match may depend on gets in.
 func (r *Recorder) checkRoomForStream(ctx context.Context, hello *mvdv1.Hello) error {
-	behind := r.load.overloaded()
+	behind := r.load.Overloaded()
 	if behind == nil || hello.GetFirstSequence() > 1 || hello.GetBackfill() || len(hello.GetPendingRunIds()) > 0 {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (s *session) attach(l *link) error {
 	if err := s.readClaims(context.Background()); err != nil {
 		return err
 	}
-	if err := s.game.resume(l.hello.GetBase()); err != nil {
+	if err := s.game.Resume(l.hello.GetBase()); err != nil {
 		s.status.setBroken(true)
 		return fmt.Errorf("base: %w", err)
 	}
@@ -170,9 +170,9 @@ func (s *session) skipTo(sequence uint64) {
 	// In a cluster, a client gives up what a lost node had received. On one node it
 	// gives up only what is durable, so there it is the spool that has lost them.
 	cause := demo.GapDamaged
-	if s.recorder.catalog.Shared() {
+	if s.recorder.spool.Mirrored() {
 		cause = demo.GapDropped
 	}
 	s.lost += uint64(s.cutter.Skip(sequence, cause))
-	s.game.startAfresh()
+	s.game.StartAfresh()
 }

@@ -56,13 +56,13 @@ func (s *session) replay(e *mvdv1.Entry) error {
 			s.cutter.Recall(e.GetSequence(), automatic)
 		}
 	}
-	return s.game.replay(e)
+	return s.game.Replay(e)
 }
 
 // describe tells the cutter how things stand at a capture time.
 func (s *session) describe(kind cut.Kind, at time.Time) cut.Entry {
 	g := &s.game
-	e := cut.Entry{Kind: kind, At: at, Map: g.sequence, Players: len(g.players), Humans: g.humans, Buffered: g.ring.newestTime()}
+	e := cut.Entry{Kind: kind, At: at, Map: g.Sequence, Players: len(g.Players), Humans: g.Humans, Buffered: g.PreRoll.Newest()}
 	if s.link.untimed {
 		e.Reconnected = s.link.began
 	}
@@ -85,10 +85,10 @@ func (s *session) handle(e *mvdv1.Entry) error {
 
 	switch body := e.GetBody().(type) {
 	case *mvdv1.Entry_Frame:
-		if s.writer != nil && s.cutter.Gap == nil && !s.cutter.Closed && e.GetLostFrames() == 0 && s.game.sequence != 0 && !s.game.hasFrame {
+		if s.writer != nil && s.cutter.Gap == nil && !s.cutter.Closed && e.GetLostFrames() == 0 && s.game.Sequence != 0 && !s.game.HasFrame {
 			return fmt.Errorf("%w: the stream resumes in a recording, and its base has no frame", wire.ErrInvalid)
 		}
-		if err := s.game.apply(body.Frame); err != nil {
+		if err := s.game.Apply(body.Frame); err != nil {
 			return err
 		}
 		return follow(cut.Frame, match.Start{})
@@ -99,21 +99,21 @@ func (s *session) handle(e *mvdv1.Entry) error {
 			return err
 		}
 		kind := cut.NewSettings
-		if s.game.sequence != 0 && !body.GameState.GetSameMap() {
+		if s.game.Sequence != 0 && !body.GameState.GetSameMap() {
 			kind = cut.MapEnd
 		}
 		if err := follow(kind, match.Start{}); err != nil {
 			return err
 		}
-		s.game.begin(header, e.GetSequence())
-		s.game.startAfresh()
+		s.game.Begin(header, e.GetSequence())
+		s.game.StartAfresh()
 
 	case *mvdv1.Entry_MapEnd:
 		if err := follow(cut.MapEnd, match.Start{}); err != nil {
 			return err
 		}
-		s.game.end()
-		s.game.startAfresh()
+		s.game.End()
+		s.game.StartAfresh()
 		s.link.nudge() // the game waits for this acknowledgement
 
 	case *mvdv1.Entry_Start:

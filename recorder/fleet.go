@@ -8,6 +8,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/retry"
 )
 
 const (
@@ -16,6 +17,25 @@ const (
 	// reportLife is how long they believe it.
 	reportLife = 3 * reportInterval
 )
+
+// peers is how a node and the others tell each other which logs they hold.
+type peers interface {
+	PutReport(context.Context, catalog.Report) error
+	Reports(ctx context.Context, since time.Time) ([]*catalog.Report, error)
+}
+
+// alone is the peers of a single node.
+type alone struct{}
+
+func (alone) PutReport(context.Context, catalog.Report) error               { return nil }
+func (alone) Reports(context.Context, time.Time) ([]*catalog.Report, error) { return nil, nil }
+
+func newPeers(c *catalog.Catalog) peers {
+	if c.Shared() {
+		return c
+	}
+	return alone{}
+}
 
 // status is what others may know of a session without waiting for its lock,
 // which it holds while the disk syncs.
@@ -58,9 +78,9 @@ func (s *session) publish(unsent uint64) {
 	s.frames, s.unsent = 0, unsent
 	s.status.change(func(v *view) {
 		m := s.cutter.Current()
-		v.betweenMaps = s.game.sequence == 0 && unsent == 0 && s.writer == nil && (m == nil || m.Origin == catalog.OriginBot)
+		v.betweenMaps = s.game.Sequence == 0 && unsent == 0 && s.writer == nil && (m == nil || m.Origin == catalog.OriginBot)
 		v.server = catalog.Server{
-			Map: s.game.header.Map, Players: s.game.players, LastFrame: s.game.lastFrame, LastSeen: s.link.heard,
+			Map: s.game.Header.Map, Players: s.game.Players, LastFrame: s.game.LastFrame, LastSeen: s.link.heard,
 			Backlog: unsent + s.cutter.Handled - s.durable, LostFrames: s.lost, MatchID: s.runningID(),
 		}
 	})
@@ -73,7 +93,7 @@ func (r *Recorder) mayBePlaying(serverID string) bool {
 			return v.server.Map != "" && !v.server.LastFrame.IsZero()
 		}
 	}
-	return r.catalog.Shared()
+	return r.peers != alone{}
 }
 
 // Servers returns every server that has ever streamed, by id.
@@ -82,7 +102,7 @@ func (r *Recorder) Servers(ctx context.Context) ([]*catalog.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	reports, err := r.reports(ctx)
+	reports, err := r.peers.Reports(ctx, time.Now().Add(-reportLife))
 	if err != nil {
 		return nil, err
 	}
@@ -121,23 +141,13 @@ func (r *Recorder) ownReport() (report catalog.Report) {
 	return report
 }
 
-func (r *Recorder) reports(ctx context.Context) ([]*catalog.Report, error) {
-	if !r.catalog.Shared() {
-		return nil, nil
-	}
-	return r.catalog.Reports(ctx, time.Now().Add(-reportLife))
-}
-
 // report keeps the other nodes informed until ctx ends.
 func (r *Recorder) report(ctx context.Context) {
-	if !r.catalog.Shared() {
-		return
-	}
-	repeat(ctx, reportInterval, func() bool {
-		if err := r.catalog.PutReport(ctx, r.ownReport()); err != nil && ctx.Err() == nil {
+	retry.Repeat(ctx, reportInterval, func() bool {
+		if err := r.peers.PutReport(ctx, r.ownReport()); err != nil && ctx.Err() == nil {
 			r.logger.Warn("cannot report to the other nodes", "error", err)
 		}
-		return false
+		return r.peers == alone{}
 	})
 }
 

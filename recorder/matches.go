@@ -36,7 +36,7 @@ func (r *Recorder) Start(ctx context.Context, order Order) (*catalog.Match, erro
 	changed, cancel := r.catalog.Signal(catalog.TopicServer, order.ServerID)
 	defer cancel()
 
-	unfit := cmp.Or(r.awaitRecovery(ctx), r.health.disk())
+	unfit := cmp.Or(r.awaitRecovery(ctx), r.disk.Check())
 	var logs []*catalog.Log
 	err = r.catalog.Update(ctx, order.ServerID, func(tx *catalog.Tx) (err error) {
 		if logs, err = tx.OpenLogs(ctx, order.ServerID); err != nil {
@@ -62,7 +62,7 @@ func (r *Recorder) Start(ctx context.Context, order Order) (*catalog.Match, erro
 		return nil, err
 	}
 	if !m.Ended() {
-		r.writeNote(ctx, m)
+		r.notes.Write(ctx, m)
 	}
 	if m.Progress.PreRoll > 0 && len(logs) > 0 && r.mayBePlaying(order.ServerID) {
 		return r.awaitPreRoll(ctx, m, changed), nil
@@ -147,7 +147,7 @@ func (r *Recorder) endAt(m *match.Match, reason match.EndReason, at time.Time) c
 // checkRoom refuses a new match before it can harm the running ones. The server's
 // own do not count, or a start that waits could hold up the very match that is in its way.
 func (r *Recorder) checkRoom(ctx context.Context, q catalog.Queries, serverID string) error {
-	if err := r.load.overloaded(); err != nil {
+	if err := r.load.Overloaded(); err != nil {
 		return err
 	}
 	running, err := q.CountRunningElsewhere(ctx, serverID)

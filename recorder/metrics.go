@@ -45,10 +45,10 @@ func newMetrics(r *Recorder, registry prometheus.Registerer) *metrics {
 
 	factory.NewGaugeFunc(gauge("mvd_spool_bytes", "Bytes of unfinished recordings on this node's disk."),
 		func() float64 { return float64(r.spool.Size()) })
-	for resource, d := range r.load.byResource() {
+	for resource, d := range r.load.ByResource() {
 		options := gauge("mvd_wait_seconds", "How long work waits of late, on average. Too long a wait refuses new matches.")
 		options.ConstLabels = prometheus.Labels{"for": resource}
-		factory.NewGaugeFunc(options, func() float64 { return d.average().Seconds() })
+		factory.NewGaugeFunc(options, func() float64 { return d.Average().Seconds() })
 	}
 	factory.NewGaugeFunc(gauge("mvd_uploads_waiting", "Matches that have something to put in the store."),
 		backlog(func(count int, _ time.Time) float64 { return float64(count) }))

@@ -41,7 +41,7 @@ func TestEveryFrameThatAStartAskedForIsStored(t *testing.T) {
 					r.mirror = r.store
 					r.restart()
 				}
-				n := &night{rig: r, oracle: oracle{lengthLimit: r.config.LengthLimit}, random: random, live: r.playing(), restores: seed%3 > 0}
+				n := &night{rig: r, oracle: oracle{lengthLimit: r.config.LengthLimit, preRoll: time.Duration(seed%5/4) * 2 * time.Second}, random: random, live: r.playing(), restores: seed%3 > 0}
 				for range 80 {
 					n.step()
 				}
@@ -108,10 +108,11 @@ func (n *night) startOrStop() {
 		o.stop()
 		return
 	}
-	id, preRoll := fmt.Sprint("match ", len(n.orders)), time.Duration(0)
+	id, preRoll := fmt.Sprint("match ", len(n.orders)), n.preRoll
+	from := time.Now()
 	_, err := n.Start(n.t.Context(), recorder.Order{ServerID: "s1", MatchID: id, PreRoll: &preRoll})
 	if err == nil {
-		n.ordered(id)
+		n.ordered(id, from)
 	} else if !errors.Is(err, recorder.ErrBusy) && !errors.Is(err, recorder.ErrFull) {
 		n.t.Fatal(err)
 	}

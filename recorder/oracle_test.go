@@ -13,7 +13,7 @@ import (
 // did and from nothing that the service says. The clients of a night drop
 // nothing, so each such frame must be stored.
 type oracle struct {
-	lengthLimit time.Duration
+	lengthLimit, preRoll time.Duration
 
 	orders    []*ask
 	console   *ask
@@ -64,8 +64,8 @@ func (o *oracle) played(tick int, at time.Time, humans bool) {
 	o.frames = append(o.frames, playedFrame{tick, o.active(o.runningOrder(), at), o.active(o.console, at), o.automatic, humans})
 }
 
-func (o *oracle) ordered(id string) {
-	o.orders, o.console = append(o.orders, &ask{id: id, from: time.Now()}), nil
+func (o *oracle) ordered(id string, from time.Time) {
+	o.orders, o.console = append(o.orders, &ask{id: id, from: from}), nil
 }
 
 func (o *oracle) consoleStarted(g *game) {
@@ -100,10 +100,10 @@ func (o *oracle) check(r *rig) {
 			return claimID(m) == f.order.id || m.Origin == catalog.OriginConsole
 		})
 		discarded := slices.ContainsFunc(o.orders, func(a *ask) bool { return a.discarded && (a == f.order || o.restored) })
-		switch {
-		case !o.restored && len(in) > 1:
+		switch exact := !o.restored && o.preRoll == 0; { // pre-roll repeats frames, and adds some
+		case exact && len(in) > 1:
 			r.t.Errorf("frame %d is stored %d times", f.tick, len(in))
-		case !o.restored && len(in) == 1 && in[0].Origin == catalog.OriginBot && !inOrder:
+		case exact && len(in) == 1 && in[0].Origin == catalog.OriginBot && !inOrder:
 			r.t.Errorf("frame %d is in %q, which did not ask for it", f.tick, in[0].ID)
 		case !f.humans || f.order != nil && (f.order.discarded || f.order.forgotten):
 		case f.order != nil && !inOrder:

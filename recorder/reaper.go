@@ -8,6 +8,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/internal/retry"
 	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
@@ -38,7 +39,7 @@ func newReaper(r *Recorder) *reaper { return &reaper{Recorder: r} }
 
 func (r *reaper) run(ctx context.Context) {
 	shortest := min(r.config.Grace, r.config.IdleLimit, r.config.WaitLimit, r.config.LengthLimit)
-	repeat(ctx, min(max(shortest/8, 20*time.Millisecond), reportInterval), func() bool {
+	retry.Repeat(ctx, min(max(shortest/8, 20*time.Millisecond), reportInterval), func() bool {
 		if err := r.sweep(ctx); err != nil && ctx.Err() == nil {
 			r.logger.Debug("grace times begin again", "error", err)
 			r.absent, r.unfed = nil, nil
@@ -48,7 +49,7 @@ func (r *reaper) run(ctx context.Context) {
 }
 
 func (r *reaper) sweep(ctx context.Context) error {
-	if err := r.health.failing(); err != nil {
+	if err := r.disk.StillFailing(); err != nil {
 		return err
 	}
 	// Before the catalog is read, so that no session is newer than what it says.
@@ -66,7 +67,7 @@ func (r *reaper) sweep(ctx context.Context) error {
 }
 
 func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[string]*session) error {
-	reports, err := r.reports(ctx)
+	reports, err := r.peers.Reports(ctx, time.Now().Add(-reportLife))
 	if err != nil {
 		return err
 	}

@@ -1,15 +1,14 @@
 // Package recorder turns game servers' logs into stored matches. It promises
 // that an acknowledged frame is never lost, and that any other loss is declared.
 //
-// A frame's way is stream.go, entries.go, game.go and steps.go into the spool, and
-// from there finalize.go and assemble.go into the store. Package cut decides
-// which match it belongs to.
+// A frame goes through stream.go and entries.go. Package cut decides which match it
+// belongs to, package encode makes a packet of it, and steps.go puts that in the
+// spool. Package finalize later moves the recording into the store.
 //
 // A session follows one log. It changes the catalog only after the spool is
-// durable, and only while the catalog still names it as the log's holder. It
-// mends nothing: after any failure it ends, and the client's next stream loads
-// a new one, as after a crash. So one path serves restarts, full disks and the
-// move to another node.
+// durable, and only while the catalog still names it as the log's holder. After
+// any failure it ends, and the client's next stream loads a new session, as after a
+// crash. So the same code serves restarts, full disks and the move to another node.
 package recorder
 
 import (
@@ -25,7 +24,10 @@ import (
 	"github.com/q3mvd/mvd/catalog/jobs"
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/recorder/internal/admission"
 	"github.com/q3mvd/mvd/recorder/internal/cut"
+	"github.com/q3mvd/mvd/recorder/internal/finalize"
+	"github.com/q3mvd/mvd/recorder/internal/notes"
 	"github.com/q3mvd/mvd/storage"
 )
 
@@ -38,9 +40,9 @@ var (
 	// ErrEnded says that it is too late to discard a match.
 	ErrEnded = errors.New("the match is final")
 	// ErrFull says that a new match would put the running ones at risk.
-	ErrFull = errors.New("no room for another match")
+	ErrFull = admission.ErrFull
 	// ErrUnavailable says that the node is stopping, or that its disk, store or database is failing.
-	ErrUnavailable = errors.New("the recorder is unavailable")
+	ErrUnavailable = admission.ErrUnavailable
 )
 
 // Config holds a recorder's settings. Every duration must be above zero, but
@@ -92,13 +94,14 @@ const (
 type Recorder struct {
 	config  Config
 	catalog *catalog.Catalog
-	store   storage.Store
 	archive *archive.Archive
 	spool   *spool.Spool
 	logger  *slog.Logger
 	metrics *metrics
-	health  health
-	load    *load
+	notes   notes.Keeper
+	peers   peers
+	disk    admission.Disk
+	load    *admission.Load
 	epoch   time.Time // from which sync slots count
 
 	recovered   chan struct{} // closed once the catalog knows all that the spool has
@@ -112,9 +115,15 @@ type Recorder struct {
 // New returns a recorder, which does its background work in [Recorder.Run].
 // The caller runs the catalog, and closes it and the spool afterwards.
 func New(config Config, c *catalog.Catalog, store storage.Store, s *spool.Spool, logger *slog.Logger, registry prometheus.Registerer) *Recorder {
-	r := &Recorder{config: config, catalog: c, store: store, spool: s, logger: logger, load: newLoad(), epoch: time.Now(), stopping: make(chan struct{})}
-	r.archive, r.recovered = &archive.Archive{Catalog: c, Store: store, Log: logger}, make(chan struct{})
-	r.health.probe = s.Check
+	r := &Recorder{
+		config: config, catalog: c, spool: s, logger: logger, epoch: time.Now(),
+		archive:   &archive.Archive{Catalog: c, Store: store, Log: logger},
+		notes:     notes.Keeper{Spool: s, Log: logger, LengthLimit: config.LengthLimit},
+		peers:     newPeers(c),
+		disk:      admission.Disk{Probe: s.Check},
+		load:      admission.NewLoad(),
+		recovered: make(chan struct{}), stopping: make(chan struct{}),
+	}
 	r.metrics = newMetrics(r, registry)
 	return r
 }
@@ -125,9 +134,10 @@ func (r *Recorder) Run(ctx context.Context) error {
 	defer r.catalog.Subscribe(r.sessions.notify)()
 	r.sessions.notify(catalog.Notice{Topic: catalog.TopicAll})
 
-	finalizer := &jobs.Runner{
+	finalizer := &finalize.Finalizer{Archive: r.archive, Spool: r.spool, Notes: r.notes, MinHumans: r.config.MinHumans, OnGap: r.noteGap}
+	uploads := &jobs.Runner{
 		Catalog: r.catalog, Log: r.logger, Kind: catalog.JobFinalize,
-		Workers: r.config.Uploads, MaxBackoff: maxUploadBackoff, Do: r.finalize,
+		Workers: r.config.Uploads, MaxBackoff: maxUploadBackoff, Do: finalizer.Do,
 	}
 	var background sync.WaitGroup
 	background.Go(func() {
@@ -135,13 +145,13 @@ func (r *Recorder) Run(ctx context.Context) error {
 		newReaper(r).run(ctx)
 	})
 	background.Go(func() { r.report(ctx) })
-	background.Go(func() { r.load.sampleTurns(ctx) })
+	background.Go(func() { r.load.Run(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		r.drain()
 	})
 	defer background.Wait()
-	return finalizer.Run(ctx)
+	return uploads.Run(ctx)
 }
 
 // Ready returns why the node cannot work, or nil. One that is only behind is ready.
@@ -151,7 +161,7 @@ func (r *Recorder) Ready(ctx context.Context) error {
 		return errStopping
 	default:
 	}
-	if err := r.health.disk(); err != nil {
+	if err := r.disk.Check(); err != nil {
 		return err
 	}
 	return r.catalog.Ping(ctx)
@@ -159,11 +169,11 @@ func (r *Recorder) Ready(ctx context.Context) error {
 
 // Strained returns an error while the node is close to falling behind. It is
 // the time to turn away callers that have no token.
-func (r *Recorder) Strained() error { return r.load.over(0.5) }
+func (r *Recorder) Strained() error { return r.load.Strained() }
 
 // Behind returns an error while the node is falling behind. It is the time to
 // turn away all work but recording.
-func (r *Recorder) Behind() error { return r.load.over(1) }
+func (r *Recorder) Behind() error { return r.load.Behind() }
 
 func (r *Recorder) drain() {
 	r.gate.Lock()
@@ -182,16 +192,5 @@ func (r *Recorder) drain() {
 	case <-drained:
 	case <-time.After(drainLimit):
 		r.logger.Warn("some streams did not end in time; their clients will resend what is not acknowledged")
-	}
-}
-
-// repeat calls fn at once, and then after each pause until ctx ends.
-func repeat(ctx context.Context, pause time.Duration, fn func() (done bool)) {
-	for !fn() {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
 	}
 }

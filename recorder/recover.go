@@ -15,8 +15,10 @@ import (
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/internal/retry"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/recorder/internal/cut"
+	"github.com/q3mvd/mvd/recorder/internal/notes"
 	"github.com/q3mvd/mvd/storage"
 )
 
@@ -29,41 +31,9 @@ const (
 	// recoveryPatience is how long a call waits for that. It is short of the silence after which a client reconnects.
 	recoveryPatience = 3 * time.Second
 	recoveryWorkers  = 32
-	notePatience     = time.Second
 )
 
 var errRecovering = fmt.Errorf("%w: the node has yet to go through its spool", ErrUnavailable)
-
-// note is what the spool keeps of the catalog.
-type note struct {
-	Match match.Match  `json:"match"`
-	Log   *catalog.Log `json:"log,omitempty"`
-}
-
-func encodeNote(m *match.Match, log *catalog.Log) ([]byte, error) {
-	n := note{*m, log}
-	n.Match.Recordings, n.Match.Progress.Numbered = nil, 0
-	return json.Marshal(n)
-}
-
-// writeNote lets a match outlive the catalog while it has no recording in the spool.
-func (r *Recorder) writeNote(ctx context.Context, m *match.Match) {
-	ctx, cancel := context.WithTimeout(ctx, notePatience)
-	defer cancel()
-	data, err := encodeNote(m, nil)
-	if err == nil {
-		err = r.spool.PutNote(ctx, m.Key, data)
-	}
-	if err != nil {
-		r.logger.Warn("cannot note a match in the spool, so only the catalog knows it", "match", m.ID, "server", m.ServerID, "error", err)
-	}
-}
-
-// needsNote reports whether frames may still come for a match, or for a bot's claim that it is part of.
-func (r *Recorder) needsNote(m *match.Match) bool {
-	open := m.Origin == match.OriginBot && m.Progress.Until.IsZero() && time.Since(m.ClaimStart()) < r.config.LengthLimit
-	return open || !m.State.Final()
-}
 
 func (r *Recorder) awaitRecovery(ctx context.Context) error {
 	select {
@@ -83,7 +53,7 @@ func (r *Recorder) awaitRecovery(ctx context.Context) error {
 
 // recoverSpool tries until the spool and the database answer.
 func (r *Recorder) recoverSpool(ctx context.Context) {
-	repeat(ctx, recoveryRetry, func() bool {
+	retry.Repeat(ctx, recoveryRetry, func() bool {
 		err := r.recoverOnce(ctx)
 		if err == nil {
 			close(r.recovered)
@@ -98,7 +68,7 @@ func (r *Recorder) recoverSpool(ctx context.Context) {
 type orphan struct {
 	key spool.Key
 	spool.Summary
-	note
+	notes.Note
 }
 
 func (r *Recorder) recoverOnce(ctx context.Context) error {
@@ -174,7 +144,7 @@ func (r *Recorder) findOrphan(ctx context.Context, key spool.Key) (*orphan, erro
 	case o.Meta == nil:
 		err = errors.New("its first record is damaged")
 	case o.Meta.Catalog != nil:
-		err = json.Unmarshal(o.Meta.Catalog, &o.note)
+		err = json.Unmarshal(o.Meta.Catalog, &o.Note)
 	default: // the first release wrote no more than this
 		o.Match = *match.New(o.Meta.MatchID, o.Meta.ServerID, match.Origin(o.Meta.Origin), o.Meta.Labels, o.Meta.Start)
 		o.Match.Key = key.Match
@@ -192,7 +162,7 @@ func (r *Recorder) restoreNoted(ctx context.Context) error {
 	keys, err := r.spool.NoteKeys(ctx)
 	for _, key := range keys {
 		switch m, err := r.catalog.MatchByKey(ctx, key); {
-		case err == nil && r.needsNote(m):
+		case err == nil && r.notes.Needed(m):
 		case err == nil:
 			_ = r.spool.RemoveNote(ctx, key) // or at the next start
 		case !errors.Is(err, catalog.ErrNotFound):
@@ -208,11 +178,11 @@ func (r *Recorder) restoreNoted(ctx context.Context) error {
 
 func (r *Recorder) restoreFromNote(ctx context.Context, key string) error {
 	data, err := r.spool.Note(ctx, key)
-	if data == nil || err != nil {
+	if errors.Is(err, storage.ErrUnavailable) || data == nil && err == nil {
 		return err
 	}
-	var n note
-	if err := json.Unmarshal(data, &n); err != nil || n.Match.Key != key {
+	var n notes.Note
+	if err := cmp.Or(err, json.Unmarshal(data, &n)); err != nil || n.Match.Key != key {
 		r.logger.Error("the spool has a note on a match that the catalog lacks, and it cannot be read", "key", key, "error", err)
 		return nil
 	}

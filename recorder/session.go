@@ -14,11 +14,16 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/recorder/internal/cut"
+	"github.com/q3mvd/mvd/recorder/internal/encode"
 )
 
-// storePatience is how long a session waits for the store of a cluster. Its
-// client holds the frames meanwhile.
-const storePatience = 6 * time.Second
+const (
+	// storePatience is how long a session waits for the store of a cluster. Its
+	// client holds the frames meanwhile.
+	storePatience = 6 * time.Second
+	// minPreRoll covers the time that news of a start can take to reach a session.
+	minPreRoll = 3 * time.Second
+)
 
 var errSuperseded = fmt.Errorf("%w: the log has moved on without this stream", ErrUnavailable)
 
@@ -42,7 +47,7 @@ type session struct {
 
 	cutter cut.Cutter // changes only after a commit, but for what needs none
 	clock  clock
-	game   game
+	game   encode.Game
 	writer *spool.Writer // nil between recordings
 
 	// For the fleet view and the metrics.
@@ -102,7 +107,7 @@ func (s *session) take(ctx context.Context, may permit) error {
 		if err := may(ctx, tx, log); err != nil || loaded {
 			return err
 		}
-		if log.Holder != "" && s.recorder.catalog.Shared() {
+		if log.Holder != "" { // another node may have its session
 			tx.Notify(catalog.TopicServer, s.id.server)
 		}
 		log.Holder, log.Finished = rand.Text(), false
@@ -131,7 +136,7 @@ func (s *session) load(log *catalog.Log) (err error) {
 	config := s.recorder.config
 	s.log = *log
 	s.cutter = cut.Cutter{State: stateOf(log), IdleLimit: config.IdleLimit, LengthLimit: config.LengthLimit}
-	s.game.ring.span = max(config.MaxPreRoll, minRingSpan)
+	s.game.PreRoll.Span = max(config.MaxPreRoll, minPreRoll)
 	s.status.load(log.Holder)
 	if s.cutter.Claims, err = claimsOn(context.Background(), s.recorder.catalog.Queries, log); err != nil {
 		return err
@@ -153,7 +158,7 @@ func (s *session) update(ctx context.Context, fn func(context.Context, *catalog.
 	ctx, began := context.WithoutCancel(ctx), time.Now()
 	err := s.recorder.catalog.Update(ctx, s.id.server, func(tx *catalog.Tx) error { return fn(ctx, tx) })
 	if err == nil {
-		s.recorder.load.commits.note(time.Since(began))
+		s.recorder.load.Commits.Note(time.Since(began))
 	}
 	return err
 }
@@ -175,7 +180,7 @@ func (s *session) closeIfBroken(err error) error {
 		s.logger.Info("another node has taken the log")
 	default:
 		s.logger.Error("cannot record; the client keeps what is not acknowledged", "error", err)
-		s.recorder.health.doubt()
+		s.recorder.disk.Doubt()
 	}
 	if !errors.Is(err, ErrUnavailable) {
 		err = fmt.Errorf("%w: %w", ErrUnavailable, err)

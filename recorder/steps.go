@@ -13,8 +13,8 @@ import (
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/spool"
-	"github.com/q3mvd/mvd/internal/wire"
 	"github.com/q3mvd/mvd/recorder/internal/cut"
+	"github.com/q3mvd/mvd/recorder/internal/notes"
 )
 
 // errClaimsChanged says that a step rests on claims that have changed since they were read.
@@ -48,7 +48,7 @@ func (s *session) follow(e cut.Entry) error {
 
 // encode makes a packet of the frame, and adds it to the recording if there is one.
 func (s *session) encode(step *cut.Step) error {
-	packet, err := s.game.encode(step.After.At, step.Gap)
+	packet, err := s.game.Encode(step.After.At, step.Gap)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (s *session) encode(step *cut.Step) error {
 // listed only once its first frames are durable. So a listed recording has frames.
 func (s *session) open(step cut.Step, e cut.Entry) error {
 	if !step.PreRoll.IsZero() {
-		began, packets := s.game.ring.since(step.PreRoll)
+		began, packets := s.game.PreRoll.Since(step.PreRoll)
 		if err := s.createRecording(step.Claim, step.After, began); err != nil {
 			return err
 		}
@@ -78,15 +78,15 @@ func (s *session) open(step cut.Step, e cut.Entry) error {
 		return s.commit(s.cutter.State, nil)
 	}
 
-	if err := s.game.frame.Validate(); err != nil {
-		return fmt.Errorf("%w: %w", wire.ErrInvalid, err)
+	if err := s.game.Validate(); err != nil {
+		return err
 	}
 	before := step.After
 	before.Handled, before.Gap = s.cutter.Handled, step.Gap
 	if err := s.createRecording(step.Claim, before, e.At); err != nil {
 		return err
 	}
-	s.game.startAfresh()
+	s.game.StartAfresh()
 	step.After.In = s.cutter.In
 	if err := s.encode(&step); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (s *session) open(step cut.Step, e cut.Entry) error {
 // createRecording gives the session a writer for the next recording of its claim.
 func (s *session) createRecording(claim *match.Match, next cut.State, began time.Time) error {
 	var m *match.Match
-	header := s.game.header
+	header := s.game.Header
 	err := s.commit(next, func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) (err error) {
 		if m, err = numberRecording(ctx, tx, claim, began); err != nil {
 			return err
@@ -109,7 +109,7 @@ func (s *session) createRecording(claim *match.Match, next cut.State, began time
 	if err != nil {
 		return err
 	}
-	known, err := encodeNote(m, &s.log)
+	known, err := notes.Encode(m, &s.log)
 	if err != nil {
 		return err
 	}
@@ -255,7 +255,7 @@ func (s *session) resumeRecording() error {
 		next.NoteLoss(0, demo.GapDamaged)
 	}
 	next.At, next.Closed = later(next.At, at.Wall), s.writer.Ended() != nil
-	s.game.run, s.game.lastFrame = at.Run, at.Wall
+	s.game.ResumeRun(at.Run, at.Wall)
 	if s.log.Unlisted != nil {
 		return s.commit(next, nil)
 	}

@@ -127,7 +127,7 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 		if err != nil {
 			return err
 		}
-		r.load.syncs.note(time.Since(due))
+		r.load.Syncs.Note(time.Since(due))
 		if err := acks.send(ack); err != nil {
 			return err
 		}

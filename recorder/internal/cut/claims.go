@@ -90,8 +90,9 @@ func (c *Cutter) dueOrder(e Entry) *match.Match {
 		case order.Phase() == match.PhaseFinal && c.At.After(c.endOf(order).At):
 			// A rebuild has added a match that the log has long passed.
 		case e.At.Before(from):
-			// StartMatch waits for the pre-roll, and a paused game sends no frame after the start.
-			if e.Kind == Poll && automatic && !order.Ended() && !e.Buffered.Before(from.Add(-order.Progress.PreRoll)) {
+			// StartMatch waits for the pre-roll, so that is written without waiting for the next entry.
+			// But frames from before the start may still come, and nothing else may want them.
+			if e.Kind == Poll && current == nil && c.Automatic == nil && !order.Ended() && !e.Buffered.Before(from.Add(-order.Progress.PreRoll)) {
 				return order
 			}
 			return nil

@@ -1,4 +1,4 @@
-package recorder
+package finalize
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package recorder
+package encode
 
 import (
 	"encoding/binary"
@@ -14,17 +14,15 @@ const (
 	// maxRingBytes holds over half a minute of 64 players.
 	maxRingBytes = 4 << 20
 	pageSize     = 16 << 10
-	// minRingSpan covers the time that news of a start can take to reach a session.
-	minRingSpan = 3 * time.Second
 )
 
 // pages pass from ring to ring, so that rings hold little spare memory and make no garbage.
 var pages = sync.Pool{New: func() any { return new([pageSize]byte) }}
 
-// ring keeps the latest packets for pre-roll, as whole runs from a keyframe on.
+// Ring keeps the latest packets for pre-roll, as whole runs from a keyframe on.
 // When full it gives up the oldest run.
-type ring struct {
-	span   time.Duration // how far back it must reach
+type Ring struct {
+	Span   time.Duration // how far back it must reach
 	runs   []run
 	size   int
 	newest time.Time
@@ -35,23 +33,23 @@ type run struct {
 	pages [][]byte // each holds whole packets, after their lengths
 }
 
-func (r *ring) empty() bool { return len(r.runs) == 0 }
+func (r *Ring) empty() bool { return len(r.runs) == 0 }
 
-// newestTime returns when the newest packet was captured, or zero if there is none.
-func (r *ring) newestTime() time.Time {
+// Newest returns when the newest packet was captured, or zero if there is none.
+func (r *Ring) Newest() time.Time {
 	if r.empty() {
 		return time.Time{}
 	}
 	return r.newest
 }
 
-func (r *ring) clear() {
+func (r *Ring) clear() {
 	for !r.empty() {
 		r.dropOldest()
 	}
 }
 
-func (r *ring) add(p demo.Packet, at time.Time) {
+func (r *Ring) add(p demo.Packet, at time.Time) {
 	if p.Keyframe() {
 		r.runs = append(r.runs, run{began: at})
 	} else if r.empty() {
@@ -60,13 +58,13 @@ func (r *ring) add(p demo.Packet, at time.Time) {
 	page := r.room(4 + len(p))
 	*page = append(binary.LittleEndian.AppendUint32(*page, uint32(len(p))), p...)
 	r.newest = at
-	for r.size > maxRingBytes || len(r.runs) > 1 && at.Sub(r.runs[1].began) >= r.span {
+	for r.size > maxRingBytes || len(r.runs) > 1 && at.Sub(r.runs[1].began) >= r.Span {
 		r.dropOldest()
 	}
 }
 
 // room returns a page of the newest run that has n bytes to spare.
-func (r *ring) room(n int) *[]byte {
+func (r *Ring) room(n int) *[]byte {
 	last := &r.runs[len(r.runs)-1]
 	if i := len(last.pages) - 1; i < 0 || cap(last.pages[i])-len(last.pages[i]) < n {
 		var page []byte
@@ -80,7 +78,7 @@ func (r *ring) room(n int) *[]byte {
 	return &last.pages[len(last.pages)-1]
 }
 
-func (r *ring) dropOldest() {
+func (r *Ring) dropOldest() {
 	for _, page := range r.runs[0].pages {
 		if r.size -= cap(page); cap(page) == pageSize {
 			pages.Put((*[pageSize]byte)(page[:pageSize]))
@@ -89,9 +87,9 @@ func (r *ring) dropOldest() {
 	r.runs = slices.Delete(r.runs, 0, 1)
 }
 
-// since returns the packets from the last keyframe at or before a time, or
+// Since returns the packets from the last keyframe at or before a time, or
 // from the oldest, and when that was captured. The ring must not be empty.
-func (r *ring) since(from time.Time) (time.Time, iter.Seq[demo.Packet]) {
+func (r *Ring) Since(from time.Time) (time.Time, iter.Seq[demo.Packet]) {
 	runs := r.runs
 	for len(runs) > 1 && !runs[1].began.After(from) {
 		runs = runs[1:]

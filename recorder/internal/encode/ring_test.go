@@ -1,4 +1,4 @@
-package recorder
+package encode
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ func TestTheRingKeepsWholeRunsWithinItsSpanAndItsCap(t *testing.T) {
 		"cap":                     {10_000, 900},
 		"a run that is too large": {30_000, 1050},
 	} {
-		r, encoder, epoch := ring{span: 400 * time.Second}, demo.NewEncoder(nil), time.Now()
+		r, encoder, epoch := Ring{Span: 400 * time.Second}, demo.NewEncoder(nil), time.Now()
 		for n := range 1060 {
 			f := demo.Frame{ServerTime: int32(n), Commands: []demo.Command{{Text: bytes.Repeat([]byte{'x'}, c.text)}}}
 			p, err := encoder.Encode(nil, &f)
@@ -22,7 +22,7 @@ func TestTheRingKeepsWholeRunsWithinItsSpanAndItsCap(t *testing.T) {
 				t.Fatalf("%s: %d bytes, %v", name, r.size, err)
 			}
 		}
-		_, packets := r.since(epoch)
+		_, packets := r.Since(epoch)
 		due := c.first
 		for p := range packets {
 			if int(p.ServerTime()) != due {

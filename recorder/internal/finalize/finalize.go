@@ -1,4 +1,5 @@
-package recorder
+// Package finalize moves what a match has recorded from the spool into the store, and writes its manifests.
+package finalize
 
 import (
 	"bytes"
@@ -10,49 +11,62 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/spool"
+	"github.com/q3mvd/mvd/recorder/internal/notes"
 	"github.com/q3mvd/mvd/storage"
 )
 
 const maxLastError = 1000
 
-// finalize is the durable job that brings the store in line with a match. Each
+// Finalizer does that for the matches of one archive.
+type Finalizer struct {
+	*archive.Archive
+	Spool *spool.Spool
+	Notes notes.Keeper
+	// MinHumans is how many people must have played for an automatic match to be kept.
+	MinHumans int
+	// OnGap is told of each loss that reading the spool reveals.
+	OnGap func(*match.Match, demo.Gap)
+}
+
+// Do is the durable job that brings the store in line with a match. Each
 // step can be repeated, and whatever changes the match queues the job again.
-func (r *Recorder) finalize(ctx context.Context, job catalog.Job) (again time.Time, err error) {
-	m, err := r.catalog.MatchByKey(ctx, job.Key)
+func (f *Finalizer) Do(ctx context.Context, job catalog.Job) (again time.Time, err error) {
+	m, err := f.Catalog.MatchByKey(ctx, job.Key)
 	if errors.Is(err, catalog.ErrNotFound) {
-		return again, r.purge(ctx, job.Key)
+		return again, f.purge(ctx, job.Key)
 	} else if err != nil {
 		return again, err
 	}
-	if err = r.storeMatch(ctx, m); err != nil && ctx.Err() == nil {
-		r.noteError(ctx, m, err)
+	if err = f.storeMatch(ctx, m); err != nil && ctx.Err() == nil {
+		f.noteError(ctx, m, err)
 	}
 	return again, err
 }
 
-func (r *Recorder) storeMatch(ctx context.Context, m *match.Match) (err error) {
+func (f *Finalizer) storeMatch(ctx context.Context, m *match.Match) (err error) {
 	for _, recording := range slices.Clone(m.Recordings) {
 		if !recording.Stored && !recording.Open && !m.Unwanted() {
-			if m, err = r.storeRecording(ctx, m, recording); err != nil {
+			if m, err = f.storeRecording(ctx, m, recording); err != nil {
 				return err
 			}
 		}
 	}
 	if needsManifest(m) {
 		// A catalog that was restored must not write over what the store knows.
-		if m, err = r.archive.CatchUp(ctx, m); err != nil {
+		if m, err = f.CatchUp(ctx, m); err != nil {
 			return err
 		}
 	}
 	if needsManifest(m) {
-		if m, err = r.storeManifest(ctx, m); err != nil {
+		if m, err = f.storeManifest(ctx, m); err != nil {
 			return err
 		}
 	}
-	if !r.needsNote(m) {
-		return r.spool.RemoveNote(ctx, m.Key)
+	if !f.Notes.Needed(m) {
+		return f.Spool.RemoveNote(ctx, m.Key)
 	}
 	return nil
 }
@@ -64,14 +78,14 @@ func needsManifest(m *match.Match) bool {
 }
 
 // storeRecording puts a recording in the store, and only then takes it out of the spool.
-func (r *Recorder) storeRecording(ctx context.Context, m *match.Match, recording match.Recording) (*match.Match, error) {
+func (f *Finalizer) storeRecording(ctx context.Context, m *match.Match, recording match.Recording) (*match.Match, error) {
 	number := recording.Number
-	damage, err := r.publishFile(ctx, m, &recording)
+	damage, err := f.publishFile(ctx, m, &recording)
 	lost := errors.Is(err, errNoFrames)
 	if err != nil && !lost {
 		return m, err
 	}
-	stored, err := r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
+	stored, err := f.Catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
 		if listed := m.Recording(number); listed == nil || listed.Stored {
 			damage = 0
 			return nil // another node was quicker
@@ -89,20 +103,20 @@ func (r *Recorder) storeRecording(ctx context.Context, m *match.Match, recording
 		return m, err
 	}
 	for range damage {
-		r.noteGap(m, demo.Gap{Cause: demo.GapDamaged})
+		f.OnGap(m, demo.Gap{Cause: demo.GapDamaged})
 	}
 	if stored.Phase() < match.PhaseSealed { // this may be the spool's last trace of it
-		r.writeNote(ctx, stored)
+		f.Notes.Write(ctx, stored)
 	}
-	return stored, r.spool.Remove(ctx, spool.Key{Match: m.Key, Number: number})
+	return stored, f.Spool.Remove(ctx, spool.Key{Match: m.Key, Number: number})
 }
 
 // dropIfDeserted marks an automatic match in which too few people played.
-func (r *Recorder) dropIfDeserted(ctx context.Context, m *match.Match) (*match.Match, error) {
-	if m.Origin != match.OriginAutomatic || len(m.Parts) > 0 || len(m.Lost) > 0 || m.Unwanted() || m.Humans() >= r.config.MinHumans {
+func (f *Finalizer) dropIfDeserted(ctx context.Context, m *match.Match) (*match.Match, error) {
+	if m.Origin != match.OriginAutomatic || len(m.Parts) > 0 || len(m.Lost) > 0 || m.Unwanted() || m.Humans() >= f.MinHumans {
 		return m, nil
 	}
-	return r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
+	return f.Catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
 		if m.Hold {
 			return nil
 		}
@@ -112,13 +126,13 @@ func (r *Recorder) dropIfDeserted(ctx context.Context, m *match.Match) (*match.M
 }
 
 // removeLeftovers clears the spool of a sealed match, and the store of an unwanted one.
-func (r *Recorder) removeLeftovers(ctx context.Context, m *catalog.Match) error {
+func (f *Finalizer) removeLeftovers(ctx context.Context, m *match.Match) error {
 	for number := 1; number <= m.Progress.Numbered; number++ {
-		if err := r.spool.Remove(ctx, spool.Key{Match: m.Key, Number: number}); err != nil {
+		if err := f.Spool.Remove(ctx, spool.Key{Match: m.Key, Number: number}); err != nil {
 			return err
 		}
 		if m.Unwanted() {
-			if err := r.store.Delete(ctx, m.FileKey(number)); err != nil {
+			if err := f.Store.Delete(ctx, m.FileKey(number)); err != nil {
 				return err
 			}
 		}
@@ -127,13 +141,13 @@ func (r *Recorder) removeLeftovers(ctx context.Context, m *catalog.Match) error 
 }
 
 // storeManifest writes the match's current revision, which makes it final.
-func (r *Recorder) storeManifest(ctx context.Context, m *match.Match) (_ *match.Match, err error) {
+func (f *Finalizer) storeManifest(ctx context.Context, m *match.Match) (_ *match.Match, err error) {
 	concluding := !m.State.Final()
 	if concluding {
-		if m, err = r.dropIfDeserted(ctx, m); err != nil {
+		if m, err = f.dropIfDeserted(ctx, m); err != nil {
 			return nil, err
 		}
-		if err := r.removeLeftovers(ctx, m); err != nil {
+		if err := f.removeLeftovers(ctx, m); err != nil {
 			return nil, err
 		}
 	}
@@ -145,10 +159,10 @@ func (r *Recorder) storeManifest(ctx context.Context, m *match.Match) (_ *match.
 	if err != nil {
 		return nil, err
 	}
-	if err := storage.Ensure(ctx, r.store, final.ManifestKey(), bytes.NewReader(manifest), int64(len(manifest))); err != nil {
+	if err := storage.Ensure(ctx, f.Store, final.ManifestKey(), bytes.NewReader(manifest), int64(len(manifest))); err != nil {
 		return nil, err
 	}
-	m, err = r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
+	m, err = f.Catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error {
 		return tx.Apply(ctx, m, func(m *match.Match) {
 			// If it has been edited meanwhile, the job runs again.
 			if m.Progress.Written = max(m.Progress.Written, final.Revision); m.Revision == final.Revision {
@@ -158,18 +172,18 @@ func (r *Recorder) storeManifest(ctx context.Context, m *match.Match) (_ *match.
 		})
 	})
 	if err == nil && concluding && m.State.Final() {
-		r.logger.Info("match "+string(m.State), "match", m.ID, "server", m.ServerID, "reason", m.EndReason, "bytes", m.Size())
+		f.Log.Info("match "+string(m.State), "match", m.ID, "server", m.ServerID, "reason", m.EndReason, "bytes", m.Size())
 	}
 	return m, err
 }
 
 // noteError shows on the match why the job is being retried.
-func (r *Recorder) noteError(ctx context.Context, m *catalog.Match, cause error) {
+func (f *Finalizer) noteError(ctx context.Context, m *match.Match, cause error) {
 	message := cause.Error()
 	message = text.UTF8(message[:min(len(message), maxLastError)])
-	r.logger.Warn("cannot store a match yet", "match", m.ID, "server", m.ServerID, "error", cause)
-	_, _ = r.catalog.Change(ctx, m, func(tx *catalog.Tx, m *catalog.Match) error { // the next try notes it again
-		if m.State == catalog.StateFailed || m.LastError == message {
+	f.Log.Warn("cannot store a match yet", "match", m.ID, "server", m.ServerID, "error", cause)
+	_, _ = f.Catalog.Change(ctx, m, func(tx *catalog.Tx, m *match.Match) error { // the next try notes it again
+		if m.State == match.StateFailed || m.LastError == message {
 			return nil
 		}
 		m.LastError = message
@@ -179,16 +193,16 @@ func (r *Recorder) noteError(ctx context.Context, m *catalog.Match, cause error)
 
 // purge removes what the store holds of a deleted match. The manifests go first,
 // so that a rebuild never finds a match without its files.
-func (r *Recorder) purge(ctx context.Context, key string) error {
-	for _, prefix := range []string{catalog.ManifestPrefix(key), catalog.Folder(key)} {
-		for object, err := range r.store.List(ctx, prefix) {
+func (f *Finalizer) purge(ctx context.Context, key string) error {
+	for _, prefix := range []string{match.ManifestPrefix(key), match.Folder(key)} {
+		for object, err := range f.Store.List(ctx, prefix) {
 			if err == nil {
-				err = r.store.Delete(ctx, object.Key)
+				err = f.Store.Delete(ctx, object.Key)
 			}
 			if err != nil {
 				return err
 			}
 		}
 	}
-	return r.spool.RemoveNote(ctx, key)
+	return f.Spool.RemoveNote(ctx, key)
 }

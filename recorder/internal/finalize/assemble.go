@@ -1,4 +1,4 @@
-package recorder
+package finalize
 
 import (
 	"context"
@@ -22,13 +22,13 @@ var errNoFrames = errors.New(match.NoFrames)
 //
 // A file that is too long for memory is assembled twice: to learn its layout,
 // and into the store. So finalizing needs no room on the disk, and can free a full one.
-func (r *Recorder) publishFile(ctx context.Context, m *match.Match, recording *match.Recording) (damage int, err error) {
+func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *match.Recording) (damage int, err error) {
 	key, spooled := m.FileKey(recording.Number), spool.Key{Match: m.Key, Number: recording.Number}
 	first := newDraft()
 	defer first.release()
-	layout, damage, err := r.assemble(ctx, spooled, recording, first, 0)
+	layout, damage, err := f.assemble(ctx, spooled, recording, first, 0)
 	if errors.Is(err, errNoFrames) {
-		return 0, r.describeStored(ctx, key, recording)
+		return 0, f.describeStored(ctx, m, recording)
 	} else if err != nil {
 		return 0, err
 	}
@@ -37,16 +37,16 @@ func (r *Recorder) publishFile(ctx context.Context, m *match.Match, recording *m
 	write := func(w io.Writer) (err error) {
 		hash := sha256.New()
 		if w = io.MultiWriter(hash, w); first.tooLong {
-			_, _, err = r.assemble(ctx, spooled, recording, w, layout.IndexOffset())
+			_, _, err = f.assemble(ctx, spooled, recording, w, layout.IndexOffset())
 		} else {
 			_, err = w.Write(first.data)
 		}
 		sum = hex.EncodeToString(hash.Sum(nil))
 		return err
 	}
-	if err = r.put(ctx, key, layout.Size(), write); errors.Is(err, storage.ErrExists) {
+	if err = f.put(ctx, key, layout.Size(), write); errors.Is(err, storage.ErrExists) {
 		// An earlier try got this far, unless someone else has used the key.
-		stored, hashErr := r.hashStored(ctx, key)
+		stored, hashErr := f.hashStored(ctx, m, recording)
 		if err = errors.Join(hashErr, write(io.Discard)); err == nil && stored != sum {
 			return 0, fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
 		}
@@ -58,22 +58,22 @@ func (r *Recorder) publishFile(ctx context.Context, m *match.Match, recording *m
 }
 
 // put stores what write writes, without holding it in memory.
-func (r *Recorder) put(ctx context.Context, key string, size int64, write func(io.Writer) error) error {
+func (f *Finalizer) put(ctx context.Context, key string, size int64, write func(io.Writer) error) error {
 	body, pipe := io.Pipe()
 	written := make(chan struct{})
 	go func() {
 		defer close(written)
 		_ = pipe.CloseWithError(write(pipe)) // never fails
 	}()
-	err := r.store.Put(ctx, key, body, size)
+	err := f.Store.Put(ctx, key, body, size)
 	_ = body.Close() // never fails
 	<-written
 	return err
 }
 
 // assemble writes the file that a recording's packets make.
-func (r *Recorder) assemble(ctx context.Context, key spool.Key, listed *match.Recording, w io.Writer, indexOffset int64) (_ *demo.Assembler, damage int, _ error) {
-	packets, err := r.spool.Read(ctx, key)
+func (f *Finalizer) assemble(ctx context.Context, key spool.Key, listed *match.Recording, w io.Writer, indexOffset int64) (_ *demo.Assembler, damage int, _ error) {
+	packets, err := f.Spool.Read(ctx, key)
 	if errors.Is(err, spool.ErrGone) {
 		return nil, 0, errNoFrames
 	} else if err != nil {
@@ -115,34 +115,36 @@ func headerOf(meta *spool.Meta, listed *match.Recording) demo.Header {
 
 // describeStored is for a recording that has left the spool without the
 // catalog's knowledge, as when that has been lost or restored.
-func (r *Recorder) describeStored(ctx context.Context, key string, recording *match.Recording) error {
-	object, err := storage.Open(ctx, r.store, key)
+func (f *Finalizer) describeStored(ctx context.Context, m *match.Match, recording *match.Recording) error {
+	file, err := f.Files().Open(ctx, m, recording)
 	if errors.Is(err, storage.ErrNotFound) {
 		return errNoFrames
 	} else if err != nil {
 		return err
 	}
-	defer object.Close()
-	file, err := demo.NewReader(object, object.Size())
-	if err != nil {
-		return fmt.Errorf("%s: %w", key, err)
+	defer file.Close()
+	var summary demo.Summary
+	reader, err := demo.NewReader(file, file.Size())
+	if err == nil {
+		summary, err = reader.Summary()
 	}
-	summary, err := file.Summary()
 	if err != nil {
-		return fmt.Errorf("%s: %w", key, err)
+		return fmt.Errorf("%s: %w", m.FileKey(recording.Number), err)
 	}
-	hash, err := r.hashStored(ctx, key)
-	recording.Describe(summary, object.Size(), hash)
+	hash, err := f.hashStored(ctx, m, recording)
+	if err == nil {
+		recording.Describe(summary, file.Size(), hash)
+	}
 	return err
 }
 
-func (r *Recorder) hashStored(ctx context.Context, key string) (string, error) {
-	body, err := r.store.Get(ctx, key, 0, storage.ToEnd)
+func (f *Finalizer) hashStored(ctx context.Context, m *match.Match, recording *match.Recording) (string, error) {
+	file, err := f.Files().Open(ctx, m, recording)
 	if err != nil {
 		return "", err
 	}
-	defer body.Close()
+	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, body)
+	_, err = io.Copy(hash, file)
 	return hex.EncodeToString(hash.Sum(nil)), err
 }

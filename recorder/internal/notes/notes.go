@@ -1,0 +1,55 @@
+// Package notes keeps enough of the catalog in the spool for running matches to outlive it.
+package notes
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"time"
+
+	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/internal/spool"
+)
+
+// patience keeps a store that is away from holding up a start.
+const patience = time.Second
+
+// Note is a match without its recordings. The note that opens a recording has its log too.
+type Note struct {
+	Match match.Match  `json:"match"`
+	Log   *catalog.Log `json:"log,omitempty"`
+}
+
+// Encode returns a note as JSON. log may be nil.
+func Encode(m *match.Match, log *catalog.Log) ([]byte, error) {
+	n := Note{*m, log}
+	n.Match.Recordings, n.Match.Progress.Numbered = nil, 0
+	return json.Marshal(n)
+}
+
+// Keeper writes the notes on matches that have no recording in the spool at the moment.
+type Keeper struct {
+	Spool       *spool.Spool
+	Log         *slog.Logger
+	LengthLimit time.Duration
+}
+
+// Write notes a match. A failure is only logged, since the catalog has the match.
+func (k Keeper) Write(ctx context.Context, m *match.Match) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	data, err := Encode(m, nil)
+	if err == nil {
+		err = k.Spool.PutNote(ctx, m.Key, data)
+	}
+	if err != nil {
+		k.Log.Warn("cannot note a match in the spool, so only the catalog knows it", "match", m.ID, "server", m.ServerID, "error", err)
+	}
+}
+
+// Needed reports whether frames may still come for a match, or for a bot's claim that it is part of.
+func (k Keeper) Needed(m *match.Match) bool {
+	open := m.Origin == match.OriginBot && m.Progress.Until.IsZero() && time.Since(m.ClaimStart()) < k.LengthLimit
+	return open || !m.State.Final()
+}
