@@ -1,8 +1,8 @@
 // Package public removes from a recording what was never meant for everyone: team
 // chat, tells, team overlays, configstring echoes, GUIDs and addresses.
 //
-// It keeps only the commands that it knows to be public, so it also removes a mod's own
-// commands. It keeps no state, and can begin at any frame.
+// It keeps only the commands and the players' keys that package mod knows to be public. It can
+// begin at any frame.
 package public
 
 import (
@@ -10,17 +10,20 @@ import (
 	"strings"
 
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/demo/internal/chat"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/msg"
 )
 
 // Source filters the header and the frames of another source.
-func Source(src demo.Source) demo.Source { return &source{src, Header(src.Header())} }
+func Source(src demo.Source) demo.Source {
+	return &source{src, Header(src.Header()), NewFilter(src.Header().Configstrings)}
+}
 
 type source struct {
 	src    demo.Source
 	header demo.Header
+	filter *Filter
 }
 
 func (s *source) Header() demo.Header { return s.header }
@@ -28,7 +31,7 @@ func (s *source) Header() demo.Header { return s.header }
 func (s *source) Next(into *demo.Frame) error {
 	err := s.src.Next(into)
 	if err == nil {
-		Frame(into)
+		s.filter.Frame(into)
 	}
 	return err
 }
@@ -41,47 +44,58 @@ func Header(h demo.Header) demo.Header {
 
 // Configstrings returns a filtered copy of a table.
 func Configstrings(t *demo.Configstrings) *demo.Configstrings {
-	out := new(demo.Configstrings)
+	out, m := new(demo.Configstrings), mod.Of(t)
 	for index, value := range t.All() {
-		_ = out.Set(index, configstring(index, value)) // filtering makes nothing longer
+		_ = out.Set(index, configstring(m, index, value)) // filtering makes nothing longer
 	}
 	return out
 }
 
+// Filter filters the frames of one recording, by the rules of its mod.
+type Filter struct {
+	mod      *mod.Mod
+	settings demo.Configstrings // the two that the mod is recognised by
+	kept     []demo.Command
+}
+
+// NewFilter begins with the configstrings as they are before the first frame.
+func NewFilter(table *demo.Configstrings) *Filter {
+	filter := &Filter{mod: mod.Of(table)}
+	for index := range demo.ConfigSystemInfo + 1 {
+		_ = filter.settings.Set(index, table.Get(index)) // it comes from a table
+	}
+	return filter
+}
+
 // Frame filters a frame's lists of commands and configstrings in place. It does
 // not write to the text that they point at.
-func Frame(f *demo.Frame) {
+func (filter *Filter) Frame(f *demo.Frame) {
+	for _, c := range f.Configstrings {
+		if c.Index <= demo.ConfigSystemInfo && len(c.Value) > 0 && filter.settings.Set(c.Index, c.Value) == nil {
+			filter.mod = mod.Of(&filter.settings)
+		}
+	}
 	for i, c := range f.Configstrings {
-		f.Configstrings[i].Value = configstring(c.Index, c.Value)
+		f.Configstrings[i].Value = configstring(filter.mod, c.Index, c.Value)
 	}
-	f.Commands = slices.DeleteFunc(f.Commands, func(c demo.Command) bool { return !isPublic(c) })
-	for i, c := range f.Commands {
-		f.Commands[i].Text = Text(c.Text)
+	// Whether a command is public can depend on its copies, so the list stays whole until all are judged.
+	filter.kept = filter.kept[:0]
+	for _, c := range f.Commands {
+		if filter.mod.IsPublic(f, c) {
+			filter.kept = append(filter.kept, demo.Command{Target: c.Target, Text: Text(c.Text)})
+		}
 	}
+	f.Commands = append(f.Commands[:0], filter.kept...)
 }
 
-func isPublic(c demo.Command) bool {
-	switch text.Verb(c.Text) {
-	case "chat":
-		line, _ := chat.Parse(c)
-		return line.Kind == chat.Public || line.Kind == chat.Server
-	case "print", "cp":
-		return c.Target == demo.Everyone
-	case "map_restart", "scores", "vchat", "loaddefered", "remapShader":
-		return true
-	case "elimination", "attackingteam", "team", "respawn", "ddtaken", "ddTakeAt", "dompointnames", "domStatus", "oh":
-		return true // OpenArena's rounds, rosters, timers and objectives
-	}
-	return false
-}
+// Frame filters one frame without knowing its mod, so it keeps only what is public in baseq3 and
+// OpenArena. A [Filter] also keeps the chat, scoreboards and statistics of other mods.
+func Frame(f *demo.Frame) { NewFilter(nil).Frame(f) }
 
-// playerKeys are all that the games' clients read of a player.
-var playerKeys = []string{"n", "t", "model", "hmodel", "g_redteam", "g_blueteam", "c1", "c2", "hc", "w", "l", "skill", "tt", "tl"}
-
-func configstring(index int, value []byte) []byte {
+func configstring(m *mod.Mod, index int, value []byte) []byte {
 	switch slot := index - demo.ConfigPlayers; {
 	case slot >= 0 && slot < msg.MaxClients:
-		value = keepKeys(value, func(key string) bool { return slices.Contains(playerKeys, strings.ToLower(key)) })
+		value = keepKeys(value, m.IsPublicKey)
 	case index == demo.ConfigServerInfo, index == demo.ConfigSystemInfo, len(value) > 0 && value[0] == '\\':
 		value = keepKeys(value, func(key string) bool { return !isSecretKey(key) })
 	}

@@ -55,6 +55,60 @@ func TestCommands(t *testing.T) {
 	}
 }
 
+func TestEachModKeepsItsOwnPublicCommands(t *testing.T) {
+	const unmarked = `chat "Sarge^7: ^2gg"`
+	all, some := []int{0, 1, 2}, []int{0, 1}
+	for _, c := range []struct {
+		game, text string
+		targets    []int
+		kept       bool
+	}{
+		{"cpma", unmarked, []int{demo.Everyone}, true},
+		{"cpma", unmarked, all, true},
+		{"cpma", unmarked, some, false},
+		{"cpma", `chat "(Sarge): psst"`, all, false},
+		{"cpma", `mm2 0 3 "quad"`, all, false},
+		{"cpma", "stuff stoprecord", []int{demo.Everyone}, false},
+		{"cpma", "rec demo", some, false},
+		{"cpma", "xscores 0", some, true},
+		{"cpma", "dmscores 0 1 -1", some, true},
+		{"cpma", "mstats 1 0", some, true},
+		{"cpma", "print \"Timelimit hit\n\"", some, true},
+		{"cpma", "print \"^3Sarge  17 0 0 10 101 100^2 4935^1 3807^3 17^7\n\"", some, true},
+		{"osp", "xstats1 1 0", some, true},
+		{"osp", "statsinfo 1", some, false},
+		{"osp", "viewlist 1", some, false},
+		{"osp", "print \"Team joincode is: ABCD\n\"", some, false},
+		{`baseq3\g_unlagged\1`, `print "Sarge^7 connected"`, all, true},
+		{`baseq3\g_unlagged\1`, `print "Your password is wrong"`, some, false},
+		{"baseq3", "xscores 0", all, false},
+		{"other", unmarked, all, false},
+	} {
+		m := demotest.NewMatch()
+		f := m.Step()
+		demotest.Set(f, demo.ConfigServerInfo, `\gamename\`+c.game)
+		for _, slot := range all {
+			demotest.Join(f, slot, "Sarge", "")
+		}
+		demotest.Send(f, c.text, c.targets...)
+		if got := demotest.Load(t, public.Source(m.Source())).Frames[0].Commands; len(got) > 0 != c.kept || c.kept && len(got) != len(c.targets) {
+			t.Errorf("%s: %q to %v leaves %d copies", c.game, c.text, c.targets, len(got))
+		}
+	}
+}
+
+// A client's demo has one state and one copy of each line, whoever else was there.
+func TestUnmarkedChatToOneClientIsDropped(t *testing.T) {
+	m := demotest.NewMatch()
+	demotest.Must(t, m.Header.Configstrings.Set(demo.ConfigServerInfo, []byte(`\gamename\cpma`)))
+	f := m.Step()
+	demotest.Join(f, 3, "A", `\nick\a\id\7\c\1\rt\0`)
+	demotest.Send(f, `chat "B^7: ^2psst"`, 3)
+	if f = demotest.Load(t, public.Source(m.Source())).Frames[0]; len(f.Commands) > 0 || string(f.Configstrings[0].Value) != `n\A\nick\a\c\1` {
+		t.Errorf("%d commands, and the player %s", len(f.Commands), f.Configstrings[0].Value)
+	}
+}
+
 func TestConfigstrings(t *testing.T) {
 	for _, c := range []struct {
 		index     int

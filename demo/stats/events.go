@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/demo/internal/chat"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/msg"
 )
@@ -191,9 +191,9 @@ func (c *Collector) addReturn(match []string) {
 // addChat adds a frame's chat. The game sends a copy of a line to each recipient, and these
 // become one entry. If one recipient gets the same line twice, it was said twice.
 func (c *Collector) addChat(f *demo.Frame) {
-	var said map[chat.Line]int // the latest index in Chat
+	var said map[mod.Line]int // the latest index in Chat
 	for _, command := range f.Commands {
-		line, ok := chat.Parse(command)
+		line, ok := mod.Of(c.summary.Configstrings()).Chat(command)
 		if !ok {
 			continue
 		}
@@ -202,7 +202,7 @@ func (c *Collector) addChat(f *demo.Frame) {
 			continue
 		}
 		if said == nil {
-			said = map[chat.Line]int{}
+			said = map[mod.Line]int{}
 		}
 		said[line] = len(c.stats.Chat)
 		player := Nobody

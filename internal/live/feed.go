@@ -26,6 +26,7 @@ type sender struct {
 	sending bool      // a viewer has had a frame, and needs each one after it
 
 	progress *Progress // nil before the first frame
+	filter   *public.Filter
 	batcher  Batcher
 	size     int  // of the next batch
 	opens    bool // that batch begins its recording
@@ -61,7 +62,7 @@ func (s *sender) beginRecording() {
 	}
 	header := s.reader.header()
 	if s.view.Public {
-		header = public.Header(header)
+		s.filter, header = public.NewFilter(header.Configstrings), public.Header(header)
 	}
 	s.progress = &Progress{Recording: s.reader.recording.Number, Delay: s.view.Delay, Header: header}
 	s.batcher = s.format.New(s.progress)
@@ -69,7 +70,7 @@ func (s *sender) beginRecording() {
 
 func (s *sender) take(f *demo.Frame) {
 	if s.view.Public {
-		public.Frame(f)
+		s.filter.Frame(f)
 	}
 	s.progress.stamp(f)
 	if s.sending = s.sending || f.Wall.After(s.joined); s.sending {

@@ -80,11 +80,12 @@ func (l *Library) Run(key string, content *io.SectionReader, number int) (*scene
 			return err
 		}
 		builder, f := scene.NewBuilder(public.Configstrings(r.Configstrings())), new(demo.Frame)
+		filter := public.NewFilter(r.Configstrings())
 		for range runs[number].Frames {
 			if err := r.Next(f); err != nil {
 				return err
 			}
-			public.Frame(f)
+			filter.Frame(f)
 			chunk.Frames = append(chunk.Frames, builder.Add(f))
 		}
 		return nil
