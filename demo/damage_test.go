@@ -81,7 +81,7 @@ func TestVerifyChecksATVDsTrailer(t *testing.T) {
 
 func TestForeignFiles(t *testing.T) {
 	for want, start := range map[string]string{
-		"MVD1 or TVD1, or a raw capture": "MVD2\x10\x00",
+		".urtdemo or a raw capture": "MVD2\x10\x00",
 		"gzip archive must be unpacked":  "\x1f\x8b\x08\x00",
 		`"<html>`:                        "<html><body>Not found",
 		"empty":                          "",

@@ -8,35 +8,67 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// signatureSize is the number of bytes that are read to tell a file's format.
+// signatureSize is the number of bytes that hold a file's signature, or a frame's size and time.
 const signatureSize = 16
 
 const magicZstd = "\x28\xb5\x2f\xfd"
 
-// NewSource reads a recording in any format, which it tells by the content:
-// MVD1, for which the result is a [*Reader], TVD1, or a raw capture, which may
-// be inside zstd.
+// format is a kind of file.
+type format int
+
+const (
+	formatUnknown format = iota
+	formatMVD
+	formatTVD
+	formatCapture
+	formatClient
+	formatZstd
+)
+
+// formatOf tells the format of a file from its first clientSignatureSize bytes.
+func formatOf(start []byte) format {
+	switch string(start[:min(len(start), 4)]) {
+	case magicMVD:
+		return formatMVD
+	case magicTVD:
+		return formatTVD
+	case magicCapture:
+		return formatCapture
+	case magicZstd:
+		return formatZstd
+	}
+	if _, ok := findFraming(start); ok {
+		return formatClient
+	}
+	return formatUnknown
+}
+
+// NewSource reads a recording in any format, which it tells by the content: MVD1, for which the
+// result is a [*Reader], TVD1, a client's demo, or a raw capture, which may be inside zstd.
+// Of a client's demo with several maps it reads the first, and [Split] finds the others.
 func NewSource(r io.ReaderAt, size int64) (Source, error) {
-	start, err := readAt(r, 0, min(size, signatureSize))
+	start, err := readAt(r, 0, min(size, clientSignatureSize))
 	if err != nil {
 		return nil, err
 	}
 	whole := io.NewSectionReader(r, 0, size)
-	switch string(start[:min(len(start), 4)]) {
-	case magicMVD:
+	switch formatOf(start) {
+	case formatMVD:
 		return orNil(NewReader(r, size))
-	case magicTVD:
+	case formatTVD:
 		return orNil(NewTVDReader(r, size))
-	case magicCapture:
+	case formatClient:
+		return orNil(NewClientReader(r, size))
+	case formatCapture:
 		return orNil(NewCaptureReader(whole))
-	case magicZstd:
+	case formatZstd:
 		inner, err := decompress(whole)
 		if err != nil {
 			return nil, err
 		}
 		return orNil(NewCaptureReader(inner))
 	}
-	return nil, wrongFormat(start, "a Quake 3 recording in MVD1 or TVD1, or a raw capture")
+	return nil, wrongFormat(start, "a Quake 3 recording: .mvd, .tvd, .dm_66, .dm_67, .dm_68, .dm_71, .urtdemo or a raw capture")
 }
 
 // orNil returns a nil Source on an error, and not a Source that holds a nil pointer.

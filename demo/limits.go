@@ -20,6 +20,7 @@ const (
 	MaxFrameSize          = 16 << 20 // bytes in an encoded frame; no frame within the limits above is larger
 	MaxHeaderText         = 255      // bytes in a header's map name, and in its timestamp
 	MaxFPS                = 1000     // highest sv_fps
+	MaxRecordings         = 256      // maps in a client's demo
 )
 
 // Every error about the content of a file, a packet or a frame wraps one of these.

@@ -68,6 +68,7 @@ func (r *Reader) openTrailer(indexOffset int64) error {
 	if err := r.trailer.parse(tagSummary, func(in *input) { c.summary = readSummary(in) }); err != nil {
 		return err
 	}
+	c.summary.OneView = r.header.OneView()
 	head, err := readAt(r.file, 0, r.start)
 	if err != nil {
 		return err

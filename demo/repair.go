@@ -32,7 +32,7 @@ type Loss struct {
 // is found only if it keeps a frame from decoding. A file whose header
 // cannot be read is beyond repair. An sv_fps that the frames do not fit is corrected.
 //
-// TVD1 and raw captures have no keyframe to resume at. Their frames up to the
+// TVD1, clients' demos and raw captures have no keyframe to resume at. Their frames up to the
 // damage are written as MVD1.
 func Repair(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
 	if magic, err := readAt(file, 0, min(size, int64(len(magicMVD)))); err != nil {

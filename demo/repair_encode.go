@@ -2,7 +2,7 @@ package demo
 
 import "io"
 
-// repairByEncoding is [Repair] for TVD1 and raw captures, which have no keyframes.
+// repairByEncoding is [Repair] for TVD1, clients' demos and raw captures, which have no keyframes.
 func repairByEncoding(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
 	first := reencoder{file: file, size: size}
 	if err := first.run(io.Discard, 0, 0); err != nil {
@@ -39,6 +39,9 @@ func (s *reencoder) run(w io.Writer, indexOffset int64, newFPS int) error {
 		s.steps.add(f)
 		return s.out.Write(f)
 	})
+	if c, ok := src.(*ClientReader); ok && damage == nil && c.CutOff() {
+		damage = errorf(ErrTruncated, "the demo is cut off")
+	}
 	if isDamage(damage) {
 		s.out.Gap(Gap{Cause: GapDamaged})
 		s.result.warnf("%v; earlier frames are kept, with no checksum to vouch for them", damage)

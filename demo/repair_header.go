@@ -78,11 +78,18 @@ func (s *stepCounts) correction(stated int) int {
 	if s.fits(stated) {
 		return 0
 	}
-	usual := slices.MaxFunc(slices.Sorted(maps.Keys(s.byLength)), func(a, b int) int { return s.byLength[a] - s.byLength[b] })
-	if fps := min(1000/usual, MaxFPS); s.fits(fps) {
+	if fps := s.usualFPS(); s.fits(fps) {
 		return fps
 	}
 	return 0
+}
+
+// usualFPS returns the rate that the most common step implies, or 0 if there was no step.
+func (s *stepCounts) usualFPS() int {
+	if s.total == 0 {
+		return 0
+	}
+	return 1000 / slices.MaxFunc(slices.Sorted(maps.Keys(s.byLength)), func(a, b int) int { return s.byLength[a] - s.byLength[b] })
 }
 
 // correctFPS gives the header the sv_fps that a first pass found, unless that is 0.

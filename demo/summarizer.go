@@ -19,6 +19,9 @@ func Summarize(src Source) (Summary, error) {
 	if err := Each(src, func(f *Frame) error { s.Add(f); return nil }); err != nil {
 		return Summary{}, err
 	}
+	if g := FinalGap(src); g != nil {
+		s.state.gap(*g)
+	}
 	return s.Summary(), nil
 }
 
@@ -85,7 +88,7 @@ type summarizer struct {
 }
 
 func newSummarizer(h Header) *summarizer {
-	s := &summarizer{Summary: Summary{FPS: h.FPS, Map: h.Map}, table: h.Configstrings.Clone(), box: emptyBox}
+	s := &summarizer{Summary: Summary{FPS: h.FPS, Map: h.Map, OneView: h.OneView()}, table: h.Configstrings.Clone(), box: emptyBox}
 	for slot := range msg.MaxClients {
 		s.updateOccupant(slot)
 	}

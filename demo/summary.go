@@ -18,6 +18,7 @@ type Summary struct {
 	Map       string
 	Mod       string // fs_game, or else the server info's gamename
 	GameType  int    // g_gametype
+	OneView   bool   // it comes from a client's demo; see [Configstrings.ViewOf]
 	Bounds    Bounds
 	Gaps      []Gap
 	Anchors   []Anchor // empty if no frame had a wall-clock time

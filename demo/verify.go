@@ -60,7 +60,7 @@ func Verify(file io.ReaderAt, size int64) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	pace := paceCheck{fps: src.Header().FPS, table: src.Header().Configstrings.Clone()}
+	pace := paceCheck{fps: src.Header().FPS, table: src.Header().Configstrings.Clone(), oneView: src.Header().OneView()}
 	var report Report
 	if r, ok := src.(*Reader); ok {
 		report.HasTrailer = r.HasTrailer()
@@ -72,6 +72,9 @@ func Verify(file io.ReaderAt, size int64) (Report, error) {
 	}
 	if t, ok := src.(*TVDReader); ok && err == nil {
 		err = t.verifyTrailer()
+	}
+	if c, ok := src.(*ClientReader); ok && err == nil {
+		err = c.verifyEnd()
 	}
 	if err != nil {
 		return Report{}, err
@@ -108,6 +111,14 @@ func (r *Reader) verify(pace *paceCheck) (Summary, error) {
 		return found.summary, nil
 	}
 	return r.contents.summary, r.verifyTrailer(found)
+}
+
+// verifyEnd returns an error if a demo that has been read to its end was cut off.
+func (c *ClientReader) verifyEnd() error {
+	if !c.CutOff() {
+		return nil
+	}
+	return errorf(ErrTruncated, "the demo is cut off after %d frames in %v, which can all be read", c.clock.frames, c.clock.elapsed)
 }
 
 // verifyHash checks the state if the frame just read from offset ends its run.
@@ -172,6 +183,7 @@ func sameRuns(a, b []Run) bool {
 // paceCheck compares the steps in server time between frames with sv_fps.
 type paceCheck struct {
 	fps                int
+	oneView            bool // a client gets only the snapshots that its connection carries, so short jumps are normal
 	table              *Configstrings
 	lastTime           int32
 	regular, irregular int // forward steps of one frame's length, and unexplained others
@@ -193,6 +205,7 @@ func (p *paceCheck) add(f *Frame) {
 	case ms == 0:
 		n.Kind, n.Frames = NotePause, 1
 		p.note(n)
+	case p.oneView && ms > 0 && ms < 1000:
 	default:
 		p.irregular++
 		n.Kind = NoteJump
@@ -223,7 +236,7 @@ func mostlyIrregular(regular, irregular int) bool {
 
 // err returns an error if the frames do not fit the recording's sv_fps.
 func (p *paceCheck) err(s *Summary) error {
-	if mostlyIrregular(p.regular, p.irregular) {
+	if !p.oneView && mostlyIrregular(p.regular, p.irregular) {
 		return errorf(ErrCorrupt, "%d frames in %v do not fit sv_fps %d: only %d of %d steps last %d ms",
 			s.Frames, s.Duration, p.fps, p.regular, p.regular+p.irregular, 1000/p.fps)
 	}

@@ -155,12 +155,11 @@ func (p *Player) ViewAngles() [3]float32 { return p.Vector(PlayerViewAngles) }
 // it is that player's slot.
 func (p *Player) ClientNum() int { return int(uint8(p[PlayerClientNum])) }
 
-// Following reports whether this is a spectator's copy of another player's
-// state, by the flag that baseq3 and OpenArena use.
-func (p *Player) Following() bool {
-	const follow = 4096
-	return p[PlayerMoveFlags]&follow != 0
-}
+// FollowFlag is the bit of [PlayerMoveFlags] that baseq3 and its mods set for a spectator who follows a player.
+const FollowFlag = 4096
+
+// Following reports whether this is a spectator's copy of another player's state.
+func (p *Player) Following() bool { return p[PlayerMoveFlags]&FollowFlag != 0 }
 
 // Health returns stats[0], cut to its width.
 func (p *Player) Health() int { return int(int16(p[PlayerStats])) }

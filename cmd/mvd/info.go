@@ -98,6 +98,8 @@ func readInfo(file io.ReaderAt, size int64) (*fileInfo, error) {
 		info.Format, info.Trailer, info.Finished = "mvd", src.HasTrailer(), src.Finished()
 	case *demo.TVDReader:
 		info.Format = "tvd"
+	case *demo.ClientReader:
+		info.Format = "client demo"
 	}
 	if info.summary, err = demo.Summarize(src); err != nil {
 		return nil, err

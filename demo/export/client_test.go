@@ -101,7 +101,7 @@ func (c *client) readGamestate() {
 	c.table, c.valid, c.time, c.unread = demo.Configstrings{}, false, 0, nil
 	c.command = int(c.bits.ReadBits(32))
 	for c.bits.ReadBits(8) == 3 {
-		c.set(int(c.bits.ReadBits(16)), c.readString(8192))
+		c.set(int(c.bits.ReadBits(16)), c.readString(8191))
 	}
 	c.slot = int(c.bits.ReadBits(32))
 	c.bits.ReadBits(32)

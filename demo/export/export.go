@@ -152,14 +152,8 @@ func (j *job) encode(w io.Writer, indexOffset int64) (int64, error) {
 	if err := j.each(j.withScoreboards(src), out.Write); err != nil {
 		return 0, err
 	}
-	if r, ok := whole.(*demo.Reader); ok && r.HasTrailer() {
-		s, err := r.Summary()
-		if err != nil {
-			return 0, err
-		}
-		if n := len(s.Gaps); n > 0 && s.Gaps[n-1].Frame == s.Frames && (j.To == 0 || j.To > s.Duration) {
-			out.Gap(s.Gaps[n-1])
-		}
+	if g := demo.FinalGap(whole); g != nil && (j.To == 0 || j.To > g.Elapsed) {
+		out.Gap(*g)
 	}
 	err = out.Close()
 	return out.IndexOffset(), err

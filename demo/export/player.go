@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/demo/internal/clientdemo"
+	"github.com/q3mvd/mvd/demo/clientdemo"
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/msg"

@@ -128,8 +128,9 @@ func TestCommands(t *testing.T) {
 		want = append(want, fmt.Sprint("print ", i, strings.Repeat("\xf7", i*3)))
 		demotest.Send(f, want[i], []int{2, demo.Everyone}[i%2])
 	}
-	demotest.Send(f, "print "+strings.Repeat("x", 5000), 2)
 	want = append(want, "print "+strings.Repeat("x", 1016))
+	demotest.Send(f, want[300]+"!", 2) // which an engine drops
+	demotest.Send(f, want[300], 2)
 	m.Steps(60)
 	c := view(t, m.File(t), "2")
 	if got := c.all(); !slices.Equal(got, want) || len(c.table.Get(6))+len(c.table.Get(8)) > 0 {
@@ -148,6 +149,16 @@ func TestLongConfigstrings(t *testing.T) {
 		if c.all(); string(c.table.Get(30)) != value[:min(length, 8180)] || string(c.table.Get(31)) != "say 'hi'" {
 			t.Errorf("%d bytes arrive as %d; and %q", length, len(c.table.Get(30)), c.table.Get(31))
 		}
+	}
+}
+
+func TestAGamestateHoldsNoConfigstringOfTheFullLength(t *testing.T) {
+	m, f := onePlayer()
+	demotest.Set(f, 30, strings.Repeat("x", demo.MaxConfigstringLength))
+	m.Step()
+	c := view(t, m.File(t), "2")
+	if c.all(); len(c.table.Get(30)) != 8190 {
+		t.Errorf("the configstring has %d bytes", len(c.table.Get(30)))
 	}
 }
 
