@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -95,7 +96,39 @@ func TestPlayerRoundTrip(t *testing.T) {
 	})
 }
 
-// On amd64 this holds the assembly against the code that other machines run.
+// A signed field has the same bits in the stream as an unsigned one, so the engine's files cannot
+// show a wrong sign. They check the widths and the order, in the tests of package demo.
+func TestWhichFieldsAreSigned(t *testing.T) {
+	var allSet, got Player
+	for i := range allSet {
+		allSet[i] = math.MaxUint32
+	}
+	var w Writer
+	w.WritePlayer(nil, &allSet)
+	w.WriteEntity(0, nil, (*Entity)(allSet[:]), true)
+	r, entity := readerOf(&w), Entity{}
+	r.ReadPlayer(&got)
+	r.ReadBits(SlotBits)
+	r.ReadEntity(&entity)
+
+	negative := func(state []uint32, fields []Field) (names []string) {
+		for _, f := range fields {
+			if f.Bits != 0 && f.Bits != 32 && int32(state[f.Word]) < 0 {
+				names = append(names, f.Name)
+			}
+		}
+		return names
+	}
+	want := []string{"weaponTime", "pm_time", "viewheight", "stats", "persistant", "ammo"}
+	if names := negative(got[:], append(PlayerFields(), PlayerArrays()...)); !slices.Equal(names, want) {
+		t.Errorf("a player's signed fields are %q, want %q", names, want)
+	}
+	if names := negative(entity[:], EntityFields()); len(names) > 0 {
+		t.Errorf("an entity's signed fields are %q, want none", names)
+	}
+}
+
+// On amd64 this compares the assembly with the code that other machines run.
 func TestFastCodeAgreesWithPortable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var from, to Player
