@@ -41,8 +41,8 @@ type Store struct {
 
 	writers    Writers
 	conditions conditionSupport
-	checks     singleflight.Group // merges the checks that concurrent Puts start
-	writing    sync.Map           // for each key being written, a channel that closes when the write is over
+	checks     *singleflight.Group // merges the checks that concurrent Puts start
+	writing    *sync.Map           // for each key being written, a channel that closes when the write is over
 
 	pageSize int32 // tests make it small
 }
@@ -83,7 +83,7 @@ func open(ctx context.Context, location string, stall time.Duration) (*Store, er
 			return nil, errors.New("AWS settings: AWS_ENDPOINT_URL must begin with http:// or https://")
 		}
 	}
-	return &Store{client: client, bucket: bucket, prefix: prefix, pageSize: 1000}, nil
+	return &Store{client: client, bucket: bucket, prefix: prefix, checks: new(singleflight.Group), writing: new(sync.Map), pageSize: 1000}, nil
 }
 
 // retryer gives up soon, since callers that can wait retry for themselves.
