@@ -23,7 +23,7 @@ func aboutRecording(id string) []string {
 	return []string{matchPath(id) + "/recordings/1/stats", viewer + "/overview", viewer + "/runs", viewer + "/runs/0"}
 }
 
-// Scenario V, for the routes of the page.
+// The routes of the page reveal nothing that is newer than the live delay.
 func TestReplayWaitsForTheDelay(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, func(s *setup) { s.Public, s.LiveDelay = true, time.Hour })

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/demo"
@@ -213,6 +212,8 @@ func TestAnOutageOfTheBucket(t *testing.T) {
 		t.Errorf("without the bucket, the client is %+v", status)
 	}
 	node.Restart()
-	time.AfterFunc(time.Second, func() { l.Store.Set(nil) })
+	puts = l.Store.Count(http.MethodPut)
+	testbed.Eventually(t, "an upload to fail after the restart", func() bool { return l.Store.Count(http.MethodPut) > puts })
+	l.Store.Set(nil)
 	l.finish(node)
 }

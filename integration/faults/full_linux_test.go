@@ -9,7 +9,8 @@ import (
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 )
 
-// Scenario P on a real file system, which fills under the catalog and the store as well as the spool.
+// A real file system fills in mid-match, under the catalog and the store as well as the spool. The
+// service restarts on it, and the match is whole once there is room again.
 func TestRestartOnAFullDisk(t *testing.T) {
 	t.Parallel()
 	d := mountSmallDisk(t)

@@ -88,6 +88,21 @@ func (r *rig) awaitFrames(n float64) {
 	testbed.Eventually(r.t, "frames to arrive", func() bool { return r.service.Metric("mvd_frames_total") >= n })
 }
 
+// awaitServers waits until a condition holds for exactly want of the game servers that the service lists.
+func (r *rig) awaitServers(what string, want int, holds func(*mvdv1.Server) bool) {
+	r.t.Helper()
+	testbed.Eventually(r.t, what, func() bool {
+		reply, err := r.api.ListServers(r.t.Context(), &mvdv1.ListServersRequest{})
+		n := 0
+		for _, s := range reply.GetServers() {
+			if holds(s) {
+				n++
+			}
+		}
+		return err == nil && n == want
+	})
+}
+
 // wantUnbroken checks that a match is one recording of just the frames that the engine made of a capture.
 func (r *rig) wantUnbroken(id, capture string) *mvdv1.Recording {
 	r.t.Helper()

@@ -24,18 +24,23 @@ func wantExit0(t *testing.T, process interface{ Wait() int }) {
 	}
 }
 
-// Scenario M. It is first, since it mostly waits.
+// The link drops for a moment, and later goes silent until both ends have given up on it. Each
+// match is still one recording, with no gap and no frame twice. This test is first, since it mostly waits.
 func TestLinkDrops(t *testing.T) {
 	r := newRig(t)
-	goClient, cClient := r.stream(t, "restarts", "go", "2.2", "--match", "go"), r.play(t, "restarts", "c", "c", 2.2, "")
-	r.awaitFrames(100)
-	r.link.Refuse()
-	time.Sleep(300 * time.Millisecond)
-	r.link.Restore()
-	r.awaitFrames(r.service.Metric("mvd_frames_total") + 200)
-	r.link.Blackhole()
-	time.Sleep(40 * time.Second)
-	r.link.Restore()
+	goClient, cClient := r.stream(t, "restarts", "go", "3", "--match", "go"), r.play(t, "restarts", "c", "c", 3, "")
+	awaitConnected := func(want int) {
+		r.awaitServers(fmt.Sprint(want, " connected servers"), want, (*mvdv1.Server).GetConnected)
+	}
+	for _, fail := range []func(){r.link.Refuse, r.link.Blackhole} {
+		awaitConnected(2)
+		r.awaitFrames(r.service.Metric("mvd_frames_total") + 200)
+		before := r.link.Connections()
+		fail()
+		testbed.Eventually(t, "the clients to try again in vain", func() bool { return r.link.Connections() >= before+2 })
+		awaitConnected(0)
+		r.link.Restore()
+	}
 
 	wantExit0(t, goClient)
 	wantExit0(t, cClient)
@@ -43,7 +48,8 @@ func TestLinkDrops(t *testing.T) {
 	r.wantUnbroken("c", "restarts")
 }
 
-// Scenario J. The restart also finds the store away, which must not keep the service from recording.
+// An upload fails half way, the service restarts, and the store comes back. The file still arrives.
+// The restart finds the store away, which must not keep the service from recording.
 func TestUploadFailsHalfWay(t *testing.T) {
 	r := newRig(t)
 	r.store.Set(s3test.CutUpload)
@@ -67,7 +73,8 @@ func TestUploadFailsHalfWay(t *testing.T) {
 	r.awaitEmptySpool()
 }
 
-// Scenario L, with a bot that stops the match at once, and one that comes after the grace time.
+// The service is killed, and the game servers never return. Their matches are stored with every
+// acknowledged frame, whether the bot's stop comes at once or after the grace time.
 func TestServerNeverReturns(t *testing.T) {
 	r := newRig(t, "--grace", "2s")
 	var games []*mvdtest.Walker
@@ -98,7 +105,7 @@ func TestServerNeverReturns(t *testing.T) {
 	}
 }
 
-// Scenario N.
+// The game server crashes in mid-match and comes back. The match has two recordings, in order.
 func TestGameServerCrashesAndReturns(t *testing.T) {
 	r := newRig(t)
 	const halfAMinute = 30 * 30 // frames
@@ -124,7 +131,8 @@ func flipMiddleByte(t *testing.T, path string) {
 	must(t, os.WriteFile(path, data, 0o600))
 }
 
-// Scenario P.
+// The disk fills in mid-match and is freed, which loses nothing. Then one stored byte flips, and
+// verify says where.
 func TestDiskFillsAndAByteFlips(t *testing.T) {
 	r := newRig(t)
 	client := r.stream(t, "restarts", "s1", "25", "--match", "m")
@@ -155,7 +163,7 @@ func TestDiskFillsAndAByteFlips(t *testing.T) {
 	}
 }
 
-// Scenario P, with the byte still in the spool.
+// A byte flips while it is still in the spool. The file declares a gap, and keeps the frames around it.
 func TestDamageInTheSpoolIsDeclared(t *testing.T) {
 	r := newRig(t)
 	g := r.api.Walker("s1")
@@ -178,7 +186,8 @@ func TestDamageInTheSpoolIsDeclared(t *testing.T) {
 	}
 }
 
-// Scenario Q. The store is slow without limit: it answers only after the others have played on.
+// Twenty of forty matches stop at once, and the store answers only after the others have played on.
+// Neither those matches nor the callers have to wait for it.
 func TestHalfStopWhileTheStoreIsSlow(t *testing.T) {
 	r := newRig(t)
 	games := make([]*mvdtest.Walker, 40)
@@ -209,8 +218,10 @@ func TestHalfStopWhileTheStoreIsSlow(t *testing.T) {
 	for range 20 {
 		must(t, <-stops)
 	}
+	stopped := time.Now()
 	testbed.Eventually(t, "uploads to begin", func() bool { return r.store.Count(http.MethodPut) > before })
-	time.Sleep(500 * time.Millisecond) // so that no error of the clocks puts the next frames before the stops
+	// The frames that follow a heartbeat from after the stops cannot count as captured before them.
+	r.awaitServers("a heartbeat from every server", len(games), func(s *mvdv1.Server) bool { return s.GetLastSeenTime().AsTime().After(stopped) })
 	play(100)
 	r.start(t, "0", "next")
 	for i := 20; i < 40; i++ {

@@ -9,7 +9,7 @@ import (
 	"github.com/q3mvd/mvd/internal/testbed/game"
 )
 
-// Scenario I, with the real game client.
+// The recording starts while the real game client is connecting. The player appears on entering the game.
 func TestPlayerWhoIsConnectingAppearsOnEntering(t *testing.T) {
 	t.Parallel()
 	s := startService(t)

@@ -37,7 +37,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// Scenario Y: 64 players, a delay of 120 s, and on each port a viewer that never reads.
+// A match has 64 players, a delay of 120 s, and on each port a viewer that never reads. The service's
+// memory stays bounded, and the recording is whole.
 func TestViewersThatNeverRead(t *testing.T) {
 	service := mvdtest.StartServer(t, mvdtest.Options{Flags: []string{"--live-delay", delay.String()}})
 	dial := func(options ...grpc.DialOption) mvdv1.RecorderServiceClient {
@@ -136,7 +137,7 @@ func (g *game) play(t *testing.T, ctx context.Context, stream mvdv1.RecorderServ
 	begun, frameTime := time.Now().Add(-delay), time.Second/time.Duration(g.header.FPS)
 	// The clock begins at 1, since 0 stands for no reading.
 	request := &mvdv1.StreamFramesRequest{
-		Hello: &mvdv1.Hello{ServerId: "one", RunId: "scenario-y", FirstSequence: 1},
+		Hello: &mvdv1.Hello{ServerId: "one", RunId: "first", FirstSequence: 1},
 		Entries: []*mvdv1.Entry{
 			{Sequence: 1, CapturedUs: 1, Body: &mvdv1.Entry_GameState{GameState: wire.GameState(g.header)}},
 			{Sequence: 2, CapturedUs: 1, Body: &mvdv1.Entry_Start{Start: &mvdv1.Start{Kind: mvdv1.StartKind_START_KIND_EXACT, MatchId: []byte("big")}}},
@@ -144,7 +145,7 @@ func (g *game) play(t *testing.T, ctx context.Context, stream mvdv1.RecorderServ
 	}
 	for ; ctx.Err() == nil; n++ {
 		at := time.Duration(n) * frameTime
-		time.Sleep(time.Until(begun.Add(at)))
+		time.Sleep(time.Until(begun.Add(at))) // the game's own pace
 		frame := &mvdv1.Entry_Frame{Frame: g.frames[n%len(g.frames)]}
 		request.Entries = append(request.Entries, &mvdv1.Entry{Sequence: uint64(n + 3), CapturedUs: 1 + at.Microseconds(), Body: frame})
 		request.ClockUs = 1 + time.Since(begun).Microseconds()

@@ -25,7 +25,7 @@ func start(t *testing.T, flags ...string) (*mvdtest.Server, mvdtest.API) {
 	return server, mvdtest.Connect(t, server.GRPC)
 }
 
-// Scenario A.
+// A player's name holds bytes that are not UTF-8. The file keeps them, and lists and JSON stay valid.
 func TestNameThatIsNotText(t *testing.T) {
 	server, api := start(t)
 	const name = "\xff\xd0\"%\x1b[2J"
@@ -43,7 +43,7 @@ func TestNameThatIsNotText(t *testing.T) {
 	}
 }
 
-// Scenario B.
+// Three matches start and stop without a map load between them, and each gets a valid file.
 func TestThreeMatchesOnOneMap(t *testing.T) {
 	_, api := start(t)
 	g := api.Walker("s1")
@@ -59,7 +59,8 @@ func TestThreeMatchesOnOneMap(t *testing.T) {
 	}
 }
 
-// Scenario C. The first server does it twice, so even its id and the time are the same.
+// Two servers start unnamed matches on the same map in the same second, and none overwrites another.
+// The first server does it twice, so even its id and the time are the same.
 func TestUnnamedMatchesInOneSecond(t *testing.T) {
 	_, api := start(t)
 	first, second := api.Walker("s1"), api.Walker("s2")
@@ -99,7 +100,7 @@ func wantPortable(t *testing.T, dir string) (files int) {
 	return files
 }
 
-// Scenario D.
+// Ids that are awkward as file names or in URLs each start, stop and download, under distinct and safe names.
 func TestAwkwardMatchIDs(t *testing.T) {
 	server, api := start(t, "--pre-roll", "0s")
 	cli, folder := server.CLI(), t.TempDir()
@@ -131,7 +132,8 @@ func TestAwkwardMatchIDs(t *testing.T) {
 	}
 }
 
-// Scenario E. TestBadStreams has the service's own refusal.
+// Configstrings up to the limit come back exactly, and a longer one is refused with the limit's name.
+// TestBadStreams has the service's own refusal.
 func TestConfigstringLengths(t *testing.T) {
 	_, api := start(t)
 	g := api.Walker("s1")
@@ -155,7 +157,7 @@ func TestConfigstringLengths(t *testing.T) {
 	}
 }
 
-// Scenario G.
+// The server time starts high and jumps back, or starts below zero. The duration and seeking stay right.
 func TestTimeThatJumpsOrIsNegative(t *testing.T) {
 	_, api := start(t)
 	g := api.Walker("s1")
