@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -33,6 +35,27 @@ func Program(t testing.TB, name string) string {
 	if err != nil {
 		Missing(t, name+" (make test installs it)")
 	}
+	return path
+}
+
+var tools sync.Map // paths, by name
+
+// Tool returns the path of a tool that tools/path pins and builds on first use, or ends the test as
+// [Missing] does.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	if path, known := tools.Load(name); known {
+		return path.(string)
+	}
+	var problem strings.Builder
+	cmd := exec.Command(filepath.Join(Root(t), "tools", "path"), name)
+	cmd.Stderr = &problem
+	out, err := cmd.Output()
+	if err != nil {
+		Missing(t, name+": "+err.Error()+"\n"+problem.String())
+	}
+	path := strings.TrimSpace(string(out))
+	tools.Store(name, path)
 	return path
 }
 

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/q3mvd/mvd/internal/testbed"
@@ -65,7 +64,7 @@ func (s *Server) Restart() {
 	if s.tool == "rclone" {
 		args = []string{"serve", "s3", "--auth-key", accessKey + "," + s.secret, "--addr", s.Addr, "--config", os.DevNull}
 	}
-	cmd := exec.Command(binary(s.t, s.tool), append(args, filepath.Dir(s.Dir))...)
+	cmd := exec.Command(testbed.Tool(s.t, s.tool), append(args, filepath.Dir(s.Dir))...)
 	cmd.Env = proc.Env()
 	s.Process = proc.Start(s.t, cmd)
 	s.Await("the S3 server listened", func() bool {
@@ -107,27 +106,4 @@ func Setenv(t testing.TB, env []string) {
 		name, value, _ := strings.Cut(v, "=")
 		t.Setenv(name, value)
 	}
-}
-
-var built = struct {
-	sync.Mutex
-	paths map[string]string
-}{paths: map[string]string{}}
-
-// binary returns a pinned server, which is built on first use.
-func binary(t testing.TB, tool string) string {
-	t.Helper()
-	built.Lock()
-	defer built.Unlock()
-	if built.paths[tool] == "" {
-		var problem strings.Builder
-		cmd := exec.Command(filepath.Join(testbed.Root(t), "tools", "path"), tool)
-		cmd.Stderr = &problem
-		out, err := cmd.Output()
-		if err != nil {
-			testbed.Missing(t, tool+": "+err.Error()+"\n"+problem.String())
-		}
-		built.paths[tool] = strings.TrimSpace(string(out))
-	}
-	return built.paths[tool]
 }
