@@ -17,8 +17,6 @@ linters:
     - revive
     - unconvert
     - usestdlibvars
-  disable:
-    - govet # make lint runs go vet itself
   settings:
     nolintlint:
       require-explanation: true

@@ -9,31 +9,79 @@ RELEASE = mvd-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 LDFLAGS = -X github.com/q3mvd/mvd/internal/version.release=$(VERSION)
 GO_BUILD = CGO_ENABLED=0 go build -buildvcs=false
 
-.PHONY: build deps test test-go test-c lint lint-go lint-proto lint-c lint-web generate bench bench-go bench-c bench-service dist clean
+.PHONY: build deps test test-go test-quick test-alone test-codec test-race test-integration test-integration-race test-c test-summary
+.PHONY: lint lint-go lint-api lint-proto lint-c lint-web generate bench bench-go bench-c bench-service dist clean
 
 build:
 	$(GO_BUILD) -ldflags='$(LDFLAGS)' -o bin/ ./cmd/...
 
 deps:
-	tools/install-packages
-	tools/path versitygw >/dev/null
-	tools/path rclone >/dev/null
+	@tools/install-packages
+	@tools/path versitygw >/dev/null
+	@tools/path rclone >/dev/null
 
-test: test-go test-c
+# Every package is in one of four groups. A new one outside integration/ gets the race detector.
+# The codec starts no goroutine, so the detector would only make its tests ten times slower.
+CODEC = ./msg/... ./demo/...
+INTEGRATION_RACE = ./integration/league ./integration/cluster
+INTEGRATION = $(call except,./integration/...,$(INTEGRATION_RACE))
+RACE = $(call except,./...,$(CODEC) ./integration/...)
+except = $(filter-out $(shell go list -e $(2)),$(shell go list -e $(1)))
 
-# Most tests wait for other processes, so more of them run at once than there are cores.
-test-go: deps
-	go test -race -vet=off -p 3 -parallel 6 -timeout 15m ./...
+# Without cgo, tests share their compiled packages with the commands and the linters.
+GO_TEST = CGO_ENABLED=0 tools/go-test $@
+# SQLite is C that was translated to Go. With the detector in it, the recorder's tests take three times as long.
+NO_RACE_IN_SQLITE = $(foreach p,sqlite/lib libc/... memory,-gcflags=modernc.org/$(p)=-race=false)
+GO_TEST_RACE = GOFLAGS="$$GOFLAGS $(NO_RACE_IN_SQLITE)" tools/go-test $@ -race
+export RESULTS ?= $(CURDIR)/bin/test/results
+
+# make test TESTS=test-quick runs only that part. The parts run one after another, even under
+# make -j, since each keeps the cores busy and they would compile the same packages side by side.
+TESTS = test-go test-c
+test:
+	@rm -rf '$(RESULTS)'
+	@export MAKEFLAGS=; $(MAKE) --silent --keep-going $(TESTS); status=$$?; $(MAKE) --silent test-summary; exit $$status
+
+test-go: test-quick test-integration test-integration-race
+
+test-quick: test-codec test-race
+
+test-codec:
+	@$(GO_TEST) $(CODEC)
+
+test-race: deps
+	@$(GO_TEST_RACE) $(RACE)
+
+test-integration: deps
+	@$(GO_TEST) $(INTEGRATION)
+
+# Here the server has the race detector too.
+test-integration-race: deps
+	@$(GO_TEST_RACE) $(INTEGRATION_RACE)
+
+# The quick tests, in a copy of the repository that has nothing beside it.
+test-alone: deps
+	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; mkdir "$$copy/mvd"; \
+		git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$$copy/mvd"; \
+		$(MAKE) --silent -C "$$copy/mvd" test-quick RESULTS='$(RESULTS)/alone'
 
 test-c: deps
-	$(if $(wildcard clients/c/Makefile),$(MAKE) -C clients/c test)
+	@tools/quietly $(MAKE) -C clients/c test && echo 'C tests: passed.' || { echo 'C tests: FAILED.'; exit 1; }
+	@[ "$$(uname -m)" = x86_64 ] || echo 'Skipped: the 32-bit C tests, which need an x86-64 machine.'
 
-lint: lint-go lint-proto lint-c lint-web
+test-summary:
+	@[ ! -d '$(RESULTS)' ] || find '$(RESULTS)' -name '*.json' -exec cat {} + | CGO_ENABLED=0 go run ./tools/testreport -summary
 
+lint: lint-go lint-api lint-proto lint-c lint-web
+
+# golangci-lint runs the checks of go vet, except that it does not look at assembly.
 lint-go:
-	CGO_ENABLED=0 go vet -tags faults ./...
+	CGO_ENABLED=0 go vet ./msg/...
 	CGO_ENABLED=0 tools/run golangci-lint run
 	go mod tidy -diff
+
+lint-api:
+	CGO_ENABLED=0 tools/run apicheck tools/apicheck/released.txt
 
 lint-proto:
 	tools/run buf lint

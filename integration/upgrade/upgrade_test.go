@@ -106,7 +106,7 @@ func TestManifests(t *testing.T) {
 
 func TestWriteAnArchive(t *testing.T) {
 	if *write == "" {
-		t.Skip("only with -write")
+		t.Skip("it only adds a fixture, when given -write")
 	}
 	dir := t.TempDir()
 	server := mvdtest.StartServer(t, mvdtest.Options{Data: filepath.Join(dir, "data")})

@@ -2,12 +2,12 @@
 package mvdtest
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -24,7 +24,9 @@ var built struct {
 }
 
 // Binary returns the path of a current build of "mvd" or "mvd-server". All packages' tests share
-// the file, and go build leaves it alone while it is up to date. GOFLAGS=-race reaches this build.
+// the file, and go build leaves it alone while it is up to date.
+//
+// Under go test -race the server has the race detector too, and a report from it fails the test.
 func Binary(t testing.TB, name string) string {
 	t.Helper()
 	return build(t, name, "")
@@ -32,7 +34,11 @@ func Binary(t testing.TB, name string) string {
 
 func build(t testing.TB, command, tag string) string {
 	t.Helper()
+	race := raceDetector && command == "mvd-server"
 	name := filepath.Join(tag, command)
+	if race {
+		name = filepath.Join("race", name)
+	}
 	root := testbed.Root(t)
 	path := filepath.Join(root, "bin", "test", name)
 
@@ -53,9 +59,9 @@ func build(t testing.TB, command, tag string) string {
 	}
 	defer lock.Close()
 
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-tags="+tag, "-o", path, "./cmd/"+command)
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-tags="+tag, "-o", path, "./cmd/"+command)
 	cmd.Dir = root
-	if !strings.Contains(os.Getenv("GOFLAGS"), "-race") {
+	if !race {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as released
 	}
 	if out, err := cmd.CombinedOutput(); err != nil {

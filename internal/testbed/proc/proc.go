@@ -30,7 +30,8 @@ type Process struct {
 	done chan struct{}
 }
 
-// Start starts cmd. Whichever of its Stdout and Stderr are nil go to the log.
+// Start starts cmd. Whichever of its Stdout and Stderr are nil go to the log. A report of Go's race
+// detector in that log fails the test.
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := Detach(t, cmd)

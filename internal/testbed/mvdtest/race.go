@@ -1,0 +1,5 @@
+//go:build race
+
+package mvdtest
+
+const raceDetector = true
