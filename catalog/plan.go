@@ -10,9 +10,12 @@ import (
 	"strings"
 )
 
+// Neither database knows how common a term is, so a search counts its terms and
+// chooses how to apply each. A plain EXISTS for each term has to try every match
+// when few have it, which takes up to a second for 100,000 matches.
+
 const (
-	// rare is the number of hits below which collecting them all is quicker than
-	// trying each match, newest first, until the page is full.
+	// A term with fewer hits than rare is quicker to collect than to look up for each match in turn.
 	rare = 3000
 	// Counting stops at plenty times rare hits.
 	plenty = 10
@@ -34,7 +37,6 @@ func (q Queries) count(ctx context.Context, rows clause, limit int64) (int64, er
 }
 
 // plan returns a query for the refs of the matches that pass f, newest first.
-// Neither database knows how common a term is, so it counts for itself.
 func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 	if err := f.check(); err != nil {
 		return clause{}, err
@@ -68,8 +70,8 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 		case counts[i] < few:
 			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
 		case counts[i] < few*plenty && i == collected:
-			// Two terms may never meet, and then this is the cheaper way to learn it.
-			// Few candidates get past one such term, so the others are looked up.
+			// Two common filters may share no match, and collecting one of them finds that out soonest.
+			// Few matches pass it, so the other terms are looked up.
 			// IS TRUE keeps the database from turning it into a join.
 			query.and(`(`+walked+`.ref IN (`+hits.sql+`)) IS TRUE`, hits.args...)
 		case t.kind == termPlayer:
@@ -84,8 +86,8 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 	return query, err
 }
 
-// lead returns the term whose index is the shortest walk through the candidates,
-// or -1 if one of the matches' own is, or if a player is rare enough to collect.
+// lead returns the term whose index the query should walk, as it has the fewest
+// matches. It returns -1 if an index on the matches has fewer, or if a player is rare enough to collect.
 func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int64) (int, error) {
 	for i, t := range terms {
 		if t.kind == termPlayer && counts[i] < cmp.Or(q.rare, rare) {
