@@ -35,12 +35,12 @@ NO_RACE_IN_SQLITE = $(foreach p,sqlite/lib libc/... memory,-gcflags=modernc.org/
 GO_TEST_RACE = GOFLAGS="$$GOFLAGS $(NO_RACE_IN_SQLITE)" tools/go-test $@ -race
 export RESULTS ?= $(CURDIR)/bin/test/results
 
-# make test TESTS=test-quick runs only that part. The parts run one after another, even under
+# make test PARTS=test-quick runs only that part. The parts run one after another, even under
 # make -j, since each keeps the cores busy and they would compile the same packages side by side.
-TESTS = test-go test-c
+PARTS = test-go test-c
 test:
 	@rm -rf '$(RESULTS)'
-	@export MAKEFLAGS=; $(MAKE) --silent --keep-going $(TESTS); status=$$?; $(MAKE) --silent test-summary; exit $$status
+	@export MAKEFLAGS=; $(MAKE) --silent --keep-going $(PARTS); status=$$?; $(MAKE) --silent test-summary; exit $$status
 
 test-go: test-quick test-integration test-integration-race
 
