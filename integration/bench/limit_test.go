@@ -36,3 +36,10 @@ func BenchmarkLimit(b *testing.B) {
 		"first refusal\t" + first(func(s sample) bool { return s.Refused > 0 }),
 	}, r.steadyRows()...)...)
 }
+
+// BenchmarkRound starts all the matches within one second, as a league's round does. It fails if one is refused.
+func BenchmarkRound(b *testing.B) {
+	o := load.Options{Matches: *matches, Ramp: time.Second, Duration: 25 * time.Second}
+	r := playUntil(b, o, func() {}, func(*mvdtest.Server, sample) {}).whole(b)
+	r.print(fmt.Sprintf("%d matches of %s started within %v", o.Matches, *capture, o.Ramp), r.steadyRows()...)
+}
