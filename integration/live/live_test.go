@@ -137,7 +137,7 @@ func (g *game) play(t *testing.T, ctx context.Context, stream mvdv1.RecorderServ
 	begun, frameTime := time.Now().Add(-delay), time.Second/time.Duration(g.header.FPS)
 	// The clock begins at 1, since 0 stands for no reading.
 	request := &mvdv1.StreamFramesRequest{
-		Hello: &mvdv1.Hello{ServerId: "one", RunId: "first", FirstSequence: 1},
+		Hello: &mvdv1.Hello{ServerId: "one", RunId: "first-run", FirstSequence: 1},
 		Entries: []*mvdv1.Entry{
 			{Sequence: 1, CapturedUs: 1, Body: &mvdv1.Entry_GameState{GameState: wire.GameState(g.header)}},
 			{Sequence: 2, CapturedUs: 1, Body: &mvdv1.Entry_Start{Start: &mvdv1.Start{Kind: mvdv1.StartKind_START_KIND_EXACT, MatchId: []byte("big")}}},
