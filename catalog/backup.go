@@ -69,8 +69,8 @@ func (q Queries) BackupTime(ctx context.Context) (time.Time, error) {
 	return time.Parse(time.RFC3339, text)
 }
 
-// Resume puts a backup into service. Its events go on from far ahead, so that a
-// watch's cursor from after the backup is refused, and never taken for another event's.
+// Resume puts a backup into service. It moves the event cursor far ahead, so that a cursor given out after the
+// backup is refused, and is never mistaken for that of a new event.
 func (c *Catalog) Resume(ctx context.Context) error {
 	return c.Update(ctx, "", func(tx *Tx) error {
 		_, err := tx.exec(ctx, `UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'events'`, Now().UnixMilli())

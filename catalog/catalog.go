@@ -31,17 +31,17 @@ var (
 type Catalog struct {
 	Queries
 
-	id      string // tells this process's notices and leases from others'
+	id      string // marks this process's notices and leases
 	engine  engine
 	notices hub
 }
 
 // engine is what differs between SQLite and PostgreSQL.
 type engine interface {
-	// transact commits fn's work, or none of it. No two run with the same lock.
+	// transact commits all of fn's work or none. Two transactions with the same lock never overlap.
 	transact(ctx context.Context, lock string, fn func(*sql.Tx) error) error
-	// orderEvents holds back other transactions' events until tx ends, so that
-	// events become visible in the order of their ids.
+	// orderEvents makes other transactions' events wait until tx ends, so that events become visible in the
+	// order of their ids.
 	orderEvents(ctx context.Context, tx *sql.Tx) error
 	// publish tells other processes of a notice when tx commits.
 	publish(ctx context.Context, tx *sql.Tx, payload string) error

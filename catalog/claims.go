@@ -45,9 +45,8 @@ func wantedUntil(m *Match) int64 {
 	return m.Progress.Until.UnixMicro()
 }
 
-// Apply lets change work on a match that this transaction has read, and saves
-// it with all that follows: the events for its new phase, and a new manifest.
-// It records any further events too.
+// Apply calls change on a match that this transaction has read, and saves it. It also records the events for
+// the match's new phase and any that are given, and asks for a new manifest.
 func (tx *Tx) Apply(ctx context.Context, m *Match, change func(*Match), events ...EventType) error {
 	phase, revision := m.Phase(), m.Revision
 	before, err := sealedManifest(m)
@@ -55,7 +54,7 @@ func (tx *Tx) Apply(ctx context.Context, m *Match, change func(*Match), events .
 		return err
 	}
 	change(m)
-	// A manifest never changes, and this revision's may be on its way to the store.
+	// A manifest is never rewritten, and this revision may be on its way to the store. So use the next.
 	if before != nil && m.Phase() == phase && m.Revision == revision {
 		after, err := m.Manifest()
 		if err != nil {
@@ -103,7 +102,7 @@ func (tx *Tx) ApplyToClaim(ctx context.Context, m *Match, change func(*Match), e
 	return err
 }
 
-// Link makes the other parts of m's claim name all that m names, and gives m their stop.
+// Link copies m's list of parts, and its stop, to the other matches of its claim.
 func (tx *Tx) Link(ctx context.Context, m *Match) error {
 	parts, err := tx.Parts(ctx, m)
 	for _, part := range parts {

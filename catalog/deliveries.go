@@ -9,9 +9,9 @@ import (
 // deliveryBatch is how many events one transaction looks at.
 const deliveryBatch = 200
 
-// QueueDeliveries copies the new events of some types to a queue, and asks for a
-// job of the queue's name with each one's match key. Whichever nodes call it, an
-// event is queued once. The first call only marks where the queue begins.
+// QueueDeliveries copies new events of some types to a queue. For each it asks for a job, whose kind is the
+// queue's name and whose key is the match's. An event is queued once, however many nodes call this. The first
+// call only marks where the queue begins.
 func (c *Catalog) QueueDeliveries(ctx context.Context, queue string, types []EventType) error {
 	for more := true; more; {
 		err := c.updateJobs(ctx, queue, func(tx *Tx) (err error) {

@@ -101,8 +101,8 @@ func scanEvent(r *sql.Rows) (e Event, err error) {
 	return e, err
 }
 
-// Prune forgets events, finished logs and nodes from before a time. The last
-// event before it stays, so that a cursor that has missed nothing stays good.
+// Prune deletes events, finished logs and node reports from before a time. It keeps the newest of those
+// events, so that a cursor which has missed nothing stays valid.
 func (c *Catalog) Prune(ctx context.Context, before time.Time) error {
 	// During a rolling upgrade, nodes of the earlier release may have deleted more.
 	if err := c.forgetLeftovers(ctx); err != nil {

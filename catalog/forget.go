@@ -5,8 +5,8 @@ import (
 	"database/sql"
 )
 
-// A deleted match's events stay, so that cursors hold and watchers and webhooks
-// miss nothing. Only its players are taken out of them.
+// A deleted match's events stay, so that cursors remain valid and watchers and webhooks miss nothing. Only its
+// players are taken out of them.
 
 // reviewBatch is how many of an earlier release's events one transaction looks at.
 const reviewBatch = 200
@@ -82,8 +82,8 @@ func (q Queries) gone(ctx context.Context, key string) (bool, error) {
 	return n == 0 && err == nil, err
 }
 
-// forgetLeftovers does for the matches that an earlier release deleted what [Tx.Delete] does now.
-// It writes nothing if there are none, so it works on a full disk.
+// forgetLeftovers takes the players out of the events of matches that an earlier release deleted. It writes
+// nothing if there are none, so it works on a full disk.
 func (c *Catalog) forgetLeftovers(ctx context.Context) error {
 	for {
 		n, err := c.number(ctx, `SELECT 1 FROM events WHERE match_key = '' LIMIT 1`)

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Job is a piece of durable work that this node has claimed.
+// Job is a piece of durable work on which this node has a lease.
 type Job struct {
 	Kind, Key string
 	// Attempts counts the failures since it last succeeded.
@@ -34,7 +34,7 @@ func (q Queries) NextDue(ctx context.Context, kind string) (due time.Time, found
 	return time.UnixMicro(n), err == nil && n != math.MaxInt64, err
 }
 
-// Claim takes up to limit jobs that are due and that nobody has a lease on.
+// Claim takes a lease on up to limit jobs that are due and have none.
 func (c *Catalog) Claim(ctx context.Context, kind string, limit int, lease time.Duration) (jobs []Job, err error) {
 	err = c.updateJobs(ctx, kind, func(tx *Tx) error {
 		now := Now()
@@ -65,8 +65,8 @@ func (c *Catalog) Renew(ctx context.Context, job Job, lease time.Duration) (held
 	return held, err
 }
 
-// Release gives a job back. It runs again at the time due, or is done with if
-// that is zero. One that was enqueued while it ran is due at once.
+// Release ends the lease on a job. The job is done again at the time due, or is deleted if that is zero. One
+// that was enqueued again meanwhile is due at once.
 func (c *Catalog) Release(ctx context.Context, job Job, due time.Time) error {
 	const mine = ` WHERE kind = ? AND key = ? AND owner = ?`
 	return c.updateJobs(ctx, job.Kind, func(tx *Tx) error {
@@ -106,7 +106,7 @@ func (q Queries) Backlog(ctx context.Context, kind string) (count int, oldest ti
 	return count, oldest, err
 }
 
-// updateJobs takes a lock that no server's id can equal.
+// updateJobs is Update under the jobs' own lock, whose name no server's id can equal.
 func (c *Catalog) updateJobs(ctx context.Context, kind string, fn func(*Tx) error) error {
 	return c.Update(ctx, "\t"+kind, fn)
 }

@@ -18,15 +18,15 @@ type Log struct {
 	RunID    string `json:"runId"`
 	// FirstSeen orders a server's runs.
 	FirstSeen time.Time `json:"firstSeen"`
-	// Holder is new each time a recorder session takes the log. Only that
-	// session may change it.
+	// Holder names the log's owner: the one recorder session that may change it. Each session has a new name.
 	Holder string `json:"holder,omitempty"`
-	// Handled is the last entry whose effects are all durable. The open
-	// recording's spool can be further.
+	// Handled is the last entry whose effects are all in the catalog and the spool. The open recording's spool
+	// can have later frames.
 	Handled uint64 `json:"handled,omitempty"`
 	// Captured is the capture time of that entry.
 	Captured time.Time `json:"captured,omitzero"`
-	// Horizon says that the log has nothing more for a bot's claim that ended by then.
+	// Horizon is the capture time up to which the log is complete: it has no more frames for a bot's claim
+	// that ended by then.
 	Horizon time.Time `json:"horizon,omitzero"`
 	// MatchKey names the match that the log is in.
 	MatchKey string `json:"matchKey,omitempty"`
@@ -38,24 +38,27 @@ type Log struct {
 	Unlisted *Recording `json:"unlisted,omitempty"`
 	// Spooled is the entry with the last frame that the recording is known to have.
 	Spooled uint64 `json:"spooled,omitempty"`
-	// Gap is a loss that the next frame has to declare. Counted is the last entry whose lost frames are in it.
+	// Gap is a loss that the next frame has to declare. Counted is the last entry whose lost frames have been
+	// added to it.
 	Gap     *demo.Gap `json:"gap,omitempty"`
 	Counted uint64    `json:"counted,omitempty"`
 	// Automatic is set while the server wants all of this map recorded.
 	Automatic *match.Start `json:"automatic,omitempty"`
 	// LastStart is the sequence number of the last Start that was handled.
 	LastStart uint64 `json:"lastStart,omitempty"`
-	// Missed is a start that an earlier catalog took, and this one has yet to.
+	// Missed is a start that was handled before the catalog was lost or restored, and must be handled again.
 	Missed *match.Start `json:"missed,omitempty"`
 	// Waiting is a start that has no room yet.
 	Waiting *match.WaitingStart `json:"waiting,omitempty"`
 	// HadHumans says that people have played, so that bots alone count as idle.
 	HadHumans bool `json:"hadHumans,omitempty"`
-	// Behind says that the catalog was restored, and that the entries it lacks are no loss.
+	// Behind says that the catalog was restored. Entries that it has not seen were stored before, and are not
+	// lost.
 	Behind bool `json:"behind,omitempty"`
 	// Dormant is how schema 1 said that this map's automatic match ended for being idle.
 	Dormant bool `json:"dormant,omitempty"`
-	// Finished says that nothing waits for more of this log. More may still come.
+	// Finished says that the recorder no longer waits for this log. The game server may still come back with
+	// more.
 	Finished bool `json:"finished,omitempty"`
 }
 
@@ -86,8 +89,8 @@ func (tx *Tx) PutLog(ctx context.Context, l *Log) error {
 	return err
 }
 
-// ReleaseLog closes a log's recording, and takes the log from the session that has it.
-// It is for a catalog that is behind: the log has long gone on.
+// ReleaseLog closes a log's recording, and leaves the log with no owner. It is for a restored catalog, whose
+// copy of the log is out of date.
 func (tx *Tx) ReleaseLog(ctx context.Context, l *Log) error {
 	m, err := tx.MatchByKey(ctx, l.MatchKey)
 	if err == nil {
@@ -114,14 +117,14 @@ func (tx *Tx) CloseRecording(ctx context.Context, m *Match, number int) error {
 	return tx.Enqueue(ctx, JobFinalize, m.Key, Now())
 }
 
-// Server is the last that was stored of a game server's live stream.
+// Server is what was last saved about a game server's stream.
 type Server struct {
 	ID       string    `json:"id"`
 	RunID    string    `json:"runId"`
 	Client   string    `json:"client,omitempty"`
 	LastSeen time.Time `json:"lastSeen"`
 
-	// The rest is known only from a node's report.
+	// The other fields are filled only in a node's report.
 
 	Node       string    `json:"node,omitempty"`
 	Map        string    `json:"map,omitempty"`
@@ -132,7 +135,7 @@ type Server struct {
 	LostFrames uint64    `json:"lostFrames,omitempty"`
 }
 
-// Connected reports whether a node holds the server's stream.
+// Connected reports whether a node has the server's stream.
 func (s *Server) Connected() bool { return s.Node != "" }
 
 // Server returns one server.
@@ -155,7 +158,7 @@ func (tx *Tx) PutServer(ctx context.Context, s *Server) error {
 // lease on the logs that it lists.
 type Report struct {
 	Servers []*Server `json:"servers,omitempty"`
-	// Holders are those of the logs whose streams it has.
+	// Holders names the sessions that have a stream on this node, as [Log.Holder] does.
 	Holders []string `json:"holders,omitempty"`
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// JobFinalize is the job that brings the store in line with the match whose key it has.
+// JobFinalize is the job that writes whatever the store still lacks of a match. Its key is the match's.
 const JobFinalize = "finalize"
 
 // ErrHeld says that a match cannot be deleted, as it is held or not final.

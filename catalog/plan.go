@@ -70,9 +70,9 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 		case counts[i] < few:
 			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
 		case counts[i] < few*plenty && i == collected:
-			// Two common filters may share no match, and collecting one of them finds that out soonest.
-			// Few matches pass it, so the other terms are looked up.
-			// IS TRUE keeps the database from turning it into a join.
+			// Two common filters may share no match. Collecting the hits of one finds that out fastest. Few
+			// matches pass both, so the other terms are looked up for each. IS TRUE keeps the database from
+			// turning this into a join.
 			query.and(`(`+walked+`.ref IN (`+hits.sql+`)) IS TRUE`, hits.args...)
 		case t.kind == termPlayer:
 			query.and(`(SELECT 1 FROM terms t WHERE t.ref = `+walked+`.ref AND t.kind = ? AND t.term LIKE ? ESCAPE '\' LIMIT 1) = 1`, hits.args...)
@@ -86,8 +86,8 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 	return query, err
 }
 
-// lead returns the term whose index the query should walk, as it has the fewest
-// matches. It returns -1 if an index on the matches has fewer, or if a player is rare enough to collect.
+// lead returns the term with the fewest hits, whose index the query should read in order. It returns -1 if an
+// index on the matches has fewer rows, or if a player is rare enough to collect.
 func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int64) (int, error) {
 	for i, t := range terms {
 		if t.kind == termPlayer && counts[i] < cmp.Or(q.rare, rare) {
@@ -108,7 +108,8 @@ func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int6
 	return lead, nil
 }
 
-// rarest returns the term with the fewest hits that is not a player or except, or -1.
+// rarest returns the index of the term with the fewest hits, or -1. It passes over players and the index
+// except.
 func rarest(terms []term, counts []int64, except int) int {
 	found := -1
 	for i, t := range terms {
@@ -151,7 +152,7 @@ func (f Filter) columns(query *clause) {
 	case slices.Contains(f.States, StateRecording) && slices.Contains(f.States, StateStored):
 		query.and(`(`+in+` OR `+endedAfter+`)`, append(args, f.AsOf.UnixMicro())...)
 	case slices.Contains(f.States, StateRecording):
-		// Few pass, and an OR would try every match in turn.
+		// Few matches pass, and with an OR the database would test every match.
 		query.and(`m.ref IN (SELECT m.ref FROM matches m WHERE `+in+` UNION ALL SELECT ref FROM matches WHERE end_time > ?)`, append(args, f.AsOf.UnixMicro())...)
 	default:
 		query.and(in+` AND NOT `+endedAfter, append(args, f.AsOf.UnixMicro())...)

@@ -16,19 +16,19 @@ import (
 
 const (
 	postgresConnections = 16
-	// A pooler in session mode gives each connection one of its own, of which
-	// PgBouncer has 20 for all nodes. So a node takes fewer, and soon hands them back.
+	// In session mode, PgBouncer has only 20 server connections for all nodes by default. So behind a pooler a
+	// node opens fewer connections, and closes idle ones soon.
 	pooledConnections, pooledIdleTime = 8, time.Second
 	// The first halves of the advisory locks' keys.
 	updateLocks, eventLock = 0x6d766401, 0x6d766402
 )
 
-// limitIdling makes the server end the transaction's session if the node goes
-// silent for 3 s, so that a node that freezes does not keep its locks.
+// limitIdling makes PostgreSQL close the connection if the node is silent for 3 s inside a transaction, so
+// that a frozen node does not keep its locks.
 const limitIdling = `SELECT set_config('idle_in_transaction_session_timeout', '3000', true)`
 
-// postgres keeps nothing in a session beyond a transaction: no setting, lock or
-// named statement. So it works through a pooler in any mode.
+// postgres leaves nothing on a connection after a transaction: no setting, lock or named statement. So it
+// works through a pooler in any mode.
 type postgres struct {
 	config *pgx.ConnConfig
 	db     *sql.DB
@@ -68,8 +68,8 @@ func (p *postgres) sizePool(ctx context.Context) error {
 	return conn.Close(ctx)
 }
 
-// connect opens a connection of the caller's own, and reports whether it leads
-// to a pooler. A pooler greets its client with a process id that it has made up.
+// connect opens a connection outside the pool, and reports whether it leads to a pooler. A pooler shows itself
+// by giving a made-up process id.
 func (p *postgres) connect(ctx context.Context) (conn *pgx.Conn, pooled bool, err error) {
 	if conn, err = pgx.ConnectConfig(ctx, p.config); err != nil {
 		return nil, false, err
@@ -90,7 +90,7 @@ func (p *postgres) connect(ctx context.Context) (conn *pgx.Conn, pooled bool, er
 	return conn, pid != conn.PgConn().PID(), nil
 }
 
-// migrate lets one node at a time do so, by a lease in the table goose_lock.
+// migrate updates the schema. A lease in the table goose_lock lets only one node do that at a time.
 func (p *postgres) migrate(ctx context.Context) error {
 	locker, err := lock.NewPostgresTableLocker(lock.WithTableLockTimeout(250*time.Millisecond, 1200))
 	if err != nil {

@@ -11,14 +11,13 @@ import (
 	"github.com/q3mvd/mvd/internal/retry"
 )
 
-// A notice reaches the other nodes in two ways. It is a row that each of them
-// polls for, with one query, which works wherever any query does. It is also a
-// NOTIFY, which is quicker, but which a pooler or a dead connection swallows
-// without a word.
+// A notice reaches the other nodes in two ways. It is saved as a row, which each node polls for: that works
+// wherever queries do. It is also sent with NOTIFY, which is quicker, but is silently lost behind a pooler or
+// on a dead connection.
 const (
 	pollInterval = 500 * time.Millisecond
-	// noticeLife is how long a row is kept. A node that has not polled for
-	// longestGap, which leaves room for clocks that differ, may have missed some.
+	// noticeLife is how long a row is kept. A node that has not polled for longestGap may have missed rows.
+	// The difference allows for clocks that disagree.
 	noticeLife, longestGap = 5 * time.Minute, time.Minute
 	pruneInterval          = time.Minute
 	relistenPause          = 250 * time.Millisecond
@@ -43,8 +42,7 @@ func (p *postgres) listen(ctx context.Context, deliver func(string), reset func(
 	}
 }
 
-// inbox gathers one node's notices. It reports no failure, since every other
-// call to the database does.
+// inbox receives one node's notices. It does not report a failing database, since every other call does.
 type inbox struct {
 	*postgres
 	deliver func(payload string)
@@ -57,8 +55,8 @@ type inbox struct {
 	heard map[string]bool // payloads that NOTIFY has brought since the last poll
 }
 
-// poll delivers the notices of the transactions that have committed since the
-// last poll. Those are told by snapshot, since they commit in any order.
+// poll delivers the notices of the transactions that have committed since the last poll. It compares snapshots
+// and not ids, because transactions commit in any order.
 func (in *inbox) poll(ctx context.Context) {
 	in.mu.Lock()
 	heard := in.heard
@@ -92,9 +90,9 @@ func (in *inbox) poll(ctx context.Context) {
 	}
 }
 
-// hear delivers what NOTIFY brings until its connection breaks, and reports
-// whether to try again. Through a pooler it does not listen at all: that would
-// take up a connection, or leave a LISTEN in a session that others go on to use.
+// hear delivers what NOTIFY brings until its connection breaks, and reports whether to try again. It does not
+// listen through a pooler: that would use up a connection, or leave a LISTEN on one that other clients get
+// next.
 func (in *inbox) hear(ctx context.Context) (again bool) {
 	conn, pooled, err := in.connect(ctx)
 	if err != nil {
@@ -123,7 +121,7 @@ func (in *inbox) hear(ctx context.Context) (again bool) {
 	}
 }
 
-// alive tells a quiet connection from a dead one.
+// alive reports whether a quiet connection still answers.
 func alive(ctx context.Context, conn *pgx.Conn) bool {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

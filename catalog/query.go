@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// patience bounds a call to PostgreSQL, so that a silent one fails clearly.
+// patience limits a call to PostgreSQL, so that a database that does not answer gives an error.
 const patience = 5 * time.Second
 
 // Queries are the reads that a [Catalog] and a [Tx] share.

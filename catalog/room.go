@@ -16,7 +16,7 @@ import (
 var ErrDisk = errors.New("the catalog's disk is full or failing")
 
 const (
-	// spareRoom is how many bytes SQLite's file and its write-ahead log each hold in reserve.
+	// spareRoom is how many bytes are reserved in SQLite's file, and in its write-ahead log.
 	spareRoom = 3 << 20
 	// checkpointPages makes the write-ahead log begin again before it has outgrown spareRoom.
 	checkpointPages = "512"
@@ -41,7 +41,7 @@ func (s *sqlite) reserveRoom(ctx context.Context) error {
 	}
 	size := int64(spareRoom)
 	if free, total := local.Space(s.path); total > 0 && free < 3*spareRoom {
-		// The log could never begin again if it held pages that the file has no room for.
+		// The write-ahead log can be reused only after its pages are in the main file, so they must fit there.
 		size = min(size, unused*9/10)
 	}
 	if log, err := os.Stat(s.path + "-wal"); err == nil && log.Size() >= size && unused >= size/2 {

@@ -76,7 +76,7 @@ func pageAfter(m *Match) string {
 	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", m.StartTime.UnixMicro(), m.Key))
 }
 
-// tooEarly reports whether the index found a match only by what came after f.AsOf.
+// tooEarly reports whether a match passes the filter only because of something that happened after f.AsOf.
 func (f Filter) tooEarly(m *Match) bool {
 	if f.AsOf.IsZero() {
 		return false
@@ -183,7 +183,8 @@ func (tx *Tx) setTerms(ctx context.Context, key string, missing map[term]bool) e
 	return tx.reviewNames(ctx, slices.AppendSeq(stale, maps.Keys(missing)))
 }
 
-// reviewNames keeps the table of names to those that some match has, after these terms came or went.
+// reviewNames updates the table of names after these terms were added or removed. It lists only the names that
+// some match has.
 func (tx *Tx) reviewNames(ctx context.Context, changed []term) error {
 	// In order, so that two matches with the same players cannot deadlock.
 	slices.SortFunc(changed, func(a, b term) int { return strings.Compare(a.text, b.text) })

@@ -67,7 +67,7 @@ func (s *sqlite) transact(ctx context.Context, _ string, fn func(*sql.Tx) error)
 	if g == nil {
 		return err
 	}
-	// Even a refusal waits, since it may rest on what the group has written.
+	// A refused update waits for the commit too, since its refusal may depend on what the group has written.
 	<-g.committed
 	return errors.Join(err, g.err)
 }
@@ -122,7 +122,7 @@ func (g *group) end() {
 	g.err = g.tx.Commit()
 }
 
-// With one writer and one process, events are in order and nobody else listens.
+// With one writer and one process, events are always in order, and there is no other node to notify.
 
 func (*sqlite) orderEvents(context.Context, *sql.Tx) error           { return nil }
 func (*sqlite) publish(context.Context, *sql.Tx, string) error       { return nil }

@@ -81,11 +81,11 @@ func TestVerifyChecksATVDsTrailer(t *testing.T) {
 
 func TestForeignFiles(t *testing.T) {
 	for want, start := range map[string]string{
-		".urtdemo or a raw capture": "MVD2\x10\x00",
-		"gzip archive must be unpacked":  "\x1f\x8b\x08\x00",
-		`"<html>`:                        "<html><body>Not found",
-		"empty":                          "",
-		"version 2":                      "MVD1\x02\x00\x00\x00" + strings.Repeat("\x00", 30),
+		".urtdemo or a raw capture":     "MVD2\x10\x00",
+		"gzip archive must be unpacked": "\x1f\x8b\x08\x00",
+		`"<html>`:                       "<html><body>Not found",
+		"empty":                         "",
+		"version 2":                     "MVD1\x02\x00\x00\x00" + strings.Repeat("\x00", 30),
 	} {
 		if _, err := demo.NewSource(at([]byte(start))); !isContentError(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -40,7 +40,7 @@ func checkHello(hello *mvdv1.Hello) error {
 	return catalog.CheckID("server id", hello.GetServerId())
 }
 
-// admit gives a new stream its session, and ends the runs that it replaces.
+// admit gives a new stream its session, and finishes the logs of the server's earlier runs.
 func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err error) {
 	if err := checkHello(l.hello); err != nil {
 		return nil, err
@@ -80,8 +80,8 @@ func (r *Recorder) admit(ctx context.Context, l *link) (admitted *session, err e
 	return admitted, nil
 }
 
-// checkRoomForStream refuses a newcomer while the node is behind, since a stream
-// costs nearly as much as a match. Any stream that a match may depend on gets in.
+// checkRoomForStream refuses a new server's stream while the node is overloaded, since a stream costs nearly
+// as much as a match. It accepts every stream that may bring frames for a match.
 func (r *Recorder) checkRoomForStream(ctx context.Context, hello *mvdv1.Hello) error {
 	behind := r.load.Overloaded()
 	if behind == nil || hello.GetFirstSequence() > 1 || hello.GetBackfill() || len(hello.GetPendingRunIds()) > 0 {
@@ -94,7 +94,7 @@ func (r *Recorder) checkRoomForStream(ctx context.Context, hello *mvdv1.Hello) e
 	return r.refuse(refusedStream, hello.GetServerId(), behind)
 }
 
-// goLive makes a log its server's live one, and returns the logs that it replaces.
+// goLive marks a log as the one that its server is writing now, and returns the logs that it replaces.
 func goLive(ctx context.Context, tx *catalog.Tx, log *catalog.Log, hello *mvdv1.Hello) (replaced []*catalog.Log, err error) {
 	open, err := tx.OpenLogs(ctx, log.ServerID)
 	if err != nil {
@@ -108,7 +108,7 @@ func goLive(ctx context.Context, tx *catalog.Tx, log *catalog.Log, hello *mvdv1.
 		switch {
 		case other.RunID == log.RunID:
 		case server != nil && other.RunID == server.RunID && other.FirstSeen.After(log.FirstSeen):
-			// Or else two processes with one id would take turns for ever.
+			// Refuse the older process. Otherwise two processes with one id would keep replacing each other.
 			return nil, fmt.Errorf("%w: another process that calls itself %q has connected since this one first did", ErrReplaced, log.ServerID)
 		case !slices.Contains(hello.GetPendingRunIds(), other.RunID):
 			replaced = append(replaced, other)
@@ -134,14 +134,14 @@ func clientName(hello *mvdv1.Hello) string {
 	return catalog.MakeID(hello.GetClient(), "")
 }
 
-// attach makes l the session's stream, starting from the base in its hello.
+// attach makes l the session's stream. The game's state starts from the base in the stream's Hello.
 func (s *session) attach(l *link) error {
 	if s.link != nil {
 		s.link.end(ErrReplaced)
 		s.link = nil
 		s.status.disconnect()
 	}
-	// Before the backlog comes, or its frames would pass a start that wants them.
+	// Read the claims before the backlog arrives, or frames that a new start wants would be skipped.
 	if err := s.readClaims(context.Background()); err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (s *session) attach(l *link) error {
 		s.skipTo(l.acked)
 	}
 	for _, e := range l.hello.GetOpenStarts() {
-		if start, err := startOf(e.GetStart()); err == nil { // or it was refused when it first came
+		if start, err := startOf(e.GetStart()); err == nil { // an invalid start was refused when it first came
 			s.cutter.Recall(e.GetSequence(), start)
 		}
 	}
@@ -167,8 +167,8 @@ func (s *session) attach(l *link) error {
 
 // skipTo steps over entries that the client no longer has.
 func (s *session) skipTo(sequence uint64) {
-	// In a cluster, a client gives up what a lost node had received. On one node it
-	// gives up only what is durable, so there it is the spool that has lost them.
+	// In a cluster, a client may drop entries that a node had received before that node was lost. With one
+	// node it drops only durable entries, so missing ones mean that the spool is damaged.
 	cause := demo.GapDamaged
 	if s.recorder.spool.Mirrored() {
 		cause = demo.GapDropped

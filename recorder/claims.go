@@ -11,10 +11,10 @@ import (
 	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
-// The functions here store the transitions of package match. Each runs in a
-// transaction under its server's lock.
+// The functions here save the phase changes that package match defines. Each is called in a transaction that
+// has its server's lock.
 
-// insert adds a new match. Unless its id must be exact, a taken one gets a suffix.
+// insert adds a new match. If its id is taken, it gets a suffix, unless the id must be exact.
 func insert(ctx context.Context, tx *catalog.Tx, m *match.Match, exactID bool) (err error) {
 	if exactID {
 		err = tx.Insert(ctx, m)
@@ -25,7 +25,7 @@ func insert(ctx context.Context, tx *catalog.Tx, m *match.Match, exactID bool) (
 	return err
 }
 
-// endClaim ends the match that is a claim's current part and, unless it only lapses, the claim.
+// endClaim ends the current match of a claim. It ends the claim too, unless the match only lapses.
 func endClaim(ctx context.Context, tx *catalog.Tx, m *match.Match, end cut.End) error {
 	if end.Lapse {
 		return tx.Apply(ctx, m, func(m *match.Match) { m.Lapse(end.Reason, end.At) })
@@ -36,7 +36,7 @@ func endClaim(ctx context.Context, tx *catalog.Tx, m *match.Match, end cut.End) 
 	return tx.ApplyToClaim(ctx, m, func(m *match.Match) { m.Stop(end.Reason, end.At) })
 }
 
-// continueClaim adds a part to a claim whose current one takes no more recordings.
+// continueClaim adds a continuation to a claim whose current match takes no more recordings.
 func continueClaim(ctx context.Context, tx *catalog.Tx, last *match.Match, began time.Time) (*match.Match, error) {
 	next := last.Continuation(began)
 	for first, n := next.ID, len(last.AllParts())+1; ; n++ {
@@ -54,8 +54,8 @@ func continueClaim(ctx context.Context, tx *catalog.Tx, last *match.Match, began
 	return next, tx.Link(ctx, next)
 }
 
-// numberRecording gives a number to a claim's next recording, and returns the
-// match that takes it. The caller saves that.
+// numberRecording reserves the number of a claim's next recording, and returns the match that the recording
+// goes into. The caller saves that match.
 func numberRecording(ctx context.Context, tx *catalog.Tx, claim *match.Match, began time.Time) (*match.Match, error) {
 	m, err := currentPart(ctx, tx.Queries, claim.Key)
 	switch {
@@ -72,7 +72,7 @@ func numberRecording(ctx context.Context, tx *catalog.Tx, claim *match.Match, be
 	return m, nil
 }
 
-// declareLost gives a number to a recording of which no frame came, and names it as lost.
+// declareLost lists a recording as lost, because none of its frames arrived.
 func declareLost(ctx context.Context, tx *catalog.Tx, claim *match.Match, at time.Time) error {
 	m, err := numberRecording(ctx, tx, claim, later(at, claim.ClaimStart()))
 	if errors.Is(err, errClaimsChanged) {
@@ -84,8 +84,8 @@ func declareLost(ctx context.Context, tx *catalog.Tx, claim *match.Match, at tim
 	return tx.Save(ctx, m)
 }
 
-// announce follows a change that no session made. It tells the server's
-// sessions, and seals the matches that do not have to wait for them.
+// announce is called after a bot, an admin or a limit has changed a server's matches. It notifies the server's
+// sessions, and seals the ended matches for which no more frames can come.
 func announce(ctx context.Context, tx *catalog.Tx, serverID string) error {
 	tx.Notify(catalog.TopicServer, serverID)
 	return tx.Seal(ctx, serverID)

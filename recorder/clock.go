@@ -6,16 +6,16 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-// clockWindow is how long a reading counts. It lets the mapping follow drift.
-// A backlog keeps the window open, as all its messages wait in a queue.
+// clockWindow is how long a clock reading is used, so that the mapping follows a clock that drifts. The window
+// does not end during a backlog, because those messages all arrive late.
 const clockWindow = 10 * time.Second
 
-// clock maps a run's monotonic clock to this node's. A message can only be
-// delayed, so the least difference between the two is the truest.
+// clock converts a game server's monotonic time to this node's wall-clock time. Messages arrive late and never
+// early, so the smallest difference seen between the two clocks is the best estimate.
 type clock struct {
 	now    time.Time
 	opened time.Time // when the current window began
-	// The least differences in microseconds, in this window and the one before.
+	// The smallest differences in microseconds, in this window and in the one before.
 	current, previous int64
 }
 
@@ -37,8 +37,8 @@ func (c *clock) observe(request *mvdv1.StreamFramesRequest, now time.Time) {
 	}
 }
 
-// wall returns when an entry of the latest message was captured. That is never
-// after its arrival, which also stands in for a time that is missing or absurd.
+// wall returns when an entry of the latest message was captured. The result is never after the message
+// arrived. If the capture time is missing or impossible, it is the time of arrival.
 func (c *clock) wall(captured int64) time.Time {
 	now := c.now.UnixMicro()
 	wall := captured + min(c.current, c.previous)

@@ -13,18 +13,18 @@ import (
 	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
-// refreshPatience is short of the silence after which a client reconnects.
+// refreshPatience limits a read of the catalog. It is shorter than the silence that makes a client reconnect.
 const refreshPatience = 2 * time.Second
 
-// A change is what a commit does to the matches, and to the log that it is about to store.
+// A change edits the matches and the log inside the transaction of a commit.
 type change func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) error
 
-// commit makes all that the session has handled durable, along with its next
-// state and a change, which may be nil. Only then does the session take that state.
+// commit syncs the spool, and then saves the next state and a change, which may be nil, in the catalog. The
+// session's memory takes the next state only if both succeed.
 func (s *session) commit(next cut.State, change change) error {
 	log := withState(s.log, next)
 	if s.writer != nil {
-		if err := withPatience(s.writer.Secure); err != nil {
+		if err := withPatience(s.writer.MakeDurable); err != nil {
 			return err
 		}
 		log.Spooled = s.writer.Position().Sequence
@@ -64,8 +64,8 @@ func (s *session) commit(next cut.State, change change) error {
 	return nil
 }
 
-// settleRecording lists the open recording once it has frames, and returns its match
-// if it did. A recording that does not stay open is queued for the store.
+// settleRecording adds the open recording to its match once it has frames, and then returns that match. It
+// queues a recording that has been closed for the store.
 func (s *session) settleRecording(ctx context.Context, tx *catalog.Tx, staysOpen bool) (listedIn *match.Match, err error) {
 	listing := s.log.Unlisted != nil && s.writer != nil
 	if s.log.Recording == 0 || staysOpen && !listing {
@@ -73,7 +73,7 @@ func (s *session) settleRecording(ctx context.Context, tx *catalog.Tx, staysOpen
 	}
 	m, err := tx.MatchByKey(ctx, s.log.MatchKey)
 	if errors.Is(err, catalog.ErrNotFound) && !staysOpen {
-		return nil, nil // the store had it as final, and it has been deleted since
+		return nil, nil // the match was already final in the store, and has been deleted since
 	} else if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (s *session) settleRecording(ctx context.Context, tx *catalog.Tx, staysOpen
 	return listedIn, err
 }
 
-// withState returns a log as the catalog keeps it for a state of the cutter.
+// withState copies a state of the cutter into the log that the catalog keeps.
 func withState(log catalog.Log, s cut.State) catalog.Log {
 	log.Handled, log.Captured, log.Horizon, log.MatchKey, log.GameState = s.Handled, s.At, s.Horizon, s.In, s.Map
 	log.Gap, log.Counted, log.LastStart, log.HadHumans, log.Behind = s.Gap, s.Counted, s.LastStart, s.HadHumans, s.Behind
@@ -111,7 +111,7 @@ func stateOf(log *catalog.Log) cut.State {
 	}
 }
 
-// upgradeState fills in what a log of schema 1 does not say.
+// upgradeState works out the parts of the state that catalog schema 1 did not save.
 func upgradeState(c *cut.Cutter, log *catalog.Log) {
 	c.At, c.LastStart, c.HadHumans = log.Horizon, log.Handled, log.Dormant
 	if m := c.Current(); log.Dormant || m != nil && m.Origin == match.OriginAutomatic {
@@ -119,9 +119,9 @@ func upgradeState(c *cut.Cutter, log *catalog.Log) {
 	}
 }
 
-// refresh reads what bots and admins have done to the server's matches. A
-// recording does not need the database, so while that is away it only tries again.
-// With no recording, going on would acknowledge frames that an unread start wants.
+// refresh reads what bots and admins have done to the server's matches. If the database is down while a
+// recording is open, recording goes on and the read is tried again later. With no recording open it fails,
+// since the session could otherwise acknowledge frames that an unread start asks for.
 func (s *session) refresh() error {
 	if !s.stale.Swap(false) {
 		return nil
@@ -151,7 +151,7 @@ func (s *session) readClaims(ctx context.Context) error {
 	return err
 }
 
-// claimsOn returns what [cut.Cutter.Claims] holds for a log.
+// claimsOn reads the claims that concern a log, in the order of [cut.Cutter.Claims].
 func claimsOn(ctx context.Context, q catalog.Queries, log *catalog.Log) (claims []*match.Match, err error) {
 	if log.Horizon.IsZero() {
 		return nil, nil

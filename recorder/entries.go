@@ -49,7 +49,7 @@ func (s *session) captureTime(e *mvdv1.Entry) time.Time {
 	return later(s.cutter.At, s.clock.wall(e.GetCapturedUs()))
 }
 
-// replay takes in an entry that was handled before.
+// replay applies a resent entry to the game's state, without recording it a second time.
 func (s *session) replay(e *mvdv1.Entry) error {
 	if start := e.GetStart(); start.GetKind() == mvdv1.StartKind_START_KIND_AUTOMATIC && !start.GetWithdraw() {
 		if automatic, err := startOf(start); err == nil {
@@ -59,7 +59,7 @@ func (s *session) replay(e *mvdv1.Entry) error {
 	return s.game.Replay(e)
 }
 
-// describe tells the cutter how things stand at a capture time.
+// describe builds the cutter's entry: its kind, its capture time and the game's state at that time.
 func (s *session) describe(kind cut.Kind, at time.Time) cut.Entry {
 	g := &s.game
 	e := cut.Entry{Kind: kind, At: at, Map: g.Sequence, Players: len(g.Players), Humans: g.Humans, Buffered: g.PreRoll.Newest()}
@@ -69,7 +69,7 @@ func (s *session) describe(kind cut.Kind, at time.Time) cut.Entry {
 	return e
 }
 
-// handle gives a new entry its effect.
+// handle applies and records an entry that the session has not seen before.
 func (s *session) handle(e *mvdv1.Entry) error {
 	at := s.captureTime(e)
 	s.oldestUnsynced = cmp.Or(s.oldestUnsynced, at)
@@ -135,8 +135,8 @@ var origins = map[mvdv1.StartKind]match.Origin{
 	mvdv1.StartKind_START_KIND_EXACT:     match.OriginExact,
 }
 
-// readStart ends the stream for a bad exact start. A bad one of the other kinds
-// is only a line on the console.
+// readStart checks a start. An invalid exact start ends the stream. Any other invalid start is ignored, with a
+// line on the game's console.
 func (s *session) readStart(message *mvdv1.Start) (cut.Kind, match.Start, error) {
 	switch start, err := startOf(message); {
 	case err == nil && start.Origin == match.OriginAutomatic && message.GetWithdraw():
@@ -165,7 +165,7 @@ func startOf(message *mvdv1.Start) (match.Start, error) {
 	return start, match.CheckLabels(start.Labels)
 }
 
-// poll carries out what follows from the claims without waiting for the next entry.
+// poll acts on new starts and stops now, without waiting for the next entry.
 func (s *session) poll() error {
 	if !s.caughtUp() || s.cutter.Horizon.IsZero() {
 		return nil
@@ -173,8 +173,8 @@ func (s *session) poll() error {
 	return s.follow(s.describe(cut.Poll, time.Time{}))
 }
 
-// keepsAStopWaiting reports whether a match has waited the whole grace time for
-// an entry that shows where it ends.
+// keepsAStopWaiting reports whether a stopped match has waited the whole grace time for an entry from after
+// its stop, which would show that all its frames have arrived.
 func (s *session) keepsAStopWaiting(heard time.Time) bool {
 	grace := s.recorder.config.Grace
 	if time.Since(heard) < grace {

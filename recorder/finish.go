@@ -10,20 +10,20 @@ import (
 	"github.com/q3mvd/mvd/recorder/internal/cut"
 )
 
-// ending says why nothing waits for more of a log.
+// ending is the reason why the recorder stops waiting for more of a log.
 type ending int
 
 const (
-	endQuit     ending = iota // the run is over, and all of it has arrived
-	endReplaced               // a new run has come
-	endBroken                 // the client sent what it will only send again
+	endQuit     ending = iota // the game server quit, and all its entries have arrived
+	endReplaced               // the game server has restarted, and writes a new log
+	endBroken                 // the client sent an invalid entry, and would only send it again
 	endGone                   // the server stayed away for the whole grace time
 )
 
 var errMovedOn = errors.New("the log has changed hands")
 
-// finishLog finishes a log that this node may have no session for. Unless it is
-// being replaced, it leaves alone one whose client has come back since it was read.
+// finishLog finishes a log, whether or not this node has its session. It does nothing if the client has
+// reconnected since the log was read, unless a new run replaces the log.
 func (r *Recorder) finishLog(seen *catalog.Log, why ending) error {
 	unchanged := func(_ context.Context, _ *catalog.Tx, log *catalog.Log) error {
 		if log.Finished || why != endReplaced && log.Holder != seen.Holder {
@@ -37,7 +37,7 @@ func (r *Recorder) finishLog(seen *catalog.Log, why ending) error {
 		}
 		err := s.finish(why)
 		if err == nil {
-			s.die(ErrReplaced)
+			s.closeLocked(ErrReplaced)
 		}
 		return err
 	})
@@ -73,7 +73,8 @@ func (s *session) finish(why ending) error {
 	return nil
 }
 
-// lapseRecording ends the matches that no other run of the server can go on with, and returns them.
+// lapseRecording ends the matches that no other run of the server is recording, and returns them. Their claims
+// stay open.
 func (s *session) lapseRecording(ctx context.Context, tx *catalog.Tx) ([]*match.Match, error) {
 	logs, err := tx.OpenLogs(ctx, s.id.server)
 	if err != nil || slices.ContainsFunc(logs, func(log *catalog.Log) bool { return log.RunID != s.id.run }) {

@@ -12,19 +12,19 @@ import (
 )
 
 const (
-	// reportInterval is how often a node tells the others what it holds.
+	// reportInterval is how often a node tells the others which logs it owns.
 	reportInterval = 2 * time.Second
-	// reportLife is how long they believe it.
+	// reportLife is how long the others rely on such a report.
 	reportLife = 3 * reportInterval
 )
 
-// peers is how a node and the others tell each other which logs they hold.
+// peers exchanges reports with the other nodes of a cluster.
 type peers interface {
 	PutReport(context.Context, catalog.Report) error
 	Reports(ctx context.Context, since time.Time) ([]*catalog.Report, error)
 }
 
-// alone is the peers of a single node.
+// alone implements peers for a single node.
 type alone struct{}
 
 func (alone) PutReport(context.Context, catalog.Report) error               { return nil }
@@ -37,8 +37,8 @@ func newPeers(c *catalog.Catalog) peers {
 	return alone{}
 }
 
-// status is what others may know of a session without waiting for its lock,
-// which it holds while the disk syncs.
+// status is a copy of a session's state that can be read without the session's lock, which is taken for as
+// long as the disk syncs.
 type status struct {
 	mu sync.Mutex
 	v  view
@@ -47,9 +47,9 @@ type status struct {
 type view struct {
 	holder      string
 	link        *link     // nil between streams
-	detached    time.Time // when the last one ended
-	broken      bool      // it ended with a refusal that would be repeated
-	betweenMaps bool      // no map is running, and no match of the log's own
+	detached    time.Time // when the last stream ended
+	broken      bool      // the last stream was refused, and a resend would be refused too
+	betweenMaps bool      // no map is running, and no match that the game server started
 	server      catalog.Server
 }
 
@@ -86,7 +86,7 @@ func (s *session) publish(unsent uint64) {
 	})
 }
 
-// mayBePlaying reports whether frames of a server may be at hand, on any node.
+// mayBePlaying reports whether any node may be getting frames from a server.
 func (r *Recorder) mayBePlaying(serverID string) bool {
 	for _, s := range r.sessions.of(serverID) {
 		if v := s.status.view(); v.link != nil && !v.link.hello.GetBackfill() {
@@ -151,7 +151,7 @@ func (r *Recorder) report(ctx context.Context) {
 	})
 }
 
-// noteLastSeen stores when the log's client was last heard, if the log is its server's live one.
+// noteLastSeen saves when the client was last heard from, unless a newer run has replaced its log.
 func (s *session) noteLastSeen(ctx context.Context, tx *catalog.Tx) error {
 	server, err := tx.Server(ctx, s.id.server)
 	heard := s.status.view().server.LastSeen

@@ -8,15 +8,14 @@ import (
 )
 
 const (
-	// keepAliveAfter is well short of the silence after which a client reconnects.
+	// keepAliveAfter is much shorter than the silence that makes a client reconnect.
 	keepAliveAfter = 1500 * time.Millisecond
-	// maxStall is how long a node may keep a client without getting on.
+	// maxStall is how long a node may repeat an acknowledgement. After that it lets the client time out.
 	maxStall = 30 * time.Second
 )
 
-// sender sends a stream's acknowledgements. While the session waits for a slow
-// disk or database, it repeats the last one: a fleet that reconnected instead
-// would only add to the load.
+// sender sends a stream's acknowledgements. While the session waits for a slow disk or database, it repeats
+// the last one. Otherwise all clients would reconnect, which only adds to the load.
 type sender struct {
 	conn  Conn
 	timer *time.Timer

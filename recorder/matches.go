@@ -90,7 +90,7 @@ func (r *Recorder) newMatch(order Order) (*catalog.Match, error) {
 	return m, errors.Join(catalog.CheckID("match id", id), catalog.CheckLabels(order.Labels))
 }
 
-// repeated returns the match that the same order has begun before, or nil.
+// repeated returns the match that an identical earlier request began, or nil.
 func repeated(ctx context.Context, tx *catalog.Tx, asked *match.Match, named bool, running []*match.Match) (*match.Match, error) {
 	if !named {
 		for _, m := range running {
@@ -111,7 +111,7 @@ func repeated(ctx context.Context, tx *catalog.Tx, asked *match.Match, named boo
 	return m, err
 }
 
-// place adds a bot's match. It takes over from those that yield, and ends any claim that a bot has left open.
+// place adds a bot's match. It ends the matches that give way to it, and any open claim of a bot.
 func (r *Recorder) place(ctx context.Context, tx *catalog.Tx, m *match.Match, exactID bool, running []*match.Match) error {
 	if i := slices.IndexFunc(running, func(other *match.Match) bool { return !other.Yields() }); i >= 0 {
 		return cut.Busy(running[i])
@@ -136,7 +136,7 @@ func (r *Recorder) place(ctx context.Context, tx *catalog.Tx, m *match.Match, ex
 	return announce(ctx, tx, m.ServerID)
 }
 
-// endAt returns a claim's end for something that happens at a time, unless the length limit came first.
+// endAt returns the end of a claim that stops at a time, or at the length limit if that is earlier.
 func (r *Recorder) endAt(m *match.Match, reason match.EndReason, at time.Time) cut.End {
 	if limit := m.ClaimStart().Add(r.config.LengthLimit); at.After(limit) {
 		return cut.End{Reason: match.EndLengthLimit, At: limit}
@@ -144,8 +144,8 @@ func (r *Recorder) endAt(m *match.Match, reason match.EndReason, at time.Time) c
 	return cut.End{Reason: reason, At: later(at, m.ClaimStart().Add(time.Microsecond))}
 }
 
-// checkRoom refuses a new match before it can harm the running ones. The server's
-// own do not count, or a start that waits could hold up the very match that is in its way.
+// checkRoom refuses a new match that would put the running ones at risk. The same server's matches are not
+// counted: the waiting start blocks the stream that would end them.
 func (r *Recorder) checkRoom(ctx context.Context, q catalog.Queries, serverID string) error {
 	if err := r.load.Overloaded(); err != nil {
 		return err
@@ -157,7 +157,7 @@ func (r *Recorder) checkRoom(ctx context.Context, q catalog.Queries, serverID st
 	return err
 }
 
-// awaitPreRoll returns the match once it has frames, or as it is after a while.
+// awaitPreRoll returns the match once it has frames, or as it is after preRollPatience.
 func (r *Recorder) awaitPreRoll(ctx context.Context, m *catalog.Match, changed <-chan struct{}) *catalog.Match {
 	ctx, cancel := context.WithTimeout(ctx, preRollPatience)
 	defer cancel()
@@ -236,13 +236,13 @@ func (r *Recorder) Delete(ctx context.Context, matchID string) error {
 }
 
 func (r *Recorder) change(ctx context.Context, matchID string, fn func(*catalog.Tx, *catalog.Match) error) (*catalog.Match, error) {
-	_ = r.awaitRecovery(ctx) // a stop should not fail for a store that is away
+	_ = r.awaitRecovery(ctx) // a stop must work while the store is down
 	m, err := r.catalog.Match(ctx, matchID)
 	if err != nil {
 		return nil, err
 	}
 	if m.State.Final() {
-		// A restored catalog may not know of a hold. A store that is away must not prevent an edit.
+		// A restored catalog may not know of a hold, so ask the store. If that is down, edit all the same.
 		asking, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		_, _ = r.archive.CatchUp(asking, m)

@@ -28,7 +28,7 @@ func newMetrics(r *Recorder, registry prometheus.Registerer) *metrics {
 		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
 	gauge := func(name, help string) prometheus.GaugeOpts { return prometheus.GaugeOpts{Name: name, Help: help} }
-	// A database that is away gives NaN, rather than a figure that looks healthy.
+	// Report NaN while the database is down. A zero would look healthy.
 	backlog := func(pick func(count int, oldest time.Time) float64) func() float64 {
 		return func() float64 {
 			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
@@ -54,7 +54,7 @@ func newMetrics(r *Recorder, registry prometheus.Registerer) *metrics {
 		backlog(func(count int, _ time.Time) float64 { return float64(count) }))
 	factory.NewGaugeFunc(gauge("mvd_oldest_upload_age_seconds", "How long the oldest of those has waited."),
 		backlog(func(_ int, oldest time.Time) float64 { return time.Since(oldest).Seconds() }))
-	// An alert on an increase needs the zero before it.
+	// Start each counter at zero, or an alert would miss its first increase.
 	counters := func(name, help, label string, values ...string) *prometheus.CounterVec {
 		all := factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 		for _, value := range values {
@@ -97,7 +97,7 @@ func (r *Recorder) noteGap(m *match.Match, gap demo.Gap) {
 
 const continuesLater = "what is played until its stop will go into a continuation"
 
-// cutShort says what follows from each way in which a match ends without a stop.
+// cutShort has the advice to log for each way in which a match can end without a stop.
 var cutShort = map[string]string{
 	string(match.EndServerLost):  continuesLater,
 	string(match.EndWaitLimit):   continuesLater,

@@ -13,21 +13,21 @@ import (
 )
 
 const (
-	// shortGrace is for a client that is not expected back, or has nothing to bring.
+	// shortGrace is the wait for a client that is not expected back, or has no frames to deliver.
 	shortGrace = 5 * time.Second
 	// retryGrace is well above the pause between the tries of a client that waits for room.
 	retryGrace = 30 * time.Second
 )
 
-// reaper ends what no stream will: the logs of servers that stay away, and the
-// matches that pass a limit. Every node runs one, and they need not agree.
+// reaper finishes the logs of game servers that stay away, and ends the matches that pass a limit. Every node
+// has one, and they work independently.
 //
-// Absence is timed in memory, and only while this node can see that it is the
-// game server that is away. So an outage of the service never uses up the grace time.
+// It times absences in memory, and only while this node is healthy. So an outage of the service never uses up
+// the grace time.
 type reaper struct {
 	*Recorder
 	absent map[logID]absence
-	unfed  map[string]time.Time // by key, since when a running match has been pending, or no log has been in it
+	unfed  map[string]time.Time // by match key: since when the running match has had no log in it, or no frame
 }
 
 type absence struct {
@@ -52,7 +52,7 @@ func (r *reaper) sweep(ctx context.Context) error {
 	if err := r.disk.StillFailing(); err != nil {
 		return err
 	}
-	// Before the catalog is read, so that no session is newer than what it says.
+	// List the sessions before reading the catalog, so that the catalog knows each of them.
 	local := map[string]*session{}
 	for _, s := range r.sessions.all() {
 		if holder := s.status.view().holder; holder != "" {
@@ -93,7 +93,7 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 			away = absence{log.Holder, time.Now()}
 		}
 		away.since = later(away.since, here.detached)
-		if log.Waiting != nil { // its tries are too short for other nodes' reports to show them
+		if log.Waiting != nil { // its streams are refused too quickly to show in other nodes' reports
 			away.since = later(away.since, log.Waiting.Refused)
 		}
 		absent[idOf(log)] = away
@@ -105,7 +105,7 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 	}
 	r.absent = absent
 
-	// The logs of the sessions that are left have gone to other nodes.
+	// The remaining sessions have lost their logs to other nodes.
 	for _, s := range local {
 		s.dropIfDetached()
 	}
@@ -130,7 +130,7 @@ func (s *session) dropIfDetached() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.link == nil {
-		s.die(errSuperseded)
+		s.closeLocked(errSuperseded)
 	}
 }
 
@@ -162,8 +162,8 @@ func (r *reaper) sweepMatches(ctx context.Context, logs []*catalog.Log) error {
 	return err
 }
 
-// endAtLimit ends a match, unless it has moved on since it was seen. Only the
-// length limit ends its claim: the others may be the doing of a broken link.
+// endAtLimit ends a match, unless it has changed since it was read. Only the length limit ends its claim too,
+// because a broken link can cause the other limits to pass.
 func (r *reaper) endAtLimit(ctx context.Context, seen catalog.Running, reason match.EndReason) error {
 	ended := false
 	m, err := r.catalog.Change(ctx, &match.Match{Key: seen.Key, ServerID: seen.ServerID}, func(tx *catalog.Tx, m *match.Match) error {

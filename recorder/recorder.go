@@ -1,14 +1,13 @@
-// Package recorder turns game servers' logs into stored matches. It promises
-// that an acknowledged frame is never lost, and that any other loss is declared.
+// Package recorder turns game servers' logs into stored matches. It promises that an acknowledged frame is
+// never lost, and that any other loss is declared.
 //
-// A frame goes through stream.go and entries.go. Package cut decides which match it
-// belongs to, package encode makes a packet of it, and steps.go puts that in the
-// spool. Package finalize later moves the recording into the store.
+// A frame goes through stream.go and entries.go. Package cut decides which match it belongs to, package encode
+// makes a packet of it, and steps.go puts that in the spool. Package finalize later moves the recording into
+// the store.
 //
-// A session follows one log. It changes the catalog only after the spool is
-// durable, and only while the catalog still names it as the log's holder. After
-// any failure it ends, and the client's next stream loads a new session, as after a
-// crash. So the same code serves restarts, full disks and the move to another node.
+// A session follows one log. It changes the catalog only after the spool is durable, and only while the
+// catalog still names it as the log's owner. After any failure it ends, and the client's next stream loads a
+// new session, as after a crash. So the same code serves restarts, full disks and the move to another node.
 package recorder
 
 import (
@@ -45,8 +44,7 @@ var (
 	ErrUnavailable = admission.ErrUnavailable
 )
 
-// Config holds a recorder's settings. Every duration must be above zero, but
-// for the two of pre-roll.
+// Config has a recorder's settings. Every duration must be above zero, except the two of pre-roll.
 type Config struct {
 	// Node names this process in the fleet view.
 	Node string
@@ -102,10 +100,10 @@ type Recorder struct {
 	peers   peers
 	disk    admission.Disk
 	load    *admission.Load
-	epoch   time.Time // from which sync slots count
+	epoch   time.Time // sync slots are counted from this time
 
 	recovered   chan struct{} // closed once the catalog knows all that the spool has
-	unconfirmed sync.Map      // by key, the matches that a restored catalog has yet to ask the store about
+	unconfirmed sync.Map      // by key, the matches of a restored catalog that have not been checked against the store
 	sessions    sessions
 	gate        sync.RWMutex // keeps streams from beginning while stopping is closed
 	stopping    chan struct{}
@@ -167,12 +165,11 @@ func (r *Recorder) Ready(ctx context.Context) error {
 	return r.catalog.Ping(ctx)
 }
 
-// Strained returns an error while the node is close to falling behind. It is
-// the time to turn away callers that have no token.
+// Strained returns an error while the node is close to falling behind. The service then refuses callers that
+// have no token.
 func (r *Recorder) Strained() error { return r.load.Strained() }
 
-// Behind returns an error while the node is falling behind. It is the time to
-// turn away all work but recording.
+// Behind returns an error while the node is falling behind. The service then refuses all work but recording.
 func (r *Recorder) Behind() error { return r.load.Behind() }
 
 func (r *Recorder) drain() {

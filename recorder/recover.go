@@ -28,7 +28,8 @@ import (
 
 const (
 	recoveryRetry = 2 * time.Second
-	// recoveryPatience is how long a call waits for that. It is short of the silence after which a client reconnects.
+	// recoveryPatience is how long a call waits for recovery to end. It is shorter than the silence that makes
+	// a client reconnect.
 	recoveryPatience = 3 * time.Second
 	recoveryWorkers  = 32
 )
@@ -118,7 +119,8 @@ func (r *Recorder) recoverOnce(ctx context.Context) error {
 	return nil
 }
 
-// findOrphan returns nil for a recording that the catalog knows of, or that cannot be placed.
+// findOrphan describes a recording in the spool. It returns nil if the catalog knows the recording, or if its
+// match cannot be told.
 func (r *Recorder) findOrphan(ctx context.Context, key spool.Key) (*orphan, error) {
 	m, err := r.catalog.MatchByKey(ctx, key.Match)
 	switch {
@@ -126,7 +128,7 @@ func (r *Recorder) findOrphan(ctx context.Context, key spool.Key) (*orphan, erro
 	case err != nil:
 		return nil, err
 	case m.State.Final() || m.Recording(key.Number) != nil && m.Recording(key.Number).Stored:
-		return nil, r.spool.Dismiss(key)
+		return nil, r.spool.SetAside(key)
 	case key.Number <= m.Progress.Numbered:
 		return nil, nil
 	}
@@ -135,7 +137,7 @@ func (r *Recorder) findOrphan(ctx context.Context, key spool.Key) (*orphan, erro
 	o.Summary, err = r.spool.Summarize(ctx, key)
 	switch {
 	case errors.Is(err, spool.ErrGone):
-		return nil, r.spool.Dismiss(key)
+		return nil, r.spool.SetAside(key)
 	case errors.Is(err, storage.ErrUnavailable) || ctx.Err() != nil:
 		return nil, cmp.Or(err, ctx.Err())
 	case err != nil:
@@ -157,14 +159,15 @@ func (r *Recorder) findOrphan(ctx context.Context, key spool.Key) (*orphan, erro
 	return o, nil
 }
 
-// restoreNoted restores the matches that only a note tells of, and clears away the notes that have done their job.
+// restoreNoted restores the matches that are known only from a note, and removes the notes that are no longer
+// needed.
 func (r *Recorder) restoreNoted(ctx context.Context) error {
 	keys, err := r.spool.NoteKeys(ctx)
 	for _, key := range keys {
 		switch m, err := r.catalog.MatchByKey(ctx, key); {
 		case err == nil && r.notes.Needed(m):
 		case err == nil:
-			_ = r.spool.RemoveNote(ctx, key) // or at the next start
+			_ = r.spool.RemoveNote(ctx, key) // if this fails, the next start tries again
 		case !errors.Is(err, catalog.ErrNotFound):
 			return err
 		default:
@@ -208,8 +211,8 @@ func (r *Recorder) restoreMatch(ctx context.Context, m *match.Match) error {
 	return err
 }
 
-// catchUp asks the store about each unfinished match, and returns their servers.
-// A store that is away is asked again before a manifest is written.
+// catchUp updates each unfinished match from the store, and returns their servers. If the store is down,
+// finalizing asks it again before it writes a manifest.
 func (r *Recorder) catchUp(ctx context.Context, spooled []spool.Key) (serverIDs []string, err error) {
 	matches, err := r.catalog.Unfinished(ctx)
 	if err != nil {
@@ -237,8 +240,8 @@ func (r *Recorder) catchUp(ctx context.Context, spooled []spool.Key) (serverIDs 
 	return serverIDs, nil
 }
 
-// noteUnconfirmed notes the matches of a restored backup that have no recording
-// in the spool. Only the store knows whether they have ended, and which numbers they have used.
+// noteUnconfirmed lists the unfinished matches of a restored backup that have no recording in the spool. Only
+// the store knows whether they have ended, and which recording numbers they have used.
 func (r *Recorder) noteUnconfirmed(ctx context.Context, unfinished []*match.Match, spooled []spool.Key) error {
 	if taken, err := r.catalog.BackupTime(ctx); taken.IsZero() {
 		return err
@@ -305,7 +308,7 @@ func (r *Recorder) adopt(ctx context.Context, o *orphan) error {
 	return err
 }
 
-// restoreLog replaces what the catalog has of a log with what it was when a recording began.
+// restoreLog sets a log in the catalog back to the copy that was spooled when a recording began.
 func restoreLog(ctx context.Context, tx *catalog.Tx, then *catalog.Log) error {
 	known, err := logOf(ctx, tx, idOf(then))
 	if err != nil {
@@ -328,7 +331,7 @@ func (r *Recorder) closeOrphan(ctx context.Context, key spool.Key) error {
 	return writer.Close(ctx, spool.End{Gap: &demo.Gap{Cause: demo.GapServerLost}})
 }
 
-// lapseAbandoned ends the matches that a server's logs began, and that none of them is in any more.
+// lapseAbandoned ends the matches that the game server started, and that none of its logs is in any more.
 func (r *Recorder) lapseAbandoned(ctx context.Context, serverID string) error {
 	return r.catalog.Update(ctx, serverID, func(tx *catalog.Tx) error {
 		logs, err := tx.OpenLogs(ctx, serverID)

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// storePatience is how long a session waits for the store of a cluster. Its
-	// client holds the frames meanwhile.
+	// storePatience is how long a session waits for the store of a cluster. Its client keeps the frames
+	// meanwhile.
 	storePatience = 6 * time.Second
 	// minPreRoll covers the time that news of a start can take to reach a session.
 	minPreRoll = 3 * time.Second
@@ -42,10 +42,10 @@ type session struct {
 
 	mu   sync.Mutex
 	dead error       // why the session is over
-	log  catalog.Log // has no holder until it is loaded
+	log  catalog.Log // has no owner until it is loaded
 	link *link       // nil between streams
 
-	cutter cut.Cutter // changes only after a commit, but for what needs none
+	cutter cut.Cutter // a change that the catalog must know of is made only after its commit
 	clock  clock
 	game   encode.Game
 	writer *spool.Writer // nil between recordings
@@ -56,11 +56,11 @@ type session struct {
 	oldestUnsynced        time.Time
 }
 
-// A permit decides, in the transaction that takes a log, whether it may be taken.
+// A permit decides whether a session may become a log's owner. It is called inside that transaction.
 type permit func(ctx context.Context, tx *catalog.Tx, log *catalog.Log) error
 
-// withSession takes a log for this node, and runs fn under its session's lock.
-// It does neither if ctx ends while it waits for that.
+// withSession makes a session of this node the log's owner, and calls fn under the session's lock. It does
+// neither if ctx ends first.
 func (r *Recorder) withSession(ctx context.Context, id logID, may permit, fn func(*session) error) error {
 	for {
 		s, taken := r.sessions.get(r, id), false
@@ -90,7 +90,7 @@ func (s *session) locked(fn func() error) (err error) {
 	return fn()
 }
 
-// take makes sure that the session is the log's holder.
+// take makes the session the log's owner, unless it already is.
 func (s *session) take(ctx context.Context, may permit) error {
 	if s.dead != nil {
 		return errSuperseded
@@ -117,7 +117,7 @@ func (s *session) take(ctx context.Context, may permit) error {
 	case err == nil && !loaded:
 		return s.closeIfBroken(s.load(log))
 	case err != nil && !loaded, errors.Is(err, errSuperseded):
-		s.die(err)
+		s.closeLocked(err)
 	}
 	return err
 }
@@ -171,7 +171,7 @@ func (s *session) checkHolder(ctx context.Context, q catalog.Queries) error {
 	return err
 }
 
-// closeIfBroken lets a refusal pass, and ends the session for any other error.
+// closeIfBroken closes the session after any error but a refusal. It returns the error.
 func (s *session) closeIfBroken(err error) error {
 	switch {
 	case err == nil, isPermanentRefusal(err), errors.Is(err, ErrFull), errors.Is(err, errSilent):
@@ -180,24 +180,24 @@ func (s *session) closeIfBroken(err error) error {
 		s.logger.Info("another node has taken the log")
 	default:
 		s.logger.Error("cannot record; the client keeps what is not acknowledged", "error", err)
-		s.recorder.disk.Doubt()
+		s.recorder.disk.Recheck()
 	}
 	if !errors.Is(err, ErrUnavailable) {
 		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	s.die(err)
+	s.closeLocked(err)
 	return err
 }
 
-// close is die for a caller that does not have the lock.
+// close takes the session's lock and closes it.
 func (s *session) close(cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.die(cause)
+	s.closeLocked(cause)
 }
 
-// die ends the session and its stream. What is durable stays so.
-func (s *session) die(cause error) {
+// closeLocked ends the session and its stream. The caller has the session's lock.
+func (s *session) closeLocked(cause error) {
 	if s.dead != nil {
 		return
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/q3mvd/mvd/recorder/internal/notes"
 )
 
-// errClaimsChanged says that a step rests on claims that have changed since they were read.
+// errClaimsChanged says that a step was planned for claims that have changed since they were read.
 var errClaimsChanged = errors.New("the server's matches have changed")
 
 // follow carries out the cutter's steps for an entry.
@@ -64,8 +64,8 @@ func (s *session) encode(step *cut.Step) error {
 	return nil
 }
 
-// open begins a recording. It gets its number before anything is spooled, and is
-// listed only once its first frames are durable. So a listed recording has frames.
+// open begins a recording. The catalog reserves its number before anything is spooled, and lists it only once
+// its first frames are durable. So every listed recording has frames.
 func (s *session) open(step cut.Step, e cut.Entry) error {
 	if !step.PreRoll.IsZero() {
 		began, packets := s.game.PreRoll.Since(step.PreRoll)
@@ -165,7 +165,7 @@ func (s *session) save(step cut.Step) error {
 
 // closeWriter ends the recording in the spool. The next commit queues it for the store.
 func (s *session) closeWriter(step *cut.Step) error {
-	if ended := s.writer.Ended(); ended != nil { // the session before this one got as far
+	if ended := s.writer.Ended(); ended != nil { // an earlier session closed it, and failed before its commit
 		step.Missed = step.Gap != nil && ended.Gap == nil && step.Claim != nil
 		return nil
 	}
@@ -188,7 +188,8 @@ func endCurrent(ctx context.Context, tx *catalog.Tx, claim *match.Match, end cut
 	return wasRunning, endClaim(ctx, tx, m, end)
 }
 
-// checkID is asked before anything is closed, so that a start that fails displaces nothing.
+// checkID refuses an exact id that is taken. It comes before anything is closed, so that a failed start does
+// not end the running match.
 func (s *session) checkID(b *cut.Begin) error {
 	if b == nil || !b.ExactID || b.ID == "" {
 		return nil
@@ -202,7 +203,7 @@ func (s *session) checkID(b *cut.Begin) error {
 	return err
 }
 
-// begin puts the log into a new match of its own.
+// begin creates the match that the game server asks for, and puts the log into it.
 func (s *session) begin(ctx context.Context, tx *catalog.Tx, log *catalog.Log, b *cut.Begin) error {
 	orders, err := tx.Wanted(ctx, s.id.server, b.At)
 	if err != nil {
@@ -255,7 +256,7 @@ func (s *session) resumeRecording() error {
 		next.NoteLoss(0, demo.GapDamaged)
 	}
 	next.At, next.Closed = later(next.At, at.Wall), s.writer.Ended() != nil
-	s.game.ResumeRun(at.Run, at.Wall)
+	s.game.ResumeKeyframeRun(at.SinceKeyframe, at.Wall)
 	if s.log.Unlisted != nil {
 		return s.commit(next, nil)
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	syncInterval = time.Second
-	// syncSlot groups the syncs of many streams, which the disk then shares.
+	// syncSlot is the step to which sync times are rounded, so that the disk can serve many syncs at once.
 	syncSlot = 50 * time.Millisecond
 	// A stream that is catching up is synced and acknowledged sooner: after this
 	// many bytes of packets, or this many entries.
@@ -29,8 +29,8 @@ var (
 	errSilent   = fmt.Errorf("%w: the stream was silent for the whole grace time after a stop", ErrUnavailable)
 )
 
-// Conn is the rest of a stream. Recv and Send are each called by one goroutine
-// at a time, and Recv must return once Stream has.
+// Conn is a stream after its first message. Recv and Send are each called by one goroutine at a time, and Recv
+// must return once Stream has.
 type Conn interface {
 	// Recv returns io.EOF when the client says that its run is over. The
 	// recorder keeps nothing of a message beyond the next call.
@@ -38,11 +38,11 @@ type Conn interface {
 	Send(*mvdv1.StreamFramesResponse) error
 }
 
-// link is one stream's hold on a session.
+// link connects one stream to its session.
 type link struct {
 	hello *mvdv1.Hello
 	began time.Time     // when that arrived
-	wake  chan struct{} // there is cause to sync before it is due
+	wake  chan struct{} // asks for a sync before it is due
 	ended chan error    // the first reason to end the stream
 
 	// The session's lock guards the rest.
@@ -67,8 +67,8 @@ func (l *link) end(cause error) {
 	}
 }
 
-// Stream records a game server's log, of which first is the first message. It
-// returns nil once the run is over and all of it is durable.
+// Stream records a game server's log. first is the stream's first message. It returns nil once the game server
+// has quit and all its entries are durable.
 func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest, conn Conn) error {
 	if err := r.beginStream(); err != nil {
 		return err
@@ -165,8 +165,8 @@ func (s *session) serve(l *link, fn func() error) error {
 	})
 }
 
-// receive handles one message. The clock goes by its arrival, as any wait since
-// then would make its entries seem newer than they are.
+// receive handles one message. The clock is read as of the message's arrival. Using the present time would
+// make entries that waited for the lock seem newer than they are.
 func (s *session) receive(l *link, request *mvdv1.StreamFramesRequest, arrived time.Time) error {
 	return s.serve(l, func() error {
 		entries := request.GetEntries()
@@ -266,7 +266,7 @@ func (s *session) detach(l *link, cause error) (ack *mvdv1.StreamFramesResponse,
 		ack, s.link = s.acknowledgement(l), nil
 		s.status.disconnect()
 		if s.log.Finished {
-			s.die(errSuperseded)
+			s.closeLocked(errSuperseded)
 		}
 		return nil
 	})
@@ -281,8 +281,8 @@ func (s *session) detach(l *link, cause error) (ack *mvdv1.StreamFramesResponse,
 	return ack, cause
 }
 
-// suspend keeps the session for the client's return, and makes it possible to
-// go on from any node.
+// suspend keeps the session for the client's return. In a cluster it uploads the spool, so that any node can
+// go on.
 func (s *session) suspend(cause error) error {
 	s.status.setBroken(isPermanentRefusal(cause))
 	if s.writer == nil {
@@ -290,7 +290,7 @@ func (s *session) suspend(cause error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), storePatience/3)
 	defer cancel()
-	if err := s.writer.Secure(ctx); !errors.Is(err, context.DeadlineExceeded) {
+	if err := s.writer.MakeDurable(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	return nil // the upload goes on

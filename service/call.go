@@ -14,9 +14,9 @@ import (
 	"github.com/q3mvd/mvd/service/internal/sockets"
 )
 
-// call runs handle if the rule of this name and the limits let the caller in.
-// It logs and counts the outcome, and returns it as a status. subject, which
-// may be nil, then gives the message that has the log's match and server.
+// call calls handle, if the rule of this name and the limits let the caller in. It logs and counts the
+// outcome, and returns it as a status. subject, which may be nil, returns the request whose match and server
+// are logged.
 func (s *Service) call(ctx context.Context, name string, subject func() any, handle func(context.Context) error) error {
 	begun, rule, c := time.Now(), rules[name], callerOf(ctx)
 	err := s.admit(c, rule)
@@ -56,8 +56,8 @@ func (s *Service) admit(c *caller, r rule) error {
 	return refuse(errDenied, "a token with the role %s may not make this call", c.grant.Role)
 }
 
-// occupy runs a call in its places in the quotas, and keeps its connection open.
-// A reader's call that takes no place leaves its connection among the idle ones.
+// occupy takes a place in each of the call's quotas, and keeps its connection from being closed as idle. A
+// reader's call that needs no place does not protect its connection.
 func (s *Service) occupy(ctx context.Context, c *caller, r rule, handle func(context.Context) error) error {
 	quotas := s.limits.quotasOf(c, r)
 	for _, q := range quotas {

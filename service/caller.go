@@ -13,12 +13,12 @@ import (
 // caller is who makes a call.
 type caller struct {
 	is audience // one kind
-	// grant is nil for visitors and strangers, and refusal says why. A link's
-	// holder has that of the link's issuer, if the link has one.
+	// grant is nil for visitors and strangers, and refusal says why. A caller with a link has the grant of the
+	// link's issuer, if there is one.
 	grant   *access.Grant
 	refusal error
 	view    access.View
-	link    link // of its holder
+	link    link // if the caller came with one
 	addr    netip.Addr
 	baseURL string // how this caller reaches the HTTP port
 }
@@ -50,12 +50,12 @@ func (s *Service) identify(ctx context.Context, secret, remote, host string) con
 // among reports whether the caller is in an audience.
 func (c *caller) among(who audience) bool { return c.is&who != 0 }
 
-// yields reports whether the caller only reads, and so gets no more than a share of the node.
+// yields reports whether the caller only reads. Such callers get a limited share of the node.
 func (c *caller) yields() bool { return !c.among(staff | servers) }
 
 // tokenID is empty if the caller has no token.
 func (c *caller) tokenID() string {
-	if c.grant == nil || c.among(linkHolders) {
+	if c.grant == nil || c.among(linkUsers) {
 		return ""
 	}
 	return c.grant.ID

@@ -79,8 +79,8 @@ func (s *Service) convert(ctx context.Context, m *catalog.Match, r *catalog.Reco
 	return &download{file, fileName(m, r.Number, suffixOf(o)), file.Size(), file.SHA256}, nil
 }
 
-// converted returns a file from the cache, which write makes if need be. Under load
-// the caller stops waiting, and the work ends with the last caller who wanted it.
+// converted returns a file from the cache, and has write make it if it is missing. Under load the caller is
+// refused, and the work is cancelled when no caller waits for it any more.
 func (s *Service) converted(ctx context.Context, key string, write func(context.Context, io.Writer) error) (file *archive.Cached, err error) {
 	err = s.shedder.guard(ctx, thresholdOf(callerOf(ctx), heavy), func(ctx context.Context) (err error) {
 		file, err = s.conversions.Get(ctx, key, write)

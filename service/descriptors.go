@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc/peer"
 )
 
-// plentyOfDescriptors stands in for a limit that is higher, or that the system does not have.
+// plentyOfDescriptors is used when the system's limit is higher, or when there is none.
 const plentyOfDescriptors = 1 << 24
 
 // descriptorShares divide half of the process's file descriptors among readers.

@@ -37,7 +37,7 @@ var (
 	errStopping = errors.New("this node is stopping")
 )
 
-// refusal is an error of some kind, in words that need no more than themselves.
+// refusal is an error of some kind with a complete message: the kind's own text is not added to it.
 type refusal struct {
 	kind    error
 	message string
@@ -52,8 +52,8 @@ func refuse(kind error, format string, args ...any) error {
 
 const storeUnavailable = "the store is unavailable"
 
-// statuses is searched in order. Where it has a message, that stands in for the
-// error's own, which may name hosts and paths and goes to the log alone.
+// statuses is searched in order. A message here replaces the error's own, which may name hosts and paths, and
+// is only logged.
 var statuses = []struct {
 	err     error
 	code    codes.Code

@@ -43,7 +43,7 @@ func (s *Service) gateway(ctx context.Context) (http.Handler, error) {
 	}), errors.Join(directErr, inTurnErr)
 }
 
-// readersCodec writes each answer in a turn, since that costs more than finding it.
+// readersCodec encodes each answer during a turn on a processor, since encoding costs more than the query.
 type readersCodec struct {
 	jsonCodec
 	turns *turns

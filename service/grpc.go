@@ -36,8 +36,8 @@ const (
 )
 
 func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
-	// The outcome of a call is logged by call, which both ports share. These cover
-	// what comes before it: a stream's opening, and a panic while a token is checked.
+	// The outcome of a call is logged in call.go, for both ports. These interceptors cover what comes before
+	// that: a stream's opening, and a panic while a token is checked.
 	logOpening := selector.StreamServerInterceptor(
 		logging.StreamServerInterceptor(logging.LoggerFunc(s.logDebug), logging.WithLogOnEvents(logging.StartCall)),
 		// It times every message, so it is left out unless its lines are wanted.
@@ -115,7 +115,7 @@ func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *gr
 	return s.call(stream.Context(), info.FullMethod, request.Load, func(ctx context.Context) error {
 		wrapped := middleware.WrapServerStream(stream)
 		wrapped.WrappedContext = ctx
-		// Nothing but returning frees a handler that waits for its peer in Send or Recv.
+		// A handler that is blocked in Send or Recv is freed only when this function returns.
 		done := make(chan error, 1)
 		go func() { done <- recovered(func() error { return handler(server, wrapped) }) }()
 		select {
@@ -132,7 +132,7 @@ func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *gr
 	})
 }
 
-// notingStream keeps the one request of a call, for the log.
+// notingStream keeps a call's one request, so that it can be logged.
 type notingStream struct {
 	grpc.ServerStream
 	request *atomic.Value

@@ -45,7 +45,7 @@ func (s *Service) routes() map[string]route.Handler {
 		routeMetrics:  route.Plain(s.metricsHandler()),
 	}
 	if s.parts.Pages != nil {
-		routes[routeSession], routes[routeSignIn], routes[routeSignOut] = s.serveSession, s.serveSignIn, s.serveSignOut
+		routes[routeWhoAmI], routes[routeSignIn], routes[routeSignOut] = s.serveWhoAmI, s.serveSignIn, s.serveSignOut
 	}
 	if pages, ok := s.parts.Pages.(route.Pages); ok {
 		maps.Copy(routes, pages.Routes(host{s}))
@@ -70,7 +70,7 @@ func (s *Service) httpServer(ctx context.Context) (*http.Server, error) {
 	for pattern, handle := range s.routes() {
 		guarded := s.guard(pattern, handle)
 		if pattern == routeLink {
-			guarded = s.asLinkHolder(guarded)
+			guarded = s.withLink(guarded)
 		}
 		mux.Handle(pattern, guarded)
 	}

@@ -25,11 +25,10 @@ const (
 	idleTime = 5 * time.Minute
 	// burstTime says how many seconds' worth of calls may come at once.
 	burstTime = 10
-	// A token that the node does not know costs a query. So many are made a
-	// second for one address, and for all together.
+	// An unknown token costs a query. These are the queries allowed a second, for one address and in all.
 	tokenQueriesEach, tokenQueriesAll = 5, 50
-	// fairShare is how many times the room left in a pool one reader may hold.
-	// Alone, that is three quarters of the pool.
+	// fairShare limits one reader to this many times the places still free in its pool. A reader who is alone
+	// can so take three quarters of the pool.
 	fairShare = 3
 )
 

@@ -107,15 +107,15 @@ func (s *Service) issuerOf(ctx context.Context, l link) (*access.Grant, error) {
 	return grant, err
 }
 
-// asLinkHolder lets a request's link say who the caller is, whatever token comes with it.
-func (s *Service) asLinkHolder(next http.Handler) http.Handler {
+// withLink identifies the caller by the request's link, and ignores any token that comes with it.
+func (s *Service) withLink(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := &caller{is: strangers, addr: callerOf(r.Context()).addr, view: s.policy.Reader()}
 		if c.link, c.refusal = s.parseLink(r.PathValue("link")); c.refusal == nil {
 			c.grant, c.refusal = s.issuerOf(r.Context(), c.link)
 		}
 		if c.refusal == nil {
-			c.is = linkHolders
+			c.is = linkUsers
 		}
 		if c.refusal == nil && !c.link.public {
 			c.view = access.View{}
@@ -124,7 +124,7 @@ func (s *Service) asLinkHolder(next http.Handler) http.Handler {
 	})
 }
 
-// serveLink gives a link's holder what a bot would get, or for a public link what a reader would.
+// serveLink sends the file as a bot would get it, or for a public link as a reader would.
 func (s *Service) serveLink(w http.ResponseWriter, r *http.Request) error {
 	l := callerOf(r.Context()).link
 	var m *catalog.Match

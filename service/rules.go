@@ -18,22 +18,22 @@ const (
 	bots
 	readers
 	admins
-	visitors    // have no token, where public reading is on
-	strangers   // have no token, or a bad one
-	linkHolders // have come with a signed link
+	visitors  // have no token, where public reading is on
+	strangers // have no token, or a bad one
+	linkUsers // have come with a signed link
 
 	staff   = bots | admins
 	viewers = staff | readers | visitors
-	anyone  = viewers | servers | strangers | linkHolders
+	anyone  = viewers | servers | strangers | linkUsers
 )
 
 var audiences = map[catalog.Role]audience{
 	catalog.RoleServer: servers, catalog.RoleBot: bots, catalog.RoleReader: readers, catalog.RoleAdmin: admins,
 }
 
-// audienceNames are for the log and the metrics.
+// audienceNames are used in log lines and metrics.
 var audienceNames = map[audience]string{
-	servers: "server", bots: "bot", readers: "reader", admins: "admin", visitors: "anonymous", strangers: "anonymous", linkHolders: "link",
+	servers: "server", bots: "bot", readers: "reader", admins: "admin", visitors: "anonymous", strangers: "anonymous", linkUsers: "link",
 }
 
 // kind says how a call is limited, logged and drained.
@@ -91,7 +91,7 @@ var rules = map[string]rule{
 
 	routeDownload: {viewers, transfer, reading},
 	routeStats:    {viewers, transfer, heavy},
-	routeLink:     {linkHolders, transfer, reading},
+	routeLink:     {linkUsers, transfer, reading},
 	routeOpenAPI:  {anyone, query, light},
 	routeHealth:   {anyone, probe, light},
 	routeReady:    {anyone, probe, light},
@@ -103,7 +103,7 @@ var rules = map[string]rule{
 	route.Match:    {anyone, query, light},
 	route.Servers:  {anyone, query, light},
 	route.Assets:   {anyone, query, light},
-	routeSession:   {anyone, query, light},
+	routeWhoAmI:    {anyone, query, light},
 	routeSignIn:    {anyone, change, light},
 	routeSignOut:   {anyone, query, light},
 	route.Live:     {viewers, feed, heavy},

@@ -61,7 +61,7 @@ var wantRoutes = map[string]string{
 	routeStats:    "brap",
 
 	route.Home: everyone, route.Match: everyone, route.Servers: everyone, route.Assets: everyone,
-	routeSession: everyone, routeSignIn: everyone, routeSignOut: everyone,
+	routeWhoAmI: everyone, routeSignIn: everyone, routeSignOut: everyone,
 	route.Live: "brap", route.Overview: "brap", route.Runs: "brap", route.Run: "brap",
 }
 

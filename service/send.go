@@ -45,7 +45,7 @@ func (o *outgoing) Read(p []byte) (n int, err error) {
 // sendFile answers with a file, or the range of it that is asked for. If not even
 // the first of it can be read, nothing is sent, so the error gets its own status.
 func (s *Service) sendFile(w http.ResponseWriter, r *http.Request, header http.Header, file io.ReadSeeker) error {
-	content, answer := s.sending(r.Context(), file), &heldAnswer{to: w, header: header, code: http.StatusOK}
+	content, answer := s.sending(r.Context(), file), &lateHeader{to: w, header: header, code: http.StatusOK}
 	http.ServeContent(answer, r, "", time.Time{}, content)
 	if err := content.failed.Load(); err != nil {
 		return *err
@@ -54,23 +54,23 @@ func (s *Service) sendFile(w http.ResponseWriter, r *http.Request, header http.H
 	return nil
 }
 
-// heldAnswer keeps its status and header back until its body begins.
-type heldAnswer struct {
+// lateHeader sends the status and the header only when the body begins.
+type lateHeader struct {
 	to     http.ResponseWriter
 	header http.Header
 	code   int
 	begun  bool
 }
 
-func (a *heldAnswer) Header() http.Header  { return a.header }
-func (a *heldAnswer) WriteHeader(code int) { a.code = code }
+func (a *lateHeader) Header() http.Header  { return a.header }
+func (a *lateHeader) WriteHeader(code int) { a.code = code }
 
-func (a *heldAnswer) Write(p []byte) (int, error) {
+func (a *lateHeader) Write(p []byte) (int, error) {
 	a.begin()
 	return a.to.Write(p)
 }
 
-func (a *heldAnswer) begin() {
+func (a *lateHeader) begin() {
 	if !a.begun {
 		a.begun = true
 		maps.Copy(a.to.Header(), a.header)

@@ -1,11 +1,11 @@
-// Package service is the recorder's face to the network: gRPC on one port, and
-// the same calls as JSON, with downloads and health checks, on another.
+// Package service is the recorder's network API: gRPC on one port, and the same calls as JSON, with downloads
+// and health checks, on another.
 //
-// Every call on either port passes through call.go, where the table in rules.go
-// and the limits decide on it, and its error becomes a status in errors.go.
+// Every call on either port passes through call.go, where the table in rules.go and the limits decide on it,
+// and its error becomes a status in errors.go.
 //
-// Recording comes first. Readers get a share of the processors (turns.go) and of
-// the file descriptors (descriptors.go), and none while the node is loaded (shed.go).
+// Recording comes first. Readers get a share of the processors (turns.go) and of the file descriptors
+// (descriptors.go), and none while the node is loaded (shed.go).
 package service
 
 import (
@@ -61,7 +61,7 @@ func DefaultConfig() Config {
 	}
 }
 
-// Parts are what the service stands in front of.
+// Parts are the components that the service calls.
 type Parts struct {
 	Recorder *recorder.Recorder
 	Archive  *archive.Archive

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// shedInterval is how often work in progress is held against the node's load.
+// shedInterval is how often the node's load is checked, to cancel work in progress.
 const shedInterval = 250 * time.Millisecond
 
 // threshold is the load at which a piece of work is given up, so that recording goes on.
@@ -33,7 +33,7 @@ func thresholdOf(c *caller, of cost) threshold {
 		return never
 	case c.among(visitors | strangers):
 		return whenStrained
-	case of == heavy || c.among(readers) || c.among(linkHolders) && c.link.public:
+	case of == heavy || c.among(readers) || c.among(linkUsers) && c.link.public:
 		return whenBehind
 	}
 	return never
@@ -105,7 +105,7 @@ func (s *shedder) sweep() bool {
 	return true
 }
 
-// shed gives recording the processors that readers hold.
+// shed cancels readers' work while the node is loaded, so that recording gets the processors.
 func (s *Service) shed() {
 	if s.shedder.sweep() {
 		s.live.EndUnwatched()

@@ -12,17 +12,16 @@ import (
 	"github.com/q3mvd/mvd/internal/access"
 )
 
-// A browser's cookie is its token, sealed together with a version and an expiry.
-// So a stolen cookie runs out, and a stolen database, which has the key but no
-// secret, makes none.
+// A browser's cookie is its token, sealed together with a version and an expiry. So a stolen cookie expires. A
+// stolen database cannot be used to make one, since it has the key but no token's secret.
 const (
-	cookieName  = "mvd_session"
-	sessionTime = 30 * 24 * time.Hour
+	cookieName = "mvd_session"
+	signInTime = 30 * 24 * time.Hour
 )
 
 // The routes by which the pages sign in and out.
 const (
-	routeSession = "GET /viewer/session"
+	routeWhoAmI  = "GET /viewer/session"
 	routeSignIn  = "POST /viewer/session"
 	routeSignOut = "DELETE /viewer/session"
 )
@@ -49,7 +48,7 @@ func (s *Service) setCookie(w http.ResponseWriter, r *http.Request, secret strin
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	}
 	if secret != "" {
-		cookie.Value, cookie.MaxAge = s.sealer.Seal(access.ForCookie, time.Now().Add(sessionTime), secret), int(sessionTime/time.Second)
+		cookie.Value, cookie.MaxAge = s.sealer.Seal(access.ForCookie, time.Now().Add(signInTime), secret), int(signInTime/time.Second)
 	}
 	http.SetCookie(w, cookie)
 	if secret == "" && cookie.Path != "/" { // a cookie from before the service moved under its path would keep its user signed in
@@ -58,9 +57,9 @@ func (s *Service) setCookie(w http.ResponseWriter, r *http.Request, secret strin
 	}
 }
 
-// serveSession tells the page what its user may do. It forgets a cookie whose
-// token is gone, which would otherwise bar even what the public may read.
-func (s *Service) serveSession(w http.ResponseWriter, r *http.Request) error {
+// serveWhoAmI tells the page what its user may do. It removes a cookie whose token is gone, which would
+// otherwise block even what the public may read.
+func (s *Service) serveWhoAmI(w http.ResponseWriter, r *http.Request) error {
 	c := callerOf(r.Context())
 	switch {
 	case errors.Is(c.refusal, access.ErrRevoked) || errors.Is(c.refusal, access.ErrUnknown):
@@ -68,7 +67,7 @@ func (s *Service) serveSession(w http.ResponseWriter, r *http.Request) error {
 	case c.grant == nil && !errors.Is(c.refusal, access.ErrMissing):
 		return c.refusal
 	}
-	return s.writeSession(w, c)
+	return s.writeUser(w, c)
 }
 
 func (s *Service) serveSignIn(w http.ResponseWriter, r *http.Request) error {
@@ -87,16 +86,16 @@ func (s *Service) serveSignIn(w http.ResponseWriter, r *http.Request) error {
 		return refuse(errDenied, "a game server's token cannot sign in")
 	}
 	s.setCookie(w, r, secret)
-	return s.writeSession(w, c)
+	return s.writeUser(w, c)
 }
 
 func (s *Service) serveSignOut(w http.ResponseWriter, r *http.Request) error {
 	s.setCookie(w, r, "")
-	return s.writeSession(w, callerOf(s.identify(r.Context(), "", r.RemoteAddr, r.Host)))
+	return s.writeUser(w, callerOf(s.identify(r.Context(), "", r.RemoteAddr, r.Host)))
 }
 
-func (s *Service) writeSession(w http.ResponseWriter, c *caller) error {
-	session := struct {
+func (s *Service) writeUser(w http.ResponseWriter, c *caller) error {
+	user := struct {
 		Reads       bool   `json:"reads"`
 		Staff       bool   `json:"staff"`
 		Open        bool   `json:"open"` // there are no tokens
@@ -105,11 +104,11 @@ func (s *Service) writeSession(w http.ResponseWriter, c *caller) error {
 		GRPC        string `json:"grpc"` // the port, for staff
 	}{Reads: c.among(viewers), Staff: c.among(staff), Open: s.keyring.Open(), LiveDelayMS: s.config.LiveDelay.Milliseconds()}
 	if c.tokenID() != "" {
-		session.Name = cmp.Or(c.grant.Name, string(c.grant.Role))
+		user.Name = cmp.Or(c.grant.Name, string(c.grant.Role))
 	}
-	if session.Staff {
-		_, session.GRPC, _ = net.SplitHostPort(s.GRPCAddr().String()) // a listener's address is sound
+	if user.Staff {
+		_, user.GRPC, _ = net.SplitHostPort(s.GRPCAddr().String()) // a listener's address is sound
 	}
 	w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(w).Encode(session)
+	return json.NewEncoder(w).Encode(user)
 }

@@ -40,9 +40,9 @@ func validHost(host string) bool {
 // hostName drops the port, if there is one.
 func hostName(host string) string { return (&url.URL{Host: host}).Hostname() }
 
-// checkSite keeps other sites' pages from using a browser's access. With tokens
-// they can only try to change something with its cookie. With none they could
-// also read, by pointing a name of their own at this machine.
+// checkSite refuses requests that another site's page makes through a user's browser. With tokens, such a page
+// could try to change something with the user's cookie. With no tokens it could also read, by pointing a host
+// name of its own at this machine.
 func (s *Service) checkSite(r *http.Request) error {
 	open := s.keyring.Open()
 	if open && !s.ownHost(r.Host) {

@@ -12,8 +12,8 @@ import (
 const (
 	// turnWait is how long a request waits in its lane before it is refused.
 	turnWait = 5 * time.Second
-	// turnLength ends a turn on a processor. Work that takes longer is waiting
-	// for the database or a peer, and must not keep everyone else waiting too.
+	// turnLength is the longest turn on a processor. Work that takes longer is waiting for the database or a
+	// peer, and must not keep everyone else waiting too.
 	turnLength = 200 * time.Millisecond
 	// lookupsAtOnce is for each kind of reader. All of them together leave
 	// some of the catalog's connections to recording.
@@ -23,7 +23,7 @@ const (
 	sendRate = 100 << 20
 )
 
-// gate lets a number of callers in at once, in the order of their coming.
+// gate lets a number of callers in at once, first come, first served.
 type gate chan struct{}
 
 func (g gate) enter(ctx context.Context) error {
@@ -106,8 +106,8 @@ func (t *turns) lookUp(ctx context.Context, work func() error) error {
 	return t.lookups.pass(ctx, func() error { return t.compute(ctx, work) })
 }
 
-// pace runs work that decodes a file in many short turns, from each read to the
-// next. So long work shares the processors, and a slow store holds none of them.
+// pace does work that decodes a file in many short turns, each from one read to the next. So long work shares
+// the processors, and work that waits for a slow store uses no turn.
 func (t *turns) pace(ctx context.Context, file *io.SectionReader, work func(*io.SectionReader) error) error {
 	paced := &pacedFile{ctx: ctx, turns: t, file: file, endTurn: func() {}}
 	defer func() { paced.endTurn() }()

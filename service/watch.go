@@ -16,8 +16,8 @@ const (
 	watchPulse = 20 * time.Second
 )
 
-// WatchMatches reads events from the catalog at the caller's own pace, so a slow
-// caller holds up nobody and misses nothing.
+// WatchMatches reads events from the catalog at the caller's own pace, so a slow caller delays nobody and
+// misses nothing.
 func (a api) WatchMatches(r *mvdv1.WatchMatchesRequest, stream mvdv1.RecorderService_WatchMatchesServer) error {
 	ctx := stream.Context()
 	more, cancel := a.parts.Catalog.Signal(catalog.TopicEvent, "")
@@ -104,7 +104,8 @@ func (a api) firstCursor(ctx context.Context, given string) (int64, error) {
 		}
 		return cursor, a.parts.Catalog.CheckCursor(ctx, cursor)
 	}
-	// A reader's "now" is as late as its lists are, or it would miss what lies between.
+	// A reader's watch begins at its delayed time, as its lists do. Otherwise it would miss the events in
+	// between.
 	if latest := callerOf(ctx).view.Latest(); !latest.IsZero() {
 		return a.parts.Catalog.CursorAt(ctx, latest)
 	}

@@ -40,7 +40,7 @@ type Runner struct {
 	alone bool // no other node can take a job
 }
 
-// Run claims and does jobs until ctx ends, and then gives back those that it holds.
+// Run leases and does jobs until ctx ends, and then releases those that it has not finished.
 func (r *Runner) Run(ctx context.Context) error {
 	queued, cancel := r.Catalog.Signal(catalog.TopicJob, r.Kind)
 	defer cancel()

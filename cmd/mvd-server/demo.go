@@ -59,7 +59,7 @@ func streamSample(ctx context.Context, addr, matchID string) error {
 	return err
 }
 
-// checkDemo refuses a league's real service, which the demo has no way into and no business in.
+// checkDemo refuses to start the demo on a league's real service.
 func checkDemo(ctx context.Context, cat *catalog.Catalog) error {
 	tokens, err := cat.Tokens(ctx)
 	if len(tokens) > 0 {

@@ -17,8 +17,7 @@ var (
 	ErrRevoked = errors.New("the token has been revoked")
 )
 
-// poll is how soon a change is seen that came with no notice, as one does that
-// another process makes in SQLite.
+// poll is how often the tokens are read again. Another process that changes them in SQLite sends no notice.
 const poll = 3 * time.Second
 
 // Grant is a token in force.
@@ -34,7 +33,7 @@ func newGrant(t catalog.Token) *Grant {
 	return &Grant{Token: t, valid: valid, end: end}
 }
 
-// Err returns nil while the grant holds, and then why it ended.
+// Err returns nil while the grant is in force, and then why it ended.
 func (g *Grant) Err() error { return context.Cause(g.valid) }
 
 // OnEnd calls fn with the reason when the grant ends, unless stop is called first.

@@ -14,7 +14,7 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 )
 
-// The reasons for refusing what a [Sealer] is given to open. Each follows the name of that thing.
+// The reasons why a [Sealer] refuses a text. Each is worded to follow "the link" or "the cookie".
 var (
 	ErrForged  = errors.New("is not one that this service made")
 	ErrExpired = errors.New("has expired")
@@ -23,7 +23,7 @@ var (
 // Purpose keeps what was sealed for one use from passing for another.
 type Purpose string
 
-// The purposes. A cookie's is empty, as it was when cookies were all that was sealed.
+// The purposes. That of cookies is empty, so that cookies from the first release stay valid.
 const (
 	ForCookie Purpose = ""
 	ForLink   Purpose = "link"

@@ -36,7 +36,8 @@ type Archive struct {
 // hour, until ctx ends. One node at a time does that.
 func (a *Archive) Run(ctx context.Context) error {
 	queue := func(tx *catalog.Tx) error { return tx.Enqueue(ctx, jobUpkeep, "", catalog.Now()) }
-	// A full disk must not end the service, and every other use of the catalog reports it.
+	// Try again without logging: a full disk must not end the service, and other users of the catalog report
+	// it.
 	for a.Catalog.Update(ctx, "", queue) != nil {
 		select {
 		case <-ctx.Done():

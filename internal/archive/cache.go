@@ -29,8 +29,8 @@ type CacheLimits struct {
 	Files  int // each takes a file descriptor
 }
 
-// Cache holds files that are costly to make. Each is made once for all who ask
-// at about the same time, and only a few are made at once.
+// Cache keeps files that are costly to make. Each is made once for all who ask at about the same time, and
+// only a few are made at once.
 type Cache struct {
 	dir    Scratch
 	limits CacheLimits
@@ -49,7 +49,7 @@ type entry struct {
 	counted bool // it is among the cache's files
 	ready   bool // its file is made and open
 
-	// While it has no reader, idle drops it in the end.
+	// idle drops the file once it has had no reader for keepTime.
 	idle      *time.Timer
 	idleSince time.Time
 
@@ -97,7 +97,7 @@ func (c *Cache) Get(ctx context.Context, key string, write func(context.Context,
 	return &Cached{io.NewSectionReader(e, 0, e.size), e.sha256, release}, nil
 }
 
-// ReadAt says why a file was taken from under its readers.
+// ReadAt reads the file, or says why it was dropped while in use.
 func (e *entry) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := e.file.ReadAt(p, offset)
 	if errors.Is(err, os.ErrClosed) {
@@ -106,8 +106,8 @@ func (e *entry) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
-// Yield gives the spool its room back as the disk fills: first the files that
-// nobody reads, and all of them once half of that room is gone. Call it often.
+// Yield frees disk space for the spool. When the disk nears the spool's reserve it drops the files that nobody
+// reads, and when half of the reserve is used it drops all. Call it often.
 func (c *Cache) Yield() {
 	c.freeDisk(0)
 	if free, reserve := c.dir.room(); free >= reserve/2 {
@@ -176,7 +176,7 @@ func (c *Cache) make(ctx context.Context, e *entry, write func(context.Context, 
 	return err
 }
 
-// evictingWriter lets a new file have the disk's room that idle ones hold.
+// evictingWriter drops idle files to make disk space for the one that it writes.
 type evictingWriter struct {
 	cache *Cache
 	file  ScratchFile

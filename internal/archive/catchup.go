@@ -9,7 +9,7 @@ import (
 	"github.com/q3mvd/mvd/internal/match"
 )
 
-// RevokedTokens is what every operator who has restored a catalog has to know.
+// RevokedTokens is the warning that follows a restore of the catalog.
 const RevokedTokens = `tokens that were revoked since the backup work again: check "mvd token list"`
 
 // WarnBehind logs a sign that the catalog is older than the spool or the store.
@@ -17,8 +17,8 @@ func (a *Archive) WarnBehind(sign string, attrs ...any) {
 	a.Log.Warn("the catalog is behind: "+sign+". If it was restored, "+RevokedTokens, attrs...)
 }
 
-// CatchUp brings a match up to what its folder in the store holds, and returns it.
-// That changes nothing unless the catalog has been restored from a backup.
+// CatchUp updates a match from its folder in the store, and returns it. That changes nothing unless the
+// catalog has been restored from a backup.
 func (a *Archive) CatchUp(ctx context.Context, m *match.Match) (*match.Match, error) {
 	for f, err := range folders(ctx, a.Store, match.Folder(m.Key)) {
 		if err != nil {
@@ -50,7 +50,8 @@ func (a *Archive) takeManifest(ctx context.Context, f *folder, seen *match.Match
 			m.Revision = max(m.Revision, f.highest()+1)
 			return tx.Save(ctx, m)
 		}
-		// A sealed match can meet its own manifest, whose reply was lost.
+		// A sealed match may find the manifest that it wrote itself, if the store's reply was lost. That is no
+		// restore.
 		restored = m.Phase() < match.PhaseSealed || m.Revision < stored.Revision
 		changed = restored || !m.State.Final()
 		if err := tx.Apply(ctx, m, func(m *match.Match) { m.Merge(stored) }); err != nil || !restored {
@@ -96,7 +97,7 @@ func (a *Archive) takeFiles(ctx context.Context, f *folder, seen *match.Match) (
 	})
 }
 
-// releaseLogs is for the logs that the catalog has in a match that has gone on without it.
+// releaseLogs releases the logs that a restored catalog still has in a match that has since ended.
 func releaseLogs(ctx context.Context, tx *catalog.Tx, m *match.Match) error {
 	logs, err := tx.OpenLogs(ctx, m.ServerID)
 	for _, log := range logs {

@@ -89,7 +89,8 @@ func (f *folder) latest(ctx context.Context, store storage.Store) (_ *match.Matc
 		} else if err != nil {
 			return nil, nil, err
 		}
-		// The next update must not meet a damaged revision's name, and the damaged one may have been a hold.
+		// Skip past a damaged revision, so that the next manifest does not get its name. Set the hold, since
+		// the damaged revision may have had one.
 		m.Hold = m.Hold || revision != f.highest()
 		m.Revision, m.Progress.Written = f.highest(), f.highest()
 		return m, damage, nil

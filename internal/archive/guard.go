@@ -17,8 +17,8 @@ import (
 // pairPatience is how long a start waits for the store's id.
 const pairPatience = 5 * time.Second
 
-// Paired returns the store once [Pair] has passed it. If the store does not answer,
-// it returns one that is unavailable until Pair passes it later.
+// Paired returns the store after [Pair] has checked it. If the store does not answer, it returns a wrapper
+// that is unavailable until a later check succeeds.
 func Paired(ctx context.Context, cat *catalog.Catalog, store storage.Store, log *slog.Logger) (storage.Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, pairPatience)
 	defer cancel()
@@ -40,7 +40,7 @@ func Paired(ctx context.Context, cat *catalog.Catalog, store storage.Store, log 
 	return g, nil
 }
 
-// guard is a store that has yet to show its id.
+// guard wraps a store whose id has not been checked yet.
 type guard struct {
 	storage.Store
 	catalog *catalog.Catalog

@@ -56,7 +56,7 @@ func (a *Archive) Import(ctx context.Context, fileName string, labels map[string
 		return nil, false, err
 	}
 	sum := hex.EncodeToString(hash.Sum(nil))
-	if m, err := holder(ctx, a.Catalog.Queries, sum); m != nil || err != nil {
+	if m, err := matchWithFile(ctx, a.Catalog.Queries, sum); m != nil || err != nil {
 		return m, false, err
 	}
 	report, err := demo.Verify(file, file.Size())
@@ -81,8 +81,8 @@ func badFile(err error) error {
 	return err
 }
 
-// holder returns the match that has a file with this hash, or nil.
-func holder(ctx context.Context, q catalog.Queries, sum string) (*catalog.Match, error) {
+// matchWithFile returns the match that has a file with this hash, or nil.
+func matchWithFile(ctx context.Context, q catalog.Queries, sum string) (*catalog.Match, error) {
 	found, _, err := q.List(ctx, catalog.Filter{SHA256: sum, PageSize: 1})
 	if len(found) == 0 {
 		return nil, err
@@ -125,7 +125,7 @@ func (a *Archive) add(ctx context.Context, m *catalog.Match, file *io.SectionRea
 	ctx = context.WithoutCancel(ctx)
 	var rival *catalog.Match
 	err = a.Catalog.Update(ctx, importServer, func(tx *catalog.Tx) (err error) {
-		if rival, err = holder(ctx, tx.Queries, m.Recordings[0].SHA256); rival != nil || err != nil {
+		if rival, err = matchWithFile(ctx, tx.Queries, m.Recordings[0].SHA256); rival != nil || err != nil {
 			return err
 		}
 		if err := tx.InsertFree(ctx, m); err != nil {

@@ -23,16 +23,16 @@ type Matches interface {
 	MatchByKey(ctx context.Context, key string) (*match.Match, error)
 }
 
-// Files is the one way to a stored recording.
+// Files opens stored recordings. Nothing else does.
 type Files struct {
 	Matches Matches
 	Store   storage.Store
 }
 
-// Files returns the way to the archive's recordings.
+// Files returns the opener of the archive's recordings.
 func (a *Archive) Files() Files { return Files{a.Catalog, a.Store} }
 
-// File is an open recording. Its errors say what is really wrong.
+// File is an open recording. Its errors tell a deleted match, a lost file and a failing store apart.
 type File struct {
 	*io.SectionReader
 	io.Closer

@@ -52,7 +52,7 @@ func Pair(ctx context.Context, cat *catalog.Catalog, store storage.Store) error 
 	case ours != "" && theirs != "":
 		return wrongStore("it belongs to another catalog", "")
 	default:
-		if err := checkHolds(ctx, cat, store, keys, ours != ""); err != nil {
+		if err := checkHasMatches(ctx, cat, store, keys, ours != ""); err != nil {
 			return err
 		}
 	}
@@ -63,9 +63,9 @@ func wrongStore(why, flag string) error {
 	return fmt.Errorf(`%w: %s. Check --storage, --data and --database. If it really is the one to use from now on, run "mvd-server rebuild%s"`, ErrWrongStore, why, flag)
 }
 
-// checkHolds looks for any of the catalog's matches in the store. It also passes
-// if none of them has got that far, unless the catalog has had another store.
-func checkHolds(ctx context.Context, cat *catalog.Catalog, store storage.Store, keys map[string]bool, paired bool) error {
+// checkHasMatches looks for any of the catalog's matches in the store. It also passes if none of them has been
+// stored yet, unless the catalog was paired with another store.
+func checkHasMatches(ctx context.Context, cat *catalog.Catalog, store storage.Store, keys map[string]bool, paired bool) error {
 	for _, prefix := range []string{match.StorePrefix, mirrorPrefix} {
 		for object, err := range store.List(ctx, prefix) {
 			if err != nil {

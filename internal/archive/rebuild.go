@@ -70,7 +70,7 @@ func (r *rebuild) count(outcome *int) {
 func (r *rebuild) restore(ctx context.Context, f *folder) error {
 	known, err := r.Catalog.MatchByKey(ctx, f.key)
 	if errors.Is(err, catalog.ErrNotFound) {
-		// Before the manifest is read, which is gone by the time that this is false again.
+		// Ask before reading the manifest. Once a deletion is over, its manifest is gone too.
 		if deleting, err := r.Catalog.Deleting(ctx, f.key); deleting || err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (d Scratch) Create() (ScratchFile, error) {
 	return ScratchFile{File: file, dir: d, named: os.Remove(file.Name()) != nil}, nil
 }
 
-// Write returns [ErrNoRoom], and writes nothing, if p would take of the spool's room.
+// Write returns [ErrNoRoom], and writes nothing, if p would use space that is reserved for the spool.
 func (f ScratchFile) Write(p []byte) (int, error) {
 	if err := f.dir.CheckRoom(int64(len(p))); err != nil {
 		return 0, err

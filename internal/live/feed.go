@@ -18,7 +18,7 @@ type publisher func(b Batch, opens bool, opening func() Batch)
 
 // sender moves a match's frames into batches as they come due.
 type sender struct {
-	channel
+	feedKey
 	reader  *matchReader
 	publish publisher
 
@@ -32,9 +32,9 @@ type sender struct {
 	opens    bool // that batch begins its recording
 }
 
-func newSender(sources Sources, name channel, publish publisher) *sender {
+func newSender(sources Sources, name feedKey, publish publisher) *sender {
 	joined := time.Now().Add(-name.view.Delay)
-	return &sender{channel: name, reader: newMatchReader(sources, name.match, joined, name.format.WarmUp), joined: joined, publish: publish}
+	return &sender{feedKey: name, reader: newMatchReader(sources, name.match, joined, name.format.WarmUp), joined: joined, publish: publish}
 }
 
 // send publishes what is due, or as much of it as one batch holds. It returns

@@ -46,15 +46,15 @@ type Sources struct {
 	Spool *spool.Spool
 }
 
-// showing is a match as one view has it.
-type showing struct {
+// matchView is one match as one view sees it.
+type matchView struct {
 	match string // its key
 	view  access.View
 }
 
-// channel names a feed.
-type channel struct {
-	showing
+// feedKey names a feed.
+type feedKey struct {
+	matchView
 	format *Format
 }
 
@@ -70,12 +70,12 @@ type Hub struct {
 	feedCount, viewerCount prometheus.Gauge
 	dropCount              prometheus.Counter
 
-	mu       sync.Mutex
-	feeds    map[channel]*feed
-	showings map[showing]int // how many feeds each has
+	mu         sync.Mutex
+	feeds      map[feedKey]*feed
+	feedCounts map[matchView]int // how many feeds each has
 }
 
-// feed is the viewers of one channel. The hub's lock guards it.
+// feed has the viewers of one match, view and format. The hub's lock guards it.
 type feed struct {
 	viewers map[*Viewer]bool // whether each has had an opening
 	wanted  time.Time        // when it last had a viewer
@@ -86,7 +86,7 @@ type feed struct {
 func NewHub(sources Sources, maxMatches int, registry prometheus.Registerer) *Hub {
 	metrics := promauto.With(registry)
 	h := &Hub{
-		sources: sources, maxMatches: maxMatches, feeds: map[channel]*feed{}, showings: map[showing]int{},
+		sources: sources, maxMatches: maxMatches, feeds: map[feedKey]*feed{}, feedCounts: map[matchView]int{},
 		feedCount:   metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_feeds", Help: "Matches being read for live viewers."}),
 		viewerCount: metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_viewers", Help: "Live viewers, on either port."}),
 		dropCount:   metrics.NewCounter(prometheus.CounterOpts{Name: "mvd_live_dropped_viewers_total", Help: "Live viewers dropped for being slow."}),
@@ -110,18 +110,18 @@ func (h *Hub) Close() {
 func (h *Hub) Join(matchKey string, view access.View, format *Format) (*Viewer, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	name := channel{showing{matchKey, view}, format}
+	name := feedKey{matchView{matchKey, view}, format}
 	f := h.feeds[name]
 	switch {
 	case h.open.Err() != nil:
 		return nil, h.open.Err()
-	case h.showings[name.showing] == 0 && h.matchesFor(view) >= h.maxMatches:
+	case h.feedCounts[name.matchView] == 0 && h.matchesFor(view) >= h.maxMatches:
 		return nil, fmt.Errorf("%w: the limit is %d", ErrFull, h.maxMatches)
 	case f == nil:
 		f = &feed{viewers: map[*Viewer]bool{}}
 		h.feeds[name] = f
-		h.showings[name.showing]++
-		h.feedCount.Set(float64(len(h.showings)))
+		h.feedCounts[name.matchView]++
+		h.feedCount.Set(float64(len(h.feedCounts)))
 		h.running.Go(func() { h.run(name, f) })
 	}
 	v := &Viewer{hub: h, feed: f, delay: view.Delay, queue: make(chan Batch, backlog), dropped: make(chan struct{})}
@@ -142,7 +142,7 @@ func (h *Hub) EndUnwatched() {
 }
 
 func (h *Hub) matchesFor(view access.View) (n int) {
-	for s := range h.showings {
+	for s := range h.feedCounts {
 		if s.view == view {
 			n++
 		}
@@ -151,7 +151,7 @@ func (h *Hub) matchesFor(view access.View) (n int) {
 }
 
 // run is a feed's goroutine.
-func (h *Hub) run(name channel, f *feed) {
+func (h *Hub) run(name feedKey, f *feed) {
 	var err error
 	defer func() {
 		if cause := recover(); cause != nil { // a viewer must never cost a recording
@@ -161,7 +161,7 @@ func (h *Hub) run(name channel, f *feed) {
 		defer h.mu.Unlock()
 		h.retire(name, f, err)
 	}()
-	h.warmUps <- struct{}{} // those ahead end when the hub closes
+	h.warmUps <- struct{}{} // cannot block for ever: the feeds ahead end when the hub closes
 	warm := sync.OnceFunc(func() { <-h.warmUps })
 	defer warm()
 	defer time.AfterFunc(warmUpLimit, warm).Stop()
@@ -181,7 +181,7 @@ func (h *Hub) run(name channel, f *feed) {
 	}
 }
 
-func (h *Hub) retireIfIdle(name channel, f *feed) bool {
+func (h *Hub) retireIfIdle(name feedKey, f *feed) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(f.viewers) > 0 {
@@ -195,13 +195,13 @@ func (h *Hub) retireIfIdle(name channel, f *feed) bool {
 }
 
 // retire ends a feed, whose viewers still get what is in their queues. It needs the lock, and can be repeated.
-func (h *Hub) retire(name channel, f *feed, cause error) {
+func (h *Hub) retire(name feedKey, f *feed, cause error) {
 	if h.feeds[name] == f {
 		delete(h.feeds, name)
-		if h.showings[name.showing]--; h.showings[name.showing] == 0 {
-			delete(h.showings, name.showing)
+		if h.feedCounts[name.matchView]--; h.feedCounts[name.matchView] == 0 {
+			delete(h.feedCounts, name.matchView)
 		}
-		h.feedCount.Set(float64(len(h.showings)))
+		h.feedCount.Set(float64(len(h.feedCounts)))
 	}
 	for v := range f.viewers {
 		v.remove(cause)
@@ -224,7 +224,7 @@ func (h *Hub) publish(f *feed, b Batch, opens bool, opening func() Batch) {
 	if len(newcomers) == 0 {
 		return
 	}
-	first := opening() // takes too long to hold every feed's lock for
+	first := opening() // made outside the hub's lock, since it takes long
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, v := range newcomers {

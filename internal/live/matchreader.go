@@ -20,8 +20,8 @@ const (
 	catalogPause = time.Second
 	// storePause follows a request to the store that brought nothing.
 	storePause = 2 * time.Second
-	// overtaken is how long the next recording must have run before one that was
-	// left open, as by a game server's crash, is given up.
+	// overtaken is how long the next recording must have lasted before the reader leaves one that was never
+	// closed, as after a game server's crash.
 	overtaken = 5 * time.Second
 )
 
@@ -34,17 +34,17 @@ type matchReader struct {
 	Sources
 	key    string
 	joined time.Time
-	warmUp time.Duration // how far before that it begins
+	warmUp time.Duration // how long before joined the reading begins
 
 	match      *match.Match
-	lookAgain  time.Time // at the match
+	lookAgain  time.Time // when to read the match from the catalog again
 	readAgain  time.Time
 	recording  match.Recording // number 0 before the first
 	played     []int           // recordings that are done with
 	open       recordingReader // nil if it has to be opened
 	place      place
 	frame      demo.Frame
-	held, done bool // frame is read and not given; the recording is read to its end
+	held, done bool // frame has been read but not returned; the recording is read to its end
 }
 
 func newMatchReader(sources Sources, key string, joined time.Time, warmUp time.Duration) *matchReader {
@@ -58,9 +58,8 @@ func (m *matchReader) header() demo.Header {
 	return h
 }
 
-// next returns the next frame, if it was captured by the time latest. The frame is
-// the caller's until the next call. io.EOF comes once the match had ended by
-// then, and no sooner, since that too is news.
+// next returns the next frame, if it was captured by the time latest. The frame is valid until the next call.
+// It returns io.EOF only once the match had ended by latest, since the end must be delayed too.
 func (m *matchReader) next(ctx context.Context, latest time.Time) (*demo.Frame, error) {
 	err := m.refresh(ctx)
 	for err == nil && !m.held {
@@ -116,8 +115,8 @@ func (m *matchReader) advance(latest time.Time) error {
 	return errNotYet
 }
 
-// successor is at first the recording that ran at the time joined. One
-// that a backfill puts before the present one is never played.
+// successor returns the next recording to read. The first is the one that was open at the time joined. A late
+// recording from before the present one is skipped.
 func (m *matchReader) successor() *match.Recording {
 	all := m.match.Recordings
 	for i, r := range all {
@@ -129,7 +128,7 @@ func (m *matchReader) successor() *match.Recording {
 	return nil
 }
 
-// read holds a frame, finds the recording done, or returns an error.
+// read puts the next frame in m.frame, or marks the recording as done, or returns an error.
 func (m *matchReader) read(ctx context.Context, latest time.Time) error {
 	if time.Now().Before(m.readAgain) {
 		return errNotYet
@@ -171,8 +170,8 @@ func (m *matchReader) read(ctx context.Context, latest time.Time) error {
 	return errNotYet
 }
 
-// load opens the recording at the reader's place. It prefers the stored file,
-// which unlike the spool is there to stay.
+// load opens the recording at the reader's place. It prefers the stored file, since the spool's copy may be
+// removed at any time.
 func (m *matchReader) load(ctx context.Context) (err error) {
 	listed := m.match.Recording(m.recording.Number)
 	stored := listed != nil && listed.Stored

@@ -10,7 +10,8 @@ import (
 const (
 	// backlog is how many batches a viewer may fall behind before it is dropped.
 	backlog = 100
-	// pulse breaks a silence, so that proxies keep the stream and a viewer can tell it from a dead one.
+	// pulse is the longest time without a batch. An empty one then keeps proxies from closing the stream, and
+	// shows the viewer that it is alive.
 	pulse = 10 * time.Second
 )
 

@@ -21,7 +21,7 @@ func (m *Match) AsOf(t time.Time) *Match {
 	then.Recordings = nil
 	for i, r := range m.Recordings {
 		if playing && i > 0 && r.StartTime.After(t) {
-			break // the next map would give away that the one before it is over
+			break // listing the next map would reveal that the one before it is over
 		}
 		if playing && r.EndTime.After(t) {
 			r = Recording{Number: r.Number, Map: r.Map, FPS: r.FPS, StartTime: r.StartTime}

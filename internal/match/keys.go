@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Slug returns up to 40 of the letters and digits in text that mean the same on
-// every file system and store, with a hyphen for whatever parts them.
+// Slug returns up to 40 letters and digits of text, using only those that are safe on every file system and
+// store. A hyphen replaces whatever lies between them.
 func Slug(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
@@ -30,14 +30,13 @@ func newKey(id string) string {
 // StorePrefix begins the key of every match's file and manifest in the store.
 const StorePrefix = "matches/"
 
-// Folder is the prefix of all that the store holds of the match with this key.
+// Folder is the prefix of every object in the store that belongs to the match with this key.
 func Folder(key string) string { return StorePrefix + key + "/" }
 
-// FileKey is where the store holds a recording.
+// FileKey returns a recording's key in the store.
 func (m *Match) FileKey(number int) string { return Folder(m.Key) + strconv.Itoa(number) + ".mvd" }
 
-// ManifestKey is where the store holds the match's current revision. The keys
-// of one match's revisions sort in their order.
+// ManifestKey returns the key of the current revision's manifest. One match's keys sort by revision.
 func (m *Match) ManifestKey() string {
 	return fmt.Sprintf("%s%06d.json", ManifestPrefix(m.Key), m.Revision)
 }

@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// Merge takes in a manifest that the catalog did not know of, as after a restore.
-// The manifest wins, but no recording, part, stop or hold is given up. If the
-// result differs from the manifest, it gets the next revision.
+// Merge updates the match from a manifest that the catalog did not know of, as after a restore. The manifest
+// wins, but no recording, part, stop or hold is dropped. If the result differs from the manifest, it gets the
+// next revision.
 func (m *Match) Merge(stored *Match) {
 	if m.Revision > stored.Revision || !stored.accountsFor(m) {
 		m.addFrom(stored)
@@ -29,7 +29,7 @@ func (m *Match) Merge(stored *Match) {
 	}
 }
 
-// addFrom keeps the match as it is, with what only the manifest has.
+// addFrom adds what only the manifest has, and changes nothing else.
 func (m *Match) addFrom(stored *Match) {
 	for _, r := range stored.Recordings {
 		if m.Recording(r.Number) == nil && !m.Unwanted() {

@@ -110,7 +110,7 @@ func (m *Match) Unwanted() bool { return m.EndReason == EndDiscarded || m.EndRea
 // Discarded reports whether nothing more of the claim is wanted.
 func (m *Match) Discarded() bool { return m.StopReason() == EndDiscarded }
 
-// Lapsed reports whether the match ended at another time than its claim.
+// Lapsed reports whether the match ended while its claim stayed open.
 func (m *Match) Lapsed() bool { return m.Ended() && !m.EndTime.Equal(m.Progress.Until) }
 
 // TakesRecordings reports whether a new recording goes into this match, and not into a continuation.

@@ -1,6 +1,5 @@
-// Package route is where the service and the web pages meet. The pages bring
-// their routes. The service checks each call against its access table, keeps it
-// within the readers' share, and lends it what the caller may see.
+// Package route connects the web pages to the service. The pages supply handlers. The service checks each call
+// against its access table and its limits, and gives the handler only what the caller may see.
 package route
 
 import (

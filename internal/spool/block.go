@@ -21,7 +21,7 @@ const (
 	recordMeta = iota + 1
 	recordPacket
 	recordEnd
-	recordClaim
+	recordTakeover
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -39,7 +39,7 @@ func appendRecord(block []byte, kind byte, data []byte) []byte {
 func sealBlock(block []byte, at Position) {
 	body := block[frameSize:]
 	binary.LittleEndian.PutUint64(body, at.Sequence)
-	binary.LittleEndian.PutUint32(body[8:], uint32(at.Run))
+	binary.LittleEndian.PutUint32(body[8:], uint32(at.SinceKeyframe))
 	binary.LittleEndian.PutUint64(body[12:], uint64(at.Wall.UnixMicro()))
 	copy(block, magic)
 	block[3] = version
@@ -47,7 +47,7 @@ func sealBlock(block []byte, at Position) {
 	binary.LittleEndian.PutUint32(block[8:], checksum(version, body))
 }
 
-// checksum covers the version too, so that a flipped bit cannot pass for a later release.
+// checksum covers the version too, so that a flipped bit there is seen as damage, and not as a later format.
 func checksum(version byte, body []byte) uint32 {
 	return crc32.Update(uint32(version), castagnoli, body)
 }
@@ -77,9 +77,9 @@ func findBlock(data []byte, from int) (block, bool) {
 			continue
 		}
 		at := Position{
-			Sequence: binary.LittleEndian.Uint64(body),
-			Run:      int(binary.LittleEndian.Uint32(body[8:])),
-			Wall:     time.UnixMicro(int64(binary.LittleEndian.Uint64(body[12:]))).UTC(),
+			Sequence:      binary.LittleEndian.Uint64(body),
+			SinceKeyframe: int(binary.LittleEndian.Uint32(body[8:])),
+			Wall:          time.UnixMicro(int64(binary.LittleEndian.Uint64(body[12:]))).UTC(),
 		}
 		return block{start, start + frameSize + len(body), head[3], at, body[positionSize:]}, true
 	}
@@ -96,8 +96,8 @@ func lastBlock(data []byte) (last block, found bool) {
 	}
 }
 
-// torn reports whether a bad tail is what an interrupted write leaves: the
-// beginning of a block, or zeros.
+// torn reports whether the bad bytes at a segment's end come from an interrupted write: they are the beginning
+// of a block, or zeros.
 func torn(tail []byte) bool {
 	tail = bytes.TrimRight(tail, "\x00")
 	if len(tail) < frameSize {

@@ -44,8 +44,8 @@ type disk struct {
 	lock  *flock.Flock
 	syncs chan struct{}
 	size  atomic.Int64
-	// synced has the good length of each file that could not be cut back after a
-	// failure. What lies beyond may read well, and yet not be on the disk.
+	// synced has the good length of each file that could not be truncated after a failed write. Bytes beyond
+	// it may be readable from the page cache, and yet not be on the disk.
 	synced sync.Map
 }
 
@@ -88,7 +88,7 @@ func (d *disk) keys(context.Context) (keys []Key, err error) {
 func (d *disk) numbers(_ context.Context, key Key) (numbers []int, err error) {
 	entries, err := os.ReadDir(d.folder(key))
 	if errors.Is(err, fs.ErrNotExist) {
-		// Unless the whole spool is away, which proves nothing.
+		// A missing folder means no segments, unless the whole spool folder is missing.
 		_, err = os.Stat(d.root)
 	}
 	for _, entry := range entries {
@@ -207,7 +207,7 @@ func (d *disk) syncFolder(name string) error {
 
 func (d *disk) probe() error {
 	name := filepath.Join(d.root, "probe")
-	defer func() { _ = os.Remove(name) }() // or the next probe writes over it
+	defer func() { _ = os.Remove(name) }() // if this fails, the next probe overwrites the file
 	return nameRemoval(d.writeFile(name, make([]byte, probeSize)))
 }
 
@@ -238,8 +238,8 @@ func (d *disk) keepDamaged(key Key, number int, data []byte) error {
 	return d.writeFile(filepath.Join(folder, segmentName(number)), data)
 }
 
-// dismiss moves a recording's folder aside, or removes it if it is empty.
-func (d *disk) dismiss(key Key) error {
+// setAside moves a recording's folder into asideFolder, or removes it if it is empty.
+func (d *disk) setAside(key Key) error {
 	folder := d.folder(key)
 	size := folderSize(folder)
 	if size == 0 {
@@ -255,7 +255,7 @@ func (d *disk) dismiss(key Key) error {
 	return err
 }
 
-// folderSize counts what it can see, as the figure is only for metrics and tidying.
+// folderSize skips what it cannot read, since the figure is only for metrics and tidying.
 func folderSize(folder string) (size int64) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {

@@ -8,7 +8,7 @@
 //
 //	segment = block*
 //	block   = "MSP" u8:version=1 u32:size u32:crc32c position record*
-//	position = u64:sequence u32:run i64:wall microseconds
+//	position = u64:sequence u32:sinceKeyframe i64:wall microseconds
 //	record  = u8:kind uvarint:length bytes
 //
 // A block is what one sync wrote. Its size and checksum cover the position and

@@ -13,11 +13,11 @@ import (
 // ErrCaughtUp says that a follower has read all that is durable so far.
 var ErrCaughtUp = errors.New("no newer frames yet")
 
-// Follower reads a recording while it is being written, by any node. It holds
-// one segment in memory at most, and never holds the writer up.
+// Follower reads a recording while any node writes it. It keeps at most one segment in memory, and never makes
+// the writer wait.
 type Follower struct {
 	ctx    context.Context
-	from   shelf
+	from   segmentStore
 	key    Key
 	header demo.Header
 	first  time.Time // keyframes before this are skipped
@@ -31,7 +31,7 @@ type Follower struct {
 // Follow opens a recording at the last keyframe captured at or before a time,
 // or at its first. ctx covers all its reads.
 func (s *Spool) Follow(ctx context.Context, key Key, from time.Time) (*Follower, error) {
-	f := &Follower{ctx: ctx, from: s.truth, key: key}
+	f := &Follower{ctx: ctx, from: s.durable, key: key}
 	if err := f.seek(from); err != nil {
 		return nil, fmt.Errorf("spool %s: %w", key, err)
 	}
@@ -41,9 +41,8 @@ func (s *Spool) Follow(ctx context.Context, key Key, from time.Time) (*Follower,
 // Header describes the recording. Each keyframe packet has the configstrings.
 func (f *Follower) Header() demo.Header { return f.header }
 
-// Next returns the next packet, which holds until the next call. It returns
-// [ErrCaughtUp] when there is none yet, io.EOF when the recording has ended,
-// and [ErrGone] once it has left the spool for the store.
+// Next returns the next packet, which is valid until the next call. It returns [ErrCaughtUp] when there is
+// none yet, io.EOF when the recording has ended, and [ErrGone] once it has left the spool for the store.
 func (f *Follower) Next() (demo.Packet, error) {
 	for {
 		p, _, err := f.next()
@@ -68,7 +67,7 @@ func (f *Follower) refill() (err error) {
 	}
 	buffer := f.data
 	f.feed(buffer[:0])
-	// In this order, so that the segment cannot grow after it was read as complete.
+	// Look for the next segment before reading this one. If there is one, this one can no longer grow.
 	if f.complete, err = f.from.has(f.ctx, f.key, f.number+1); err != nil {
 		return err
 	}
@@ -113,7 +112,7 @@ func (f *Follower) seek(to time.Time) error {
 	for i := min(later, len(numbers)-1); i >= 0 && f.first.IsZero() && err == nil; i-- {
 		f.number, f.first = numbers[i], lastKeyframe(scan(i), to)
 	}
-	f.damaged = true // a segment can begin in the middle of a run
+	f.damaged = true // a segment can begin between two keyframes, so skip to the next
 	return err
 }
 

@@ -35,8 +35,8 @@ func TestAFollowerBeginsAtAKeyframeAndKeepsUp(t *testing.T) {
 	for _, mirror := range []storage.Store{nil, store} {
 		s := open(t, mirror)
 		w := create(t, s)
-		write(t, w, 400, 15_000) // a run spans several segments
-		check(t, w.Secure(t.Context()))
+		write(t, w, 400, 15_000) // a keyframe run spans several segments
+		check(t, w.MakeDurable(t.Context()))
 		for second, keyframe := range map[int]int32{-5: 1, 1: 1, 150: 1, 151: 151, 290: 151, 9999: 301} {
 			expectNext(t, follow(t, s, second), span(keyframe, 400), ErrCaughtUp)
 		}
@@ -48,7 +48,7 @@ func TestAFollowerBeginsAtAKeyframeAndKeepsUp(t *testing.T) {
 		expectNext(t, f, span(301, 400), ErrCaughtUp)
 		for last := int32(440); last <= 520; last += 40 {
 			write(t, w, uint64(last), 15_000)
-			check(t, w.Secure(t.Context()))
+			check(t, w.MakeDurable(t.Context()))
 			expectNext(t, f, span(last-39, last), ErrCaughtUp)
 		}
 		check(t, w.Close(t.Context(), End{}))

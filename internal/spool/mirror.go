@@ -87,8 +87,8 @@ func (m *mirror) put(ctx context.Context, key Key, number int, data []byte) erro
 	if err != nil || number == 1 {
 		return err
 	}
-	// The place is also free once a successor has finished the recording and
-	// removed its segments. The one before is then gone as well.
+	// The write also succeeds if another node has finished the recording and removed its segments. In that
+	// case the previous segment is gone too.
 	if chained, err := m.has(ctx, key, number-1); chained || err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func twoNodes(t *testing.T) (a, b *Spool, w *Writer, store *switchedStore) {
 	a, b = open(t, store), open(t, store)
 	w = create(t, a)
 	write(t, w, 10, 0)
-	check(t, w.Secure(t.Context()))
+	check(t, w.MakeDurable(t.Context()))
 	write(t, w, 20, 0)
 	if received, durable := w.Marks(); received != 20 || durable != 10 {
 		t.Fatalf("received %d, durable %d", received, durable)
@@ -52,7 +52,7 @@ func TestASuccessorFencesTheWriterBeforeIt(t *testing.T) {
 			check(t, b.Remove(t.Context(), testKey))
 		}
 
-		if err := frozen.Secure(t.Context()); !errors.Is(err, ErrFenced) {
+		if err := frozen.MakeDurable(t.Context()); !errors.Is(err, ErrFenced) {
 			t.Fatalf("the thawed writer got %v", err)
 		}
 		frozen.Release()
@@ -74,7 +74,7 @@ func TestANodeThatReturnsFirstUploadsWhatItHadReceived(t *testing.T) {
 	store.down.Store(true)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	if err := w.Secure(ctx); !errors.Is(err, context.DeadlineExceeded) {
+	if err := w.MakeDurable(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("with the store away: %v", err)
 	}
 	write(t, w, 30, 0)
@@ -89,7 +89,7 @@ func TestANodeThatReturnsLateFollowsItsSuccessor(t *testing.T) {
 	w.Release()
 	successor := resume(t, b, 10)
 	write(t, successor, 15, 0)
-	check(t, successor.Secure(t.Context()))
+	check(t, successor.MakeDurable(t.Context()))
 	if resume(t, a, 15); setAside(t, a) != 1 {
 		t.Error("its own frames were not set aside")
 	}

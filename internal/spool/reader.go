@@ -64,7 +64,7 @@ func (s *scanner) nextBlock() error {
 	return nil
 }
 
-// segments lends out the buffers that readers hold a segment in.
+// segments is a pool of buffers, each for one segment that is being read.
 var segments = sync.Pool{New: func() any { return new([]byte) }}
 
 // Reader reads a recording that nobody writes any more.
@@ -80,7 +80,7 @@ type Reader struct {
 
 // Read opens a recording, or returns [ErrGone]. ctx covers all its reads.
 func (s *Spool) Read(ctx context.Context, key Key) (*Reader, error) {
-	numbers, err := s.truth.numbers(ctx, key)
+	numbers, err := s.durable.numbers(ctx, key)
 	if err == nil && len(numbers) == 0 {
 		err = ErrGone
 	}
@@ -104,9 +104,8 @@ func (r *Reader) Meta() *Meta { return r.meta }
 // Damage returns how many of the gaps so far were found in reading, and not declared by the writer.
 func (r *Reader) Damage() int { return r.damage }
 
-// Next returns the next packet, which holds until the next call, and the gap
-// that damage has left before it. At the end it returns io.EOF, with the gap
-// at the end if there is one.
+// Next returns the next packet, which is valid until the next call, and any gap that damage has left before
+// it. At the end it returns io.EOF, with the gap at the end if there is one.
 func (r *Reader) Next() (demo.Packet, *demo.Gap, error) {
 	for {
 		p, lost, err := r.next()
@@ -139,7 +138,7 @@ func (r *Reader) Next() (demo.Packet, *demo.Gap, error) {
 
 func (r *Reader) nextSegment() error {
 	number := r.numbers[0]
-	data, err := r.spool.truth.read(r.ctx, r.key, number, 0, r.data)
+	data, err := r.spool.durable.read(r.ctx, r.key, number, 0, r.data)
 	if err != nil {
 		return err
 	}

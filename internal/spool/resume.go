@@ -15,7 +15,7 @@ import (
 // recording has been closed, the writer's Ended says so.
 func (s *Spool) Resume(ctx context.Context, key Key) (*Writer, error) {
 	w, err := s.resume(ctx, key)
-	// An earlier writer can get one more segment in first.
+	// The earlier writer may upload one more segment first, so try again after it.
 	for errors.Is(err, ErrFenced) && ctx.Err() == nil {
 		w, err = s.resume(ctx, key)
 	}
@@ -29,7 +29,7 @@ func (s *Spool) resume(ctx context.Context, key Key) (*Writer, error) {
 	if err := s.keepLeftovers(ctx, key); err != nil {
 		return nil, err
 	}
-	numbers, err := s.truth.numbers(ctx, key)
+	numbers, err := s.durable.numbers(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -43,9 +43,9 @@ func (s *Spool) resume(ctx context.Context, key Key) (*Writer, error) {
 	}
 	next := numbers[len(numbers)-1] + 1
 	if s.mirror != nil && ended == nil {
-		claim := appendRecord(nil, recordClaim, []byte(rand.Text()))
-		sealBlock(claim, last.at)
-		if err := s.mirror.put(ctx, key, next, claim); err != nil {
+		mark := appendRecord(nil, recordTakeover, []byte(rand.Text()))
+		sealBlock(mark, last.at)
+		if err := s.mirror.put(ctx, key, next, mark); err != nil {
 			return nil, err
 		}
 		next++
@@ -63,8 +63,8 @@ func (s *Spool) keepLeftovers(ctx context.Context, key Key) error {
 	return s.uploadLeftovers(ctx, key)
 }
 
-// cutTail leaves the disk's last segment ending in a good block, and synced: a
-// killed process can have written what it did not live to sync.
+// cutTail truncates the last segment on the disk after its last good block, and syncs it. A process that was
+// killed may have written blocks that it never synced.
 func (s *Spool) cutTail(ctx context.Context, key Key) error {
 	numbers, err := s.disk.numbers(ctx, key)
 	if err != nil {
@@ -105,8 +105,8 @@ func (s *Spool) cutTail(ctx context.Context, key Key) error {
 	return nil
 }
 
-// uploadLeftovers completes the mirror with what this node had received,
-// unless the recording has gone on without it.
+// uploadLeftovers uploads the segments that only this node's disk has, unless another node has gone on with
+// the recording.
 func (s *Spool) uploadLeftovers(ctx context.Context, key Key) error {
 	if s.mirror == nil {
 		return nil
@@ -114,7 +114,7 @@ func (s *Spool) uploadLeftovers(ctx context.Context, key Key) error {
 	numbers, err := s.disk.numbers(ctx, key)
 	for _, number := range numbers {
 		if err := s.upload(ctx, key, number); errors.Is(err, ErrFenced) {
-			return s.Dismiss(key)
+			return s.SetAside(key)
 		} else if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func (s *Spool) uploadLeftovers(ctx context.Context, key Key) error {
 	return err
 }
 
-// Summary is what a recording says of itself. Its Meta is nil if damage has taken that.
+// Summary describes a recording in the spool. Its Meta is nil if the first record is damaged.
 type Summary struct {
 	Meta     *Meta
 	Position Position
@@ -158,7 +158,7 @@ func (s *Spool) Summarize(ctx context.Context, key Key) (summary Summary, err er
 // tail returns the last good block of a recording.
 func (s *Spool) tail(ctx context.Context, key Key, numbers []int) (block, error) {
 	for _, number := range slices.Backward(numbers) {
-		data, err := s.truth.read(ctx, key, number, 0, nil)
+		data, err := s.durable.read(ctx, key, number, 0, nil)
 		if err != nil {
 			return block{}, err
 		}

@@ -73,13 +73,13 @@ type End struct {
 
 // Position is how far a recording has come.
 type Position struct {
-	Sequence uint64    // of the log entry that held the last frame
-	Run      int       // frames since the last keyframe, and that one
-	Wall     time.Time // when the last frame was captured
+	Sequence      uint64    // of the log entry that held the last frame
+	SinceKeyframe int       // frames in the current keyframe run, counting its keyframe
+	Wall          time.Time // when the last frame was captured
 }
 
-// shelf is a place that holds segments: the disk or the mirror.
-type shelf interface {
+// segmentStore is a place that keeps segments: the disk or the mirror.
+type segmentStore interface {
 	keys(ctx context.Context) ([]Key, error)
 	// numbers lists a recording's segments in order.
 	numbers(ctx context.Context, key Key) ([]int, error)
@@ -92,9 +92,9 @@ type shelf interface {
 // Spool is a folder of unfinished recordings. It is safe for concurrent use,
 // with one [Writer] at a time for each recording.
 type Spool struct {
-	disk   *disk
-	mirror *mirror // nil on one node
-	truth  shelf   // where durable segments are
+	disk    *disk
+	mirror  *mirror      // nil on one node
+	durable segmentStore // the mirror if there is one, and otherwise the disk
 }
 
 // Open locks the spool in dir, which it creates if need be. With a mirror,
@@ -104,10 +104,10 @@ func Open(dir string, mirrorStore storage.Store) (*Spool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("spool folder %s: %w", dir, err)
 	}
-	s := &Spool{disk: d, truth: d}
+	s := &Spool{disk: d, durable: d}
 	if mirrorStore != nil {
 		s.mirror = &mirror{mirrorStore}
-		s.truth = s.mirror
+		s.durable = s.mirror
 	}
 	return s, nil
 }
@@ -121,7 +121,7 @@ func (s *Spool) Mirrored() bool { return s.mirror != nil }
 // Size returns the bytes that unfinished recordings take on this node's disk.
 func (s *Spool) Size() int64 { return s.disk.size.Load() }
 
-// Check tries the disk out.
+// Check makes a test write to the disk.
 func (s *Spool) Check() error { return s.disk.probe() }
 
 // Keys lists the recordings on the disk and in the mirror. One can come twice.
@@ -136,18 +136,18 @@ func (s *Spool) Keys(ctx context.Context) ([]Key, error) {
 
 // Remove deletes a recording that is stored or not wanted.
 func (s *Spool) Remove(ctx context.Context, key Key) error {
-	if err := s.truth.remove(ctx, key); err != nil {
+	if err := s.durable.remove(ctx, key); err != nil {
 		return err
 	}
-	return s.Dismiss(key)
+	return s.SetAside(key)
 }
 
-// Dismiss sets aside what this node wrote of a recording that went on elsewhere.
-func (s *Spool) Dismiss(key Key) error {
+// SetAside moves this node's segments of a recording out of the spool, after another node has taken it over.
+func (s *Spool) SetAside(key Key) error {
 	if s.mirror == nil {
 		return nil
 	}
-	return s.disk.dismiss(key)
+	return s.disk.setAside(key)
 }
 
 const segmentSuffix = ".seg"

@@ -56,7 +56,7 @@ func resume(t testing.TB, s *Spool, wantSequence uint64) *Writer {
 // after the epoch, with a command of padding bytes.
 func add(t testing.TB, w *Writer, last uint64, padding int) {
 	encoder := demo.NewEncoder(nil)
-	encoder.Resume(w.Position().Run)
+	encoder.Resume(w.Position().SinceKeyframe)
 	for n := w.Position().Sequence + 1; n <= last; n++ {
 		f := demo.Frame{ServerTime: int32(n), Wall: epoch.Add(time.Duration(n) * time.Second)}
 		f.Commands = []demo.Command{{Text: bytes.Repeat([]byte{'x'}, padding)}}

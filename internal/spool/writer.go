@@ -20,7 +20,7 @@ const (
 	mirrorInterval = 10 * time.Second
 )
 
-// blocks lends out the buffers that fill between two syncs.
+// blocks is a pool of buffers, each for the packets between two syncs.
 var blocks = sync.Pool{New: func() any { return new([]byte) }}
 
 // Writer appends to one recording. After an error, only Release may be called;
@@ -65,9 +65,9 @@ func (w *Writer) Ended() *End { return w.ended }
 func (w *Writer) Add(p demo.Packet, sequence uint64) {
 	w.add(recordPacket, p)
 	if p.Keyframe() {
-		w.at.Run = 0
+		w.at.SinceKeyframe = 0
 	}
-	w.at = Position{Sequence: sequence, Run: w.at.Run + 1, Wall: p.Wall()}
+	w.at = Position{Sequence: sequence, SinceKeyframe: w.at.SinceKeyframe + 1, Wall: p.Wall()}
 }
 
 func (w *Writer) add(kind byte, data []byte) {
@@ -118,8 +118,8 @@ func (w *Writer) Flush() error {
 	return nil
 }
 
-// Secure returns once all that has been added is durable.
-func (w *Writer) Secure(ctx context.Context) error {
+// MakeDurable returns once all that has been added is durable.
+func (w *Writer) MakeDurable(ctx context.Context) error {
 	if err := w.Flush(); err != nil || w.uploads == nil {
 		return err
 	}
@@ -138,13 +138,13 @@ func (w *Writer) Close(ctx context.Context, end End) error {
 		return err
 	}
 	w.ended = &end
-	return w.Secure(ctx)
+	return w.MakeDurable(ctx)
 }
 
-// Release lets go of the recording, and drops what has not been flushed.
+// Release closes the writer, and drops what has not been flushed.
 func (w *Writer) Release() {
 	if w.file != nil {
-		_ = w.file.Close() // all that counts has been synced
+		_ = w.file.Close() // everything that was acknowledged has been synced
 		w.file = nil
 	}
 	if w.uploads == nil {
@@ -153,7 +153,7 @@ func (w *Writer) Release() {
 	w.uploads.stop()
 	// Whatever these leave behind is dealt with at the next start.
 	if _, err := w.uploads.status(); errors.Is(err, ErrFenced) {
-		_ = w.spool.Dismiss(w.key)
+		_ = w.spool.SetAside(w.key)
 	} else {
 		_ = os.Remove(w.spool.disk.folder(w.key)) // only if it is empty
 	}

@@ -25,7 +25,7 @@ type frameEntry struct {
 	frame mvdv1.Frame
 }
 
-// Decode returns the message in data. It aliases data, and holds until the next call.
+// Decode returns the message in data. It aliases data, and is valid until the next call.
 func (b *Batch) Decode(data []byte) (*mvdv1.StreamFramesRequest, error) {
 	if len(b.entries) > keptEntries {
 		*b = Batch{}
@@ -122,7 +122,7 @@ type fields struct {
 	bytes  []byte
 }
 
-// next returns the tag of the next field, or 0 if that is not a sound number or run of bytes.
+// next returns the tag of the next field, or 0 unless that is a valid number or byte string.
 func (f *fields) next() uint64 {
 	tag, n := uint64(f.data[0]), -1
 	switch protowire.Type(tag & 7) {

@@ -24,7 +24,7 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-// Label is the key of the label that holds the run's id on each of its matches.
+// Label is the key of the label that gives each match the id of its load test.
 const Label = "load"
 
 const (
@@ -32,7 +32,7 @@ const (
 	progressInterval = 250 * time.Millisecond
 )
 
-// Options describe a run.
+// Options describe a load test.
 type Options struct {
 	Addr    string
 	Client  mvdclient.Options
@@ -48,7 +48,7 @@ type Options struct {
 	OnProgress func(Progress)
 }
 
-// Progress is a run at one moment.
+// Progress is a load test at one moment.
 type Progress struct {
 	Elapsed, Total          time.Duration
 	Started, Refused        int
@@ -57,7 +57,7 @@ type Progress struct {
 	Behind time.Duration
 }
 
-// Report is the outcome of a run. Refused matches count only in MatchesRefused.
+// Report is the outcome of a load test. Refused matches count only in MatchesRefused.
 type Report struct {
 	Run            string `json:"run"`
 	Matches        int    `json:"matches"`
@@ -102,7 +102,7 @@ type fleet struct {
 	retries atomic.Int64
 }
 
-// Run plays src. It returns a report for any run that got as far as its stop.
+// Run plays src. It returns a report if the test got as far as stopping its matches.
 func Run(ctx context.Context, src demo.Source, o Options) (*Report, error) {
 	f, err := newFleet(src, o)
 	if err != nil {

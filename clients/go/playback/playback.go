@@ -136,7 +136,8 @@ func (p *pacer) wait(ctx context.Context, elapsed time.Duration) error {
 	return retry.Sleep(ctx, time.Until(p.due))
 }
 
-// linkWatch gives up where a game server would try on: a person is waiting.
+// linkWatch gives up on a service that does not answer or refuses. A game server would keep trying, but here a
+// person is waiting.
 type linkWatch struct {
 	options  Options
 	began    time.Time

@@ -10,12 +10,12 @@ import (
 // ErrUnavailable says that the node is stopping, or that its disk, store or database is failing.
 var ErrUnavailable = errors.New("the recorder is unavailable")
 
-// probeLife is how long a try of the disk counts.
+// probeLife is how long the result of a test write is reused.
 const probeLife = time.Second
 
 // Disk knows whether the node's disk can be written.
 type Disk struct {
-	// Probe tries the disk out.
+	// Probe makes a test write.
 	Probe func() error
 
 	probing sync.Mutex
@@ -36,8 +36,8 @@ func (d *Disk) Check() error {
 	return d.diskErr
 }
 
-// Doubt makes the next call try the disk again.
-func (d *Disk) Doubt() {
+// Recheck makes the next call test the disk again.
+func (d *Disk) Recheck() {
 	d.probing.Lock()
 	defer d.probing.Unlock()
 	if d.diskErr == nil {
@@ -45,7 +45,7 @@ func (d *Disk) Doubt() {
 	}
 }
 
-// StillFailing is Check for a disk that failed its last try. It does not try a disk that passed.
+// StillFailing tests the disk again if its last test failed. Otherwise it returns nil with no test.
 func (d *Disk) StillFailing() error {
 	d.probing.Lock()
 	well := d.diskErr == nil

@@ -20,19 +20,18 @@ import (
 var ErrFull = errors.New("no room for another match")
 
 const (
-	// halfLife fades the averages whose samples can become rare, so that an old
-	// burst does not go on refusing matches.
+	// halfLife is how fast an average decays when it gets no samples, so that an old burst stops counting.
 	halfLife = 5 * time.Second
-	// turnInterval is how often the wait for a processor is sampled.
+	// turnInterval is how often the scheduler's delay is sampled.
 	turnInterval = 100 * time.Millisecond
 	// burstTime is how long a node may be behind before it refuses new matches.
 	burstTime = 5 * time.Second
 )
 
-// Load knows whether the node is falling behind, by how long work waits for the
-// disk, the catalog and the processors. The limits are reached before a queue grows without end.
+// Load tells whether the node is falling behind, from how long work waits for the disk, the catalog and the
+// processors. Each limit is low enough to be reached while the node can still catch up.
 type Load struct {
-	// Syncs is how late streams' syncs end, and Commits how long their transactions take.
+	// Syncs measures how late streams' syncs end. Commits measures how long their transactions take.
 	Syncs, Commits Wait
 	turns          Wait
 	behindFor      atomic.Int64 // a time.Duration
@@ -58,8 +57,8 @@ func (l *Load) Strained() error { return l.over(0.5) }
 // Behind returns an error while the node is falling behind.
 func (l *Load) Behind() error { return l.over(1) }
 
-// Overloaded returns an error once the node has been behind for longer than a
-// round's starts explain, although it has turned away all other work meanwhile.
+// Overloaded returns an error once the node has been behind for burstTime without a break. The starts of a
+// round may put it behind for a shorter time, and must not be refused for that.
 func (l *Load) Overloaded() error {
 	if err := l.over(1); err != nil && time.Duration(l.behindFor.Load()) >= burstTime {
 		return fmt.Errorf("%w: %w", ErrFull, err)
@@ -88,7 +87,7 @@ func (l *Load) Run(ctx context.Context) {
 	})
 }
 
-// Wait is a moving average of waits, which a few long ones do not sway.
+// Wait is a moving average of waiting times. A few very long ones move it only a little.
 type Wait struct {
 	what  string
 	limit time.Duration
@@ -108,7 +107,7 @@ func (d *Wait) Note(wait time.Duration) {
 	d.mean, d.sampled = mean+(min(wait, 4*d.limit)-mean)/time.Duration(d.span), time.Now()
 }
 
-// Average returns the wait of late.
+// Average returns the recent average.
 func (d *Wait) Average() time.Duration {
 	d.mu.Lock()
 	defer d.mu.Unlock()

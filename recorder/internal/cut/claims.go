@@ -15,14 +15,14 @@ func (c *Cutter) cutUpTo(e Entry) (_ Step, due bool) {
 		if step, due := c.cutCurrent(e); due {
 			return step, true
 		}
-		order := c.dueOrder(e)
+		order := c.dueBotClaim(e)
 		if order == nil {
-			return c.passOrder(e.At)
+			return c.passBotClaim(e.At)
 		}
 		if current := c.Current(); current != nil {
 			return c.leave(current, End{Reason: match.EndTakenOver, At: later(order.ClaimStart(), c.At)}), true
 		}
-		// A claim that is entered again, after the console's, has had its pre-roll.
+		// A bot's claim that resumes after a console match has already had its pre-roll.
 		c.enter(order.Key)
 		c.preRoll = !order.Yields() || !c.At.After(order.ClaimStart())
 	}
@@ -34,7 +34,7 @@ func (c *Cutter) cutCurrent(e Entry) (_ Step, due bool) {
 		if c.Recording {
 			return c.close(), true
 		}
-		c.In = "" // it may have been deleted
+		c.In = "" // the match may have been deleted
 		return Step{}, false
 	}
 	end := c.endOf(m)
@@ -65,8 +65,8 @@ func (c *Cutter) endOf(m *match.Match) End {
 	if until := m.Progress.Until; !until.IsZero() && !until.After(end.At) {
 		end = End{Reason: m.StopReason(), At: until}
 	}
-	// Bots' claims overlap only where a restored catalog has forgotten a stop.
-	if i := slices.Index(c.Claims, m) + 1; i < len(c.Claims) && isOrder(m) && isOrder(c.Claims[i]) {
+	// A bot's claim ends where the next begins. They overlap only if a restored catalog has missed a stop.
+	if i := slices.Index(c.Claims, m) + 1; i < len(c.Claims) && isBotClaim(m) && isBotClaim(c.Claims[i]) {
 		if next := c.Claims[i].ClaimStart(); next.Before(end.At) {
 			end = End{Reason: match.EndTakenOver, At: next}
 		}
@@ -74,24 +74,24 @@ func (c *Cutter) endOf(m *match.Match) End {
 	return end
 }
 
-// isOrder reports whether a bot made the claim, which then covers every log of the server.
-func isOrder(m *match.Match) bool { return m.Origin == match.OriginBot }
+// isBotClaim reports whether a bot made the claim. Such a claim covers every log of the server.
+func isBotClaim(m *match.Match) bool { return m.Origin == match.OriginBot }
 
-// dueOrder returns the bot's claim that the log has to move into, or nil.
-func (c *Cutter) dueOrder(e Entry) *match.Match {
+// dueBotClaim returns the bot's claim that the log must enter at this entry, or nil.
+func (c *Cutter) dueBotClaim(e Entry) *match.Match {
 	current := c.Current()
-	if current != nil && isOrder(current) {
+	if current != nil && isBotClaim(current) {
 		return nil
 	}
 	for _, order := range c.Claims {
 		from := order.ClaimStart()
 		switch automatic := current == nil || current.Origin == match.OriginAutomatic; {
-		case !isOrder(order) || !c.endOf(order).At.After(c.Horizon):
+		case !isBotClaim(order) || !c.endOf(order).At.After(c.Horizon):
 		case order.Phase() == match.PhaseFinal && c.At.After(c.endOf(order).At):
-			// A rebuild has added a match that the log has long passed.
+			// The claim ended before this log's horizon. A rebuild of the catalog can add such a match.
 		case e.At.Before(from):
-			// StartMatch waits for the pre-roll, so that is written without waiting for the next entry.
-			// But frames from before the start may still come, and nothing else may want them.
+			// StartMatch waits for the pre-roll, so a poll may enter the claim early to write it. That is safe
+			// only if no other match wants the frames from before the start that may still arrive.
 			if e.Kind == Poll && current == nil && c.Automatic == nil && !order.Ended() && !e.Buffered.Before(from.Add(-order.Progress.PreRoll)) {
 				return order
 			}
@@ -103,11 +103,11 @@ func (c *Cutter) dueOrder(e Entry) *match.Match {
 	return nil
 }
 
-// passOrder moves the horizon past a bot's claim that ended while the log was in
-// another. Its match can then be sealed.
-func (c *Cutter) passOrder(at time.Time) (_ Step, due bool) {
+// passBotClaim moves the horizon past a bot's claim that ended while the log was in another claim, so that its
+// match can be sealed.
+func (c *Cutter) passBotClaim(at time.Time) (_ Step, due bool) {
 	for _, order := range c.Claims {
-		if until := order.Progress.Until; isOrder(order) && until.After(c.Horizon) && at.After(until) {
+		if until := order.Progress.Until; isBotClaim(order) && until.After(c.Horizon) && at.After(until) {
 			c.Horizon = until
 			return Step{Save: true, After: c.State}, true
 		}
@@ -120,10 +120,10 @@ func (c *Cutter) wantsPreRoll(m *match.Match, e Entry, end End) bool {
 	switch {
 	case !c.preRoll || e.Buffered.IsZero() || m.Discarded():
 		return false
-	case !e.Buffered.Before(m.ClaimStart()): // the start was heard of late
+	case !e.Buffered.Before(m.ClaimStart()): // news of the start came after some of its frames
 		return true
 	}
-	// Pre-roll alone is no reason for a continuation.
+	// Do not begin a continuation that would have nothing but pre-roll.
 	return m.Progress.PreRoll > 0 && (m.TakesRecordings() || e.Kind == Frame && !e.At.After(end.At))
 }
 
@@ -139,7 +139,8 @@ func (c *Cutter) idleFor(e Entry) time.Duration {
 	return e.At.Sub(c.idleSince)
 }
 
-// playing is false for an empty server, and for one that its people have left to the bots.
+// playing reports whether a game is on. It is false for an empty server, and when all humans have left and
+// only bots remain.
 func (c *Cutter) playing(e Entry) bool { return e.Humans > 0 || e.Players > 0 && !c.HadHumans }
 
 // endIdle ends a match that everyone has left. When people come back, a bot's or the
@@ -157,8 +158,8 @@ func (c *Cutter) endIdle(m *match.Match, at time.Time) Step {
 	return step
 }
 
-// asleep reports whether a frame is left out because nobody has come back to an idle match.
-func (c *Cutter) asleep(m *match.Match, e Entry) bool {
+// skipsWhileIdle reports whether a frame is left out because the match ended as idle and nobody has come back.
+func (c *Cutter) skipsWhileIdle(m *match.Match, e Entry) bool {
 	if m.EndReason != match.EndIdleLimit || e.At.Before(m.EndTime) {
 		return false
 	}
@@ -187,14 +188,14 @@ func (c *Cutter) close() Step {
 	return step
 }
 
-// leave returns the step that takes the log out of a claim. Lost frames may be
-// the next claim's as well, so that declares them too.
+// leave returns the step that takes the log out of a claim. Frames that were just lost may belong to the next
+// claim too, so the gap is declared in both.
 func (c *Cutter) leave(m *match.Match, end End) Step {
 	gap := c.Gap
 	step := c.close()
 	c.enter("")
 	c.Gap = gap
-	if isOrder(m) && !end.Lapse {
+	if isBotClaim(m) && !end.Lapse {
 		c.Horizon = later(c.Horizon, end.At)
 	}
 	if step.Op == Close || !m.Ended() {

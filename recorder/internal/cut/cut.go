@@ -29,7 +29,7 @@ type Kind int
 const (
 	// Heartbeat says that nothing more was captured up to its time.
 	Heartbeat Kind = iota
-	// Poll is not in the log. It asks what follows from claims that have changed.
+	// Poll is not a real entry. It asks for the steps that follow from a change in the claims.
 	Poll
 	// Frame is one frame of the game.
 	Frame
@@ -45,9 +45,9 @@ const (
 	Stop
 	// Ignored is a Start that cannot be taken.
 	Ignored
-	// Quit is not in the log. It says that the run is over, and all of it has arrived.
+	// Quit is not a real entry. It says that the game server has quit, and all its entries have arrived.
 	Quit
-	// Lost is not in the log. It says that nothing waits for more of it.
+	// Lost is not a real entry. It says that the recorder has stopped waiting for the game server.
 	Lost
 )
 
@@ -65,12 +65,12 @@ type Entry struct {
 	Players, Humans int
 	// Buffered is when the newest frame in the pre-roll buffer was captured, or zero.
 	Buffered time.Time
-	// Reconnected is when the stream began, if its client sends no capture times.
-	// A backlog then seems newer than it is.
+	// Reconnected is when the stream began. It is set only for a client that sends no capture times, whose
+	// resent frames look newer than they are.
 	Reconnected time.Time
 }
 
-// State is what the cutter remembers of a log. [catalog.Log] describes the fields that it shares.
+// State is what the cutter remembers of a log. Fields that [catalog.Log] also has are described there.
 type State struct {
 	Handled     uint64
 	At, Horizon time.Time
@@ -156,8 +156,8 @@ type Begin struct {
 // Cutter cuts one log.
 type Cutter struct {
 	State
-	// Claims has one match for each claim, as [match.Current] picks it: those of
-	// bots that end after the horizon, by their start, and then the log's own.
+	// Claims has the current match of each claim, as [match.Current] picks it. First come the bots' claims
+	// that end after the horizon, ordered by start, and then the one that the game server started.
 	Claims                 []*match.Match
 	IdleLimit, LengthLimit time.Duration
 }
@@ -209,8 +209,8 @@ func (s *State) NoteLoss(frames int, cause demo.GapCause) {
 	s.Gap = &gap
 }
 
-// Skip steps over entries that the client no longer has. They are a loss only if
-// a match was taking frames: others were acknowledged because nobody wanted them.
+// Skip steps over entries that the client no longer has. They count as lost only if a match was being
+// recorded. Otherwise they were acknowledged because no match wanted them.
 func (c *Cutter) Skip(upTo uint64, cause demo.GapCause) (lost int) {
 	if m := c.Current(); !c.Closed && !c.Behind && (c.Recording || m != nil && m.TakesRecordings()) {
 		lost = int(min(upTo-c.Handled, 1<<31-1))
@@ -220,8 +220,8 @@ func (c *Cutter) Skip(upTo uint64, cause demo.GapCause) (lost int) {
 	return lost
 }
 
-// Recall takes note of a Start that the client says is still in force. That is
-// news only to a catalog that was lost, or restored from before the start.
+// Recall notes a Start that a reconnecting client says is still in force. The catalog already knows it, unless
+// the catalog was lost, or restored from before that start.
 func (s *State) Recall(sequence uint64, start match.Start) {
 	switch {
 	case sequence <= s.LastStart:

@@ -67,7 +67,7 @@ func run(orders []*match.Match, entries []Entry) string {
 			}
 			if b := step.Begin; b != nil {
 				m := match.New(b.ID+string(b.Origin), "s1", b.Origin, nil, b.At)
-				c.Claims = append(slices.DeleteFunc(c.Claims, func(m *match.Match) bool { return !isOrder(m) }), m)
+				c.Claims = append(slices.DeleteFunc(c.Claims, func(m *match.Match) bool { return !isBotClaim(m) }), m)
 				step.After.In = m.Key
 			}
 		}

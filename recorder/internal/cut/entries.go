@@ -50,7 +50,7 @@ func (c *Cutter) frame(e Entry) Step {
 		return c.close()
 	case c.Recording:
 		step.Op = Append
-	case m != nil && !m.Discarded() && !c.asleep(m, e):
+	case m != nil && !m.Discarded() && !c.skipsWhileIdle(m, e):
 		c.open(e)
 		step.Op = Open
 	case m == nil && c.Automatic != nil && c.playing(e):
@@ -93,28 +93,28 @@ func (c *Cutter) start(e Entry) Step {
 	return step
 }
 
-// Busy returns the error for a start that m does not give way to.
+// Busy returns the error for a start that is refused because m is being recorded.
 func Busy(m *match.Match) error {
 	return fmt.Errorf("%w: %q is recording match %q", ErrBusy, m.ServerID, m.ID)
 }
 
-// beginMissed takes up a start that [State.Recall] has found. It ends an earlier
-// match of the log's own, whose stop the catalog has missed as well.
+// beginMissed begins the match for a start that [State.Recall] has found. It first ends any earlier match that
+// the game server started, since the catalog has missed that one's stop as well.
 func (c *Cutter) beginMissed() Step {
 	start := *c.Missed
 	c.Missed = nil
-	if m := c.Current(); m != nil && isOrder(m) && !m.Yields() {
+	if m := c.Current(); m != nil && isBotClaim(m) && !m.Yields() {
 		return Step{Save: true, After: c.State}
 	}
 	step := c.begin(start)
-	step.After.NoteLoss(0, demo.GapDamaged) // what it had recorded is not in this match
+	step.After.NoteLoss(0, demo.GapDamaged) // the frames since the real start are missing from this match
 	return step
 }
 
 // begin returns the step that starts a match, in place of the one that the log is in.
 func (c *Cutter) begin(start match.Start) (step Step) {
 	if m := c.Current(); m != nil {
-		step = c.leave(m, End{Reason: match.EndTakenOver, At: c.At, Lapse: isOrder(m)})
+		step = c.leave(m, End{Reason: match.EndTakenOver, At: c.At, Lapse: isBotClaim(m)})
 	}
 	c.enter("")
 	c.Waiting = nil
@@ -125,7 +125,7 @@ func (c *Cutter) begin(start match.Start) (step Step) {
 func (c *Cutter) stop() Step {
 	step, m := Step{Save: true}, c.Current()
 	switch {
-	case m != nil && isOrder(m):
+	case m != nil && isBotClaim(m):
 		step.Notice = fmt.Sprintf("a bot started %q, and only StopMatch ends it", m.ID)
 	case m != nil:
 		if m.Origin == match.OriginAutomatic {
@@ -141,8 +141,8 @@ func (c *Cutter) stop() Step {
 	return step
 }
 
-// finish ends the log's recording and its own match, so that they can be stored.
-// A lost log keeps its place: if it does come back, its match is continued.
+// finish ends the recording and the match that the game server started, so that they can be stored. For a lost
+// log the claim stays open: if the server comes back, its match is continued.
 func (c *Cutter) finish(e Entry) Step {
 	if c.Waiting != nil {
 		return c.giveUpWaiting()
@@ -156,7 +156,7 @@ func (c *Cutter) finish(e Entry) Step {
 	}
 	step := c.close()
 	switch {
-	case m == nil || isOrder(m):
+	case m == nil || isBotClaim(m):
 	case e.Kind == Quit:
 		step.End = &End{Reason: match.EndServerQuit, At: later(c.At, m.StartTime)}
 	default:
@@ -169,7 +169,7 @@ func (c *Cutter) finish(e Entry) Step {
 	return step
 }
 
-// giveUpWaiting starts the match that never got room, so that its loss can be declared.
+// giveUpWaiting creates the match for a start that never got room, so that its loss can be declared.
 func (c *Cutter) giveUpWaiting() Step {
 	waiting := *c.Waiting
 	c.At = later(c.At, waiting.Captured)

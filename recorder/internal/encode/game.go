@@ -15,28 +15,30 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-// Game is the running map: its raw state, its encoder, and its latest packets.
-// Every frame is encoded, wanted or not, since a late start may ask for it.
+// Game is the running map: its raw state, its encoder, and its latest packets. Every frame is encoded, even if
+// no match wants it, since a later start may ask for it as pre-roll.
 type Game struct {
 	Header   demo.Header // without configstrings, which the encoder has
 	Sequence uint64      // of the map's GameState, or 0 between maps
 	HasFrame bool
 	// LastFrame is when the last frame that was encoded was captured.
 	LastFrame time.Time
-	Players   []match.Player // replaced on a change, and never changed
+	Players   []match.Player // a change makes a new slice, so callers may keep the old one
 	Humans    int
 	PreRoll   Ring
 
-	frame   demo.Frame
-	touched [16]uint64 // entity slots, since the last packet
-	slots   uint64     // that Players was made from
-	encoder *demo.Encoder
-	run     int // packets since the last keyframe, and that one
-	packet  []byte
+	frame         demo.Frame
+	touched       [16]uint64 // entity slots, since the last packet
+	slots         uint64     // the player slots in use when Players was made
+	encoder       *demo.Encoder
+	sinceKeyframe int // packets in the current keyframe run, counting its keyframe
+	packet        []byte
 }
 
-// ResumeRun says how far a recording has come that an earlier session wrote.
-func (g *Game) ResumeRun(packets int, lastFrame time.Time) { g.run, g.LastFrame = packets, lastFrame }
+// ResumeKeyframeRun goes on in the keyframe run that an earlier session left unfinished.
+func (g *Game) ResumeKeyframeRun(packets int, lastFrame time.Time) {
+	g.sinceKeyframe, g.LastFrame = packets, lastFrame
+}
 
 // Validate returns the error that Encode would give for the frame last applied.
 func (g *Game) Validate() error {
@@ -46,8 +48,8 @@ func (g *Game) Validate() error {
 	return nil
 }
 
-// Begin sets the state to that of a new map. The place in the run of packets
-// stays, as a resumed stream goes through old entries to get back to it.
+// Begin sets the state to that of a new map. It keeps the place in the keyframe run, because a resumed
+// stream replays old entries, which may begin a map, before it reaches that place.
 func (g *Game) Begin(header demo.Header, sequence uint64) {
 	g.End()
 	g.encoder = demo.NewEncoder(header.Configstrings)
@@ -62,11 +64,11 @@ func (g *Game) End() {
 	g.Players, g.Humans, g.slots = nil, 0, 0
 }
 
-// StartAfresh makes the next packet a keyframe. It empties the ring, because in a
-// file a run that is cut short would mean that frames are missing.
+// StartAfresh makes the next packet a keyframe. It empties the ring, because a short keyframe run in a file
+// would mean that frames are missing.
 func (g *Game) StartAfresh() {
 	g.PreRoll.clear()
-	if g.run = 0; g.encoder != nil {
+	if g.sinceKeyframe = 0; g.encoder != nil {
 		g.encoder.Resume(0)
 	}
 }
@@ -90,8 +92,8 @@ func (g *Game) Resume(base *mvdv1.Base) error {
 	return g.replayFrame(base.GetFrame())
 }
 
-// Replay applies an entry that has been written before. The encoder goes on
-// from raw state, so its packets are those of an unbroken run.
+// Replay applies an entry that has been recorded before. The encoder goes on from raw state, so its packets
+// are the same as if the stream had never broken.
 func (g *Game) Replay(e *mvdv1.Entry) error {
 	switch body := e.GetBody().(type) {
 	case *mvdv1.Entry_Frame:
@@ -113,7 +115,7 @@ func (g *Game) replayFrame(f *mvdv1.Frame) error {
 		return err
 	}
 	g.encoder.Replay(&g.frame)
-	g.encoder.Resume(g.run)
+	g.encoder.Resume(g.sinceKeyframe)
 	return nil
 }
 
@@ -130,7 +132,7 @@ func (g *Game) Apply(f *mvdv1.Frame) error {
 	return nil
 }
 
-// Encode returns the packet of the frame last applied, which holds until the next call.
+// Encode returns the packet of the frame last applied. It is valid until the next call.
 func (g *Game) Encode(at time.Time, gap *demo.Gap) (_ demo.Packet, err error) {
 	if gap != nil && !g.LastFrame.IsZero() {
 		gap = &demo.Gap{Lost: gap.Lost, Cause: gap.Cause, Duration: at.Sub(g.LastFrame)}
@@ -142,9 +144,9 @@ func (g *Game) Encode(at time.Time, gap *demo.Gap) (_ demo.Packet, err error) {
 	clear(g.touched[:])
 	packet := demo.Packet(g.packet)
 	if packet.Keyframe() {
-		g.run = 0
+		g.sinceKeyframe = 0
 	}
-	g.run++
+	g.sinceKeyframe++
 	g.LastFrame = at
 	g.PreRoll.add(packet, at)
 	return packet, nil

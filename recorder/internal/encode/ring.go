@@ -11,26 +11,25 @@ import (
 )
 
 const (
-	// maxRingBytes holds over half a minute of 64 players.
+	// maxRingBytes is enough for over half a minute of 64 players.
 	maxRingBytes = 4 << 20
 	pageSize     = 16 << 10
 )
 
-// pages pass from ring to ring, so that rings hold little spare memory and make no garbage.
+// pages are shared by all rings, so that a ring has little spare memory and makes no garbage.
 var pages = sync.Pool{New: func() any { return new([pageSize]byte) }}
 
-// Ring keeps the latest packets for pre-roll, as whole runs from a keyframe on.
-// When full it gives up the oldest run.
+// Ring keeps the latest packets for pre-roll, in whole keyframe runs. When full it drops the oldest one.
 type Ring struct {
 	Span   time.Duration // how far back it must reach
-	runs   []run
+	runs   []keyframeRun
 	size   int
 	newest time.Time
 }
 
-type run struct {
+type keyframeRun struct {
 	began time.Time
-	pages [][]byte // each holds whole packets, after their lengths
+	pages [][]byte // whole packets, each after its length
 }
 
 func (r *Ring) empty() bool { return len(r.runs) == 0 }
@@ -51,7 +50,7 @@ func (r *Ring) clear() {
 
 func (r *Ring) add(p demo.Packet, at time.Time) {
 	if p.Keyframe() {
-		r.runs = append(r.runs, run{began: at})
+		r.runs = append(r.runs, keyframeRun{began: at})
 	} else if r.empty() {
 		return
 	}
@@ -63,7 +62,7 @@ func (r *Ring) add(p demo.Packet, at time.Time) {
 	}
 }
 
-// room returns a page of the newest run that has n bytes to spare.
+// room returns a page of the newest keyframe run that has n bytes to spare.
 func (r *Ring) room(n int) *[]byte {
 	last := &r.runs[len(r.runs)-1]
 	if i := len(last.pages) - 1; i < 0 || cap(last.pages[i])-len(last.pages[i]) < n {

@@ -17,11 +17,11 @@ import (
 
 var errNoFrames = errors.New(match.NoFrames)
 
-// publishFile makes sure that the store holds a recording's file, and describes it.
-// It returns how many gaps damage in the spool has left.
+// publishFile puts a recording's file in the store unless it is there, and describes it. It returns how many
+// gaps were caused by damage in the spool.
 //
-// A file that is too long for memory is assembled twice: to learn its layout,
-// and into the store. So finalizing needs no room on the disk, and can free a full one.
+// A file that is too long for memory is assembled twice: once to learn its layout, and once into the store. So
+// finalizing needs no disk space, and can free a full disk.
 func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *match.Recording) (damage int, err error) {
 	key, spooled := m.FileKey(recording.Number), spool.Key{Match: m.Key, Number: recording.Number}
 	first := newDraft()
@@ -45,7 +45,7 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 		return err
 	}
 	if err = f.put(ctx, key, layout.Size(), write); errors.Is(err, storage.ErrExists) {
-		// An earlier try got this far, unless someone else has used the key.
+		// The key is taken, most likely by an earlier try. Check that the file is the same.
 		stored, hashErr := f.hashStored(ctx, m, recording)
 		if err = errors.Join(hashErr, write(io.Discard)); err == nil && stored != sum {
 			return 0, fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
@@ -104,7 +104,7 @@ func (f *Finalizer) assemble(ctx context.Context, key spool.Key, listed *match.R
 	}
 }
 
-// headerOf falls back on the catalog if damage has taken the spool's first record.
+// headerOf returns a recording's header. It uses the catalog if the spool's first record is damaged.
 func headerOf(meta *spool.Meta, listed *match.Recording) demo.Header {
 	if meta == nil {
 		name := []byte(listed.Map)
@@ -113,8 +113,8 @@ func headerOf(meta *spool.Meta, listed *match.Recording) demo.Header {
 	return meta.Header()
 }
 
-// describeStored is for a recording that has left the spool without the
-// catalog's knowledge, as when that has been lost or restored.
+// describeStored describes a recording from its file in the store. It is needed when a lost or restored
+// catalog does not know that the recording has been stored.
 func (f *Finalizer) describeStored(ctx context.Context, m *match.Match, recording *match.Recording) error {
 	file, err := f.Files().Open(ctx, m, recording)
 	if errors.Is(err, storage.ErrNotFound) {

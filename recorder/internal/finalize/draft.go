@@ -6,12 +6,12 @@ import (
 	"sync"
 )
 
-// maxDraft holds a quarter of an hour of a 4v4.
+// maxDraft is enough for a quarter of an hour of a 4v4.
 const maxDraft = 16 << 20
 
 var drafts = sync.Pool{New: func() any { return &draft{data: make([]byte, 0, maxDraft)} }}
 
-// draft is a file in memory. Once too long, it takes writes and keeps nothing.
+// draft is a file in memory. Past maxDraft it drops its content, and only counts what is written.
 type draft struct {
 	data    []byte
 	offset  int64

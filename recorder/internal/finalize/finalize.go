@@ -20,7 +20,7 @@ import (
 
 const maxLastError = 1000
 
-// Finalizer does that for the matches of one archive.
+// Finalizer stores the matches of one archive.
 type Finalizer struct {
 	*archive.Archive
 	Spool *spool.Spool
@@ -31,8 +31,8 @@ type Finalizer struct {
 	OnGap func(*match.Match, demo.Gap)
 }
 
-// Do is the durable job that brings the store in line with a match. Each
-// step can be repeated, and whatever changes the match queues the job again.
+// Do is the durable job that writes whatever the store still lacks of a match. Each step is safe to repeat,
+// and every change to the match queues the job again.
 func (f *Finalizer) Do(ctx context.Context, job catalog.Job) (again time.Time, err error) {
 	m, err := f.Catalog.MatchByKey(ctx, job.Key)
 	if errors.Is(err, catalog.ErrNotFound) {
@@ -55,7 +55,7 @@ func (f *Finalizer) storeMatch(ctx context.Context, m *match.Match) (err error) 
 		}
 	}
 	if needsManifest(m) {
-		// A catalog that was restored must not write over what the store knows.
+		// A restored catalog may be behind the store. Read the store's manifest before writing a new one.
 		if m, err = f.CatchUp(ctx, m); err != nil {
 			return err
 		}
@@ -105,13 +105,13 @@ func (f *Finalizer) storeRecording(ctx context.Context, m *match.Match, recordin
 	for range damage {
 		f.OnGap(m, demo.Gap{Cause: demo.GapDamaged})
 	}
-	if stored.Phase() < match.PhaseSealed { // this may be the spool's last trace of it
+	if stored.Phase() < match.PhaseSealed { // after the recording, the spool needs a note to remember the running match
 		f.Notes.Write(ctx, stored)
 	}
 	return stored, f.Spool.Remove(ctx, spool.Key{Match: m.Key, Number: number})
 }
 
-// dropIfDeserted marks an automatic match in which too few people played.
+// dropIfDeserted marks an automatic match as unwanted if too few people played.
 func (f *Finalizer) dropIfDeserted(ctx context.Context, m *match.Match) (*match.Match, error) {
 	if m.Origin != match.OriginAutomatic || len(m.Parts) > 0 || len(m.Lost) > 0 || m.Unwanted() || m.Humans() >= f.MinHumans {
 		return m, nil
@@ -125,7 +125,7 @@ func (f *Finalizer) dropIfDeserted(ctx context.Context, m *match.Match) (*match.
 	})
 }
 
-// removeLeftovers clears the spool of a sealed match, and the store of an unwanted one.
+// removeLeftovers removes a sealed match from the spool, and an unwanted one from the store too.
 func (f *Finalizer) removeLeftovers(ctx context.Context, m *match.Match) error {
 	for number := 1; number <= m.Progress.Numbered; number++ {
 		if err := f.Spool.Remove(ctx, spool.Key{Match: m.Key, Number: number}); err != nil {
@@ -191,8 +191,8 @@ func (f *Finalizer) noteError(ctx context.Context, m *match.Match, cause error) 
 	})
 }
 
-// purge removes what the store holds of a deleted match. The manifests go first,
-// so that a rebuild never finds a match without its files.
+// purge removes a deleted match from the store. The manifests go first, so that a rebuild never finds a match
+// without its files.
 func (f *Finalizer) purge(ctx context.Context, key string) error {
 	for _, prefix := range []string{match.ManifestPrefix(key), match.Folder(key)} {
 		for object, err := range f.Store.List(ctx, prefix) {

@@ -1,4 +1,5 @@
-// Package notes keeps enough of the catalog in the spool for running matches to outlive it.
+// Package notes copies running matches from the catalog into the spool, so that they survive the loss of the
+// catalog.
 package notes
 
 import (
@@ -12,7 +13,7 @@ import (
 	"github.com/q3mvd/mvd/internal/spool"
 )
 
-// patience keeps a store that is away from holding up a start.
+// patience limits the write of a note, so that a store that is down does not delay a start.
 const patience = time.Second
 
 // Note is a match without its recordings. The note that opens a recording has its log too.

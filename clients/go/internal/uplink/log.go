@@ -36,7 +36,7 @@ type Body []byte
 // Encode returns the body of an entry whose other fields are zero.
 func Encode(e *mvdv1.Entry) (Body, error) { return proto.Marshal(e) }
 
-// State follows the entries that a log has forgotten.
+// State keeps track of the entries that the log no longer stores, so that a new stream can start after them.
 type State interface {
 	// Fold takes each entry once, in order.
 	Fold(sequence uint64, capturedUS int64, body Body) error
