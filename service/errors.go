@@ -131,7 +131,7 @@ func statusOf(err error) *status.Status {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return status.New(codes.Unavailable, "the node cannot use its data or storage folder"+causeOf(err))
 	}
-	return status.New(codes.Internal, "internal error: the service's log has the details")
+	return status.New(codes.Internal, "internal error: the service's output has the details")
 }
 
 // storeReply is an S3 store's answer, as an error.

@@ -17,7 +17,7 @@ import (
 // summaryInterval is how often a flood of refusals is logged.
 const summaryInterval = 10 * time.Second
 
-// reason is the limit that a caller was turned away for. docs/operations.md describes each.
+// reason is the limit that a caller was turned away for. docs/load.md describes each.
 type reason string
 
 const (
