@@ -170,9 +170,7 @@ func (s *summarizer) result() Summary {
 	out := s.currentScores()
 	out.Frames, out.Duration = s.clock.frames, s.clock.elapsed
 	out.Bounds, out.Gaps, out.Anchors = s.box.bounds(), slices.Clone(s.Gaps), s.anchors.result()
-	server := s.table.Get(ConfigServerInfo)
-	out.Mod = cmp.Or(text.InfoValue(s.table.Get(ConfigSystemInfo), "fs_game"), text.InfoValue(server, "fs_game"), text.InfoValue(server, "gamename"))
-	out.GameType = text.Int(text.InfoValue(server, "g_gametype"))
+	out.Mod, out.GameType = s.table.Game()
 	for _, occupant := range s.occupants {
 		if occupant != 0 {
 			out.Players[occupant-1].Left = out.Duration

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 	"time"
@@ -23,12 +24,20 @@ type Summary struct {
 	Gaps      []Gap
 	Anchors   []Anchor // empty if no frame had a wall-clock time
 
-	// Ended says that the game reached its intermission. Scores and teams are
-	// then those of the last time it did, and otherwise those of the last frame.
+	// Ended says that configstring 22 was set. Scores and teams are then those of the
+	// last time that it changed to 1, and otherwise those of the last frame. That is
+	// wrong after a rematch, and for some mods: package stats has the real result.
 	Ended     bool
 	Players   []Player // in the order in which they appeared
 	RedScore  int      // first place in a game without teams
 	BlueScore int      // second place in a game without teams
+}
+
+// Game returns what a summary has as [Summary.Mod] and [Summary.GameType].
+func (t *Configstrings) Game() (mod string, gameType int) {
+	server := t.Get(ConfigServerInfo)
+	mod = cmp.Or(text.InfoValue(t.Get(ConfigSystemInfo), "fs_game"), text.InfoValue(server, "fs_game"), text.InfoValue(server, "gamename"))
+	return mod, text.Int(text.InfoValue(server, "g_gametype"))
 }
 
 // Bounds is a box around every position that a player had, rounded outward to

@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +16,7 @@ import (
 type statsFlags struct {
 	json, csv, public bool
 	table             string
-	from, to          time.Duration
+	part              stats.Range
 }
 
 func statsCommand() *cobra.Command {
@@ -26,12 +24,15 @@ func statsCommand() *cobra.Command {
 	tables := strings.Join(stats.TableNames(), ", ")
 	cmd := &cobra.Command{
 		Use:     "stats FILE",
-		Short:   "Show scores, kills, pickups, flag events and chat",
-		Example: "  mvd stats final.mvd\n  mvd stats final.mvd --table kills --csv > kills.csv",
+		Short:   "Show games, results, kills, accuracy, damage and chat",
+		Example: "  mvd stats final.mvd\n  mvd stats final.mvd --game 2 --table kills --csv > kills.csv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.table != "" && !slices.Contains(stats.TableNames(), o.table) {
 				return usagef("table %q is none of %s", o.table, tables)
+			}
+			if cmd.Flags().Changed("game") && o.part.Game < 1 {
+				return usagef("games are numbered from 1")
 			}
 			return withFile(cmd.Context(), args[0], func(file io.ReaderAt, size int64) error {
 				s, err := o.collect(file, size)
@@ -42,8 +43,9 @@ func statsCommand() *cobra.Command {
 			})
 		},
 	}
-	addRange(cmd, &o.from, &o.to)
+	addRange(cmd, &o.part.From, &o.part.To)
 	flags := cmd.Flags()
+	flags.IntVar(&o.part.Game, "game", 0, "cover only the game with this `number`, and read --from and --to on its clock")
 	flags.BoolVar(&o.json, "json", false, "print everything as JSON")
 	flags.BoolVar(&o.csv, "csv", false, "print a table as CSV (players, unless --table names another)")
 	flags.StringVar(&o.table, "table", "", "print one `table`: "+tables)
@@ -59,17 +61,13 @@ func (o *statsFlags) collect(file io.ReaderAt, size int64) (*stats.Stats, error)
 	if err != nil {
 		return nil, err
 	}
-	if src, err = demo.Clip(src, o.from, o.to); err != nil {
-		return nil, err
-	}
 	if o.public {
 		src = public.Source(src)
 	}
-	s, err := stats.Collect(src)
-	if err == nil && s.Frames == 0 && o.from > 0 {
-		return nil, errors.New("no frame lies in that range")
+	if !o.json && o.table == "" && o.part == (stats.Range{}) {
+		return stats.Results(src) // no event will be printed
 	}
-	return s, err
+	return stats.CollectRange(src, o.part)
 }
 
 func (o *statsFlags) print(c console, s *stats.Stats) error {

@@ -9,6 +9,7 @@ package mod
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/q3mvd/mvd/demo"
@@ -23,10 +24,13 @@ type Mod struct {
 	// GameVersion is what the mod's client insists on finding at [ConfigGameVersion].
 	GameVersion string
 
-	armor   int      // the index among a player's stats
+	armor   int      // the index among a player's stats; the weapons held come just before it
 	weapons []string // by number
 	causes  []Cause  // by means of death
 	items   []string // class names, by number
+
+	// countsDamage says that PlayerHits counts points of damage.
+	countsDamage bool
 
 	gameTypes  map[int]Rules
 	otherTypes Rules // of a game type that is not listed
@@ -97,6 +101,25 @@ func (m *Mod) withoutOwnCodes(s string) string {
 // Armor returns a player's armour.
 func (m *Mod) Armor(p *msg.Player) int { return int(int16(p[msg.PlayerStats+m.armor])) }
 
+// WeaponItems returns the numbers of the items that give a player's weapons, without the two that everyone spawns with.
+func (m *Mod) WeaponItems(p *msg.Player) (items []int) {
+	held := p[msg.PlayerStats+m.armor-1]
+	for weapon := Shotgun; weapon < len(m.weapons); weapon++ {
+		if held&(1<<weapon) != 0 {
+			items = append(items, slices.Index(m.items, weaponItems[weapon]))
+		}
+	}
+	return items
+}
+
+// CountsDamage reports whether [PlayerHits] grows by the damage done. In other mods it grows by one for each hit.
+func (m *Mod) CountsDamage() bool { return m.countsDamage }
+
+// HitsAtOnce reports whether a weapon hits in the moment that it is fired, and has no missile.
+func (m *Mod) HitsAtOnce(weapon int) bool {
+	return weapon < len(m.weapons) && slices.Contains([]int{Gauntlet, MachineGun, Shotgun, LightningGun, Railgun, chaingun}, weapon)
+}
+
 // Weapon returns the name of a weapon, such as "railgun", or "weapon N" for a number that the mod does not have.
 func (m *Mod) Weapon(number int) string { return nameIn(m.weapons, number, "weapon") }
 
@@ -128,13 +151,13 @@ func (m *Mod) Cause(means int) Cause {
 	return m.causes[means]
 }
 
-// Names lists what a mod's numbers stand for, each list by number.
+// Names lists the class names of items, by the numbers that stand for them.
 type Names struct {
-	Weapons []string `json:"weapons"`
-	Items   []string `json:"items"`
-	// Powerups has the class name of the item that gives each power-up.
+	Items []string `json:"items"`
+	// Weapons and Powerups have the item that gives each weapon and each power-up.
+	Weapons  []string `json:"weapons"`
 	Powerups []string `json:"powerups"`
 }
 
 // Names returns the mod's own lists, which the caller must not change.
-func (m *Mod) Names() Names { return Names{m.weapons, m.items, powerups} }
+func (m *Mod) Names() Names { return Names{m.items, weaponItems[:len(m.weapons)], powerups} }

@@ -74,7 +74,7 @@ func TestState(t *testing.T) {
 	equal(t, "CPMA in play", read(map[int]string{0: `\gamename\cpma\g_gametype\9`, 672: `sb\5\sr\34\tw\0\ts\700\td\20\te\0\tl\15\cr\2\cb\0\nr\\nb\cows`, 710: `sb\14\sr\61`}),
 		mod.State{Rules: mod.Rules{Teams: true, Frags: true}, TimeLimit: 15 * time.Minute, Start: 700, Paused: 20 * time.Millisecond, Red: 61, Blue: 14, BlueName: "cows", BlueGone: true})
 	equal(t, "CPMA after its last round", read(map[int]string{0: `\gamename\cpma\g_gametype\7`, 672: `sb\15\sr\13\tw\-1\tl\2\sl\15`, 710: `sb\12\sr\13`}),
-		mod.State{Rules: mod.Rules{Teams: true, Rounds: true}, ScoreLimit: 15, Waiting: true, Red: 13, Blue: 15})
+		mod.State{Rules: mod.Rules{Teams: true, Rounds: true}, ScoreLimit: 15, StartsEachRound: true, Waiting: true, Red: 13, Blue: 15})
 	equal(t, "first place in CPMA", read(map[int]string{0: `\gamename\cpma\g_gametype\1`, 710: `sb\17\sr\-3`}).Red, 17)
 	equal(t, "freeze tag", read(map[int]string{0: `\gamename\osp\g_gametype\3`, 873: "1"}).Freeze, true)
 	equal(t, "last man standing", read(map[int]string{0: `\gamename\baseoa\g_gametype\10`}).Rules, mod.Rules{Rounds: true})

@@ -23,12 +23,12 @@ const (
 	EventPickup       = 19
 	EventFire         = 23
 	EventMissileHit   = 50 // on a player
-	EventMissileMiss  = 51
-	EventMissileMetal = 52
+	eventMissileMetal = 52 // the last of the explosions
 )
 
 // Bits of [msg.EntityFlags] and [msg.PlayerFlags].
 const (
+	FlagDead     = 0x001
 	FlagTeleport = 0x004 // changes with each teleport and respawn
 	FlagNoDraw   = 0x080
 	FlagFiring   = 0x100
@@ -55,9 +55,21 @@ const (
 	BFG
 )
 
+// IsBlast reports whether an entity is a missile that has exploded. It stays so for a few frames.
+func IsBlast(e *msg.Entity) bool {
+	event := uint8(e[msg.EntityEvent])
+	return uint8(e[msg.EntityType]) == TypeGeneral && EventMissileHit <= event && event <= eventMissileMetal
+}
+
+// IsSwimming reports whether a player's animation of the legs is that of swimming.
+func IsSwimming(legs uint32) bool {
+	const swim, toggle = 17, 0x80
+	return uint8(legs)&^toggle == swim
+}
+
 // Indexes in a [msg.Player]. Each value has 16 bits.
 const (
-	PlayerHits     = msg.PlayerPersistant + 1 // grows when the player hurts an opponent, and falls for a teammate
+	PlayerHits     = msg.PlayerPersistant + 1 // grows when the player hurts an opponent: see [Mod.CountsDamage]
 	PlayerSpawns   = msg.PlayerPersistant + 4
 	PlayerAttacker = msg.PlayerPersistant + 6 // the slot that last hurt the player
 	PlayerCaptures = msg.PlayerPersistant + 14

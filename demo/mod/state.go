@@ -31,8 +31,10 @@ type State struct {
 	Waiting bool
 	// Countdown is when the countdown to a game, a round or the end of a time-out runs out, or 0.
 	Countdown int32
-	// Start is when the game began. CPMA sets it anew for each round, and OSP moves it at a time-out.
+	// Start is when the game began. OSP moves it at a time-out.
 	Start int32
+	// StartsEachRound says that Start is that of the round.
+	StartsEachRound bool
 	// Paused is how long the time-outs since Start have lasted, where Start does not allow for them.
 	Paused time.Duration
 	// Over says that a game has ended. baseq3 and OpenArena leave it set through the games that follow on the map.
@@ -63,6 +65,14 @@ func (m *Mod) State(table *demo.Configstrings) State {
 // TimeOut reports whether play is halted at a server time, and the game's clock then if the mod gives it.
 func (s *State) TimeOut(now int32) (halted bool, clock time.Duration) {
 	return s.frozenClock != 0 || s.startsAtResume && s.Start > now, s.frozenClock
+}
+
+// Clock returns what the game's clock shows at a server time, while a game is under way. It is 0 in a time-out in which the mod does not give it.
+func (s *State) Clock(now int32) time.Duration {
+	if halted, clock := s.TimeOut(now); halted {
+		return max(clock, 0)
+	}
+	return max(time.Duration(now-s.Start)*time.Millisecond-s.Paused, 0)
 }
 
 const (
@@ -119,16 +129,22 @@ func readCPMAState(s *State, table *demo.Configstrings) {
 	milliseconds := func(key string) time.Duration { return time.Duration(number(key)) * time.Millisecond }
 	s.setWarmUp(number("tw"))
 	s.Start, s.Paused, s.frozenClock, s.ScoreLimit = int32(number("ts")), milliseconds("td"), milliseconds("te"), number("sl")
-	if !s.Rounds { // or it is the limit of a round
+	if s.StartsEachRound = s.Rounds; !s.Rounds { // or it is the limit of a round
 		s.TimeLimit = minutes(number("tl"))
 	}
-	// The game's string has the scores of the moment when it was last set. That makes it stale
-	// in play, but the only one to have the point that ends a round or a game of rounds.
-	scores := table.Get(configCPMARound)
-	if len(scores) == 0 || s.Rounds && number("tw") != 0 {
-		scores = game
+	// The game's string has the scores of the moment when it was last set, so it is stale in play.
+	// But it is the first to have the point that ends a round.
+	live := table.Get(configCPMARound)
+	score := func(key string) int {
+		if len(live) == 0 {
+			return number(key)
+		}
+		if s.Rounds {
+			return max(text.Int(text.InfoValue(live, key)), number(key))
+		}
+		return text.Int(text.InfoValue(live, key))
 	}
-	red, blue := text.Int(text.InfoValue(scores, "sr")), text.Int(text.InfoValue(scores, "sb"))
+	red, blue := score("sr"), score("sb")
 	if !s.Teams {
 		s.setScores(blue, red)
 		return
@@ -144,6 +160,7 @@ type Notice int
 // The notices.
 const (
 	NoNotice       Notice = iota
+	NoticeRestart         // the map was restarted
 	NoticeEnd             // the game has reached its limit
 	NoticeOvertime        // an overtime or a sudden death begins
 	NoticeRound           // the next round begins at the time given
@@ -160,6 +177,8 @@ var quotesPlayer = regexp.MustCompile(` renamed to | called a (team )?vote`)
 // Notice returns what a command announces. The time is a server time, and comes with [NoticeRound].
 func (m *Mod) Notice(command []byte) (Notice, int32) {
 	switch verb := text.Verb(command); {
+	case verb == "map_restart":
+		return NoticeRestart, 0
 	case verb == "elimination" && m.scoreboard.roundStart:
 		return NoticeRound, int32(wordsOf(command).number(3))
 	case verb == "print" || verb == "cp":

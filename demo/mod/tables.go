@@ -37,7 +37,8 @@ var openArena = like(teamArena, func(m *Mod) {
 })
 
 var osp = like(baseq3, func(m *Mod) {
-	m.Name, m.readState, m.reports, m.sendsSingly = "OSP", readOSPState, ospReports, true
+	m.Name, m.readState, m.reports = "OSP", readOSPState, ospReports
+	m.sendsSingly, m.countsDamage = true, true
 	m.gameTypes = map[int]Rules{0: freeForAll, 1: duel, 2: freeForAll, 3: teamDeathmatch, 5: {Teams: true, Rounds: true, PointEndsRound: true}}
 	m.notices = append(slices.Clip(plainNotices), noticePattern{NoticeOvertime, overtime})
 	m.publicCommands, m.playerKeys = with(plainCommands, "xstats1"), with(plainKeys, "rt st")
@@ -60,7 +61,7 @@ var cpma = like(baseq3, func(m *Mod) {
 	}
 	m.publicCommands = with(plainCommands, "xscores dmscores duelendscores mstats mstatsa xstats2 xstats2a")
 	m.playerKeys = with(plainKeys, "nick a f c")
-	m.sendsSingly, m.unmarkedChat = true, true
+	m.sendsSingly, m.unmarkedChat, m.countsDamage = true, true, true
 })
 
 // unknown has the longest lists, so that the page can draw the most of a mod that is built on these games.
@@ -108,6 +109,8 @@ var (
 		"lightning gun", "railgun", "plasma gun", "BFG", "grappling hook",
 	}
 	teamArenaWeapons = slices.Concat(plainWeapons, []string{"nailgun", "proximity mine", "chaingun"})
+	weaponItems      = strings.Fields(`none weapon_gauntlet weapon_machinegun weapon_shotgun weapon_grenadelauncher weapon_rocketlauncher
+		weapon_lightning weapon_railgun weapon_plasmagun weapon_bfg weapon_grapplinghook weapon_nailgun weapon_prox_launcher weapon_chaingun`)
 )
 
 const (

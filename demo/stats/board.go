@@ -4,52 +4,43 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/msg"
 )
 
 // Board is what a scoreboard shows at one moment, as far as the configstrings tell it.
+// A [Tracker] knows more, since it has the frames too.
 type Board struct {
-	// Teams says that somebody is on the red or the blue team.
+	// Teams says that this is a team game of a known mod, with these scores.
 	Teams     bool
 	Red, Blue int
-	// Over says that the intermission has begun.
+	// Over says that a game has ended on this map. baseq3 and OpenArena leave that set through the next game.
 	Over bool
 	// Players are those in a slot, spectators included, by slot. Their scores are not filled in.
 	Players []demo.Player
 
-	armor      int // its index in a player's state
-	levelStart int32
+	mod   *mod.Mod
+	state mod.State
 }
 
 // ReadBoard reads the configstrings, and keeps no reference to them.
 func ReadBoard(table *demo.Configstrings) Board {
-	b := Board{
-		Red: text.Int(table.Get(demo.ConfigRedScore)), Blue: text.Int(table.Get(demo.ConfigBlueScore)),
-		Over:  text.Int(table.Get(demo.ConfigIntermission)) == 1,
-		armor: msg.PlayerStats + 3, levelStart: int32(text.Int(table.Get(demo.ConfigLevelStart))),
-	}
-	if name := strings.ToLower(text.InfoValue(table.Get(demo.ConfigServerInfo), "gamename")); name == "missionpack" || name == "baseoa" {
-		b.armor++ // these have one more statistic before it
-	}
+	m := mod.Of(table)
+	state := m.State(table)
+	b := Board{Teams: state.Teams && m.Known(), Red: state.Red, Blue: state.Blue, Over: state.Over, mod: m, state: state}
 	for slot := range msg.MaxClients {
-		if info := table.Get(demo.ConfigPlayers + slot); len(info) > 0 {
-			p := demo.Player{Slot: slot}
-			p.SetInfo(info)
-			b.Players, b.Teams = append(b.Players, p), b.Teams || p.Team == demo.TeamRed || p.Team == demo.TeamBlue
+		if s := readSeat(table, slot); s.taken {
+			b.Players = append(b.Players, s.Player)
 		}
 	}
 	return b
 }
 
-// Clock returns the time from the level's start to a frame.
-func (b *Board) Clock(f *demo.Frame) time.Duration {
-	return time.Duration(max(f.ServerTime-b.levelStart, 0)) * time.Millisecond
-}
+// Clock returns the game's clock at a frame.
+func (b *Board) Clock(f *demo.Frame) time.Duration { return b.state.Clock(f.ServerTime) }
 
 // Status is how a player stands in one frame.
 type Status struct {
@@ -69,7 +60,7 @@ func (b *Board) Playing(f *demo.Frame) iter.Seq[Status] {
 				who = b.Players[i]
 			}
 			// At the intermission, only the team tells a spectator from a player.
-			watching := p.Following() || uint8(p[msg.PlayerMoveType]) == moveSpectator || who.Team == demo.TeamSpectator
+			watching := ownState(f, slot) == nil || uint8(p[msg.PlayerMoveType]) == mod.MoveSpectator || who.Team == demo.TeamSpectator
 			if !watching && !yield(b.status(who, p)) {
 				return
 			}
@@ -78,18 +69,16 @@ func (b *Board) Playing(f *demo.Frame) iter.Seq[Status] {
 }
 
 func (b *Board) status(who demo.Player, p *msg.Player) Status {
-	at := p.Origin()
-	s := Status{
-		Player: who, Health: p.Health(), Armor: int(int16(p[b.armor])), Weapon: int(uint8(p[msg.PlayerWeapon])),
+	at, m := p.Origin(), b.mod
+	if m == nil { // a Board that ReadBoard did not make
+		m = mod.Of(nil)
+	}
+	line := m.ScoreLine(who.Slot, p)
+	who.Score = line.Score
+	return Status{
+		Player: who, Health: p.Health(), Armor: m.Armor(p), Weapon: int(uint8(p[msg.PlayerWeapon])), Powerups: line.Powerups,
 		X: Whole(at[0]), Y: Whole(at[1]), Z: Whole(at[2]), Yaw: (Whole(p.ViewAngles()[1])%360 + 360) % 360,
 	}
-	s.Score = p.Score()
-	for i := range msg.ArrayLen {
-		if p[msg.PlayerPowerups+i] != 0 {
-			s.Powerups |= 1 << i
-		}
-	}
-	return s
 }
 
 // WorldLimit is how far from the origin the engine lets a map reach.

@@ -1,85 +1,120 @@
 package stats
 
-import (
-	"fmt"
-	"strings"
+import "time"
 
-	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/demo/text"
-	"github.com/q3mvd/mvd/msg"
-)
+// Game is one game of a recording, from the end of its countdown to its result.
+type Game struct {
+	Number  int   `json:"number"` // counted from 1
+	StartMS int64 `json:"startMs"`
+	EndMS   int64 `json:"endMs"`
+	// StartClockMS and EndClockMS are the game's clock then. A late start shows that the recording missed the beginning.
+	StartClockMS int64 `json:"startClockMs"`
+	EndClockMS   int64 `json:"endClockMs"`
+	// Ended says that the game has a result: it reached a limit, or it was forfeited.
+	Ended     bool `json:"ended"`
+	Forfeited bool `json:"forfeited"`
 
-// Numbers that baseq3, Team Arena and OpenArena share.
+	Overtimes int      `json:"overtimes"`
+	TimeOuts  []Period `json:"timeOuts"`
+	Rounds    []Round  `json:"rounds"` // empty in a game without rounds
+
+	Teams []Team `json:"teams"` // empty in a game without teams
+	// Winner names a player by an index in this game's Players. It is nil if the game
+	// has not ended, or the recording does not show who won.
+	Winner  *Winner      `json:"winner"`
+	Players []GamePlayer `json:"players"`
+}
+
+// Period is a stretch of elapsed time.
+type Period struct {
+	StartMS int64 `json:"startMs"`
+	EndMS   int64 `json:"endMs"`
+}
+
+// Round is one round of a game, with the teams' scores after it.
+type Round struct {
+	StartMS int64  `json:"startMs"`
+	EndMS   int64  `json:"endMs"`
+	Teams   []Team `json:"teams"`
+}
+
+// Source says where a figure comes from.
+type Source string
+
+// The sources.
 const (
-	typeItem     = 2
-	typeObituary = 73
-
-	moveSpectator    = 2
-	moveIntermission = 5
-
-	eventPickup = 19
-	eventMask   = 0xFF // the bits above only tell repeats apart
-
-	captureCount = msg.PlayerPersistant + 14
-	firstFlag    = msg.PlayerPowerups + 7 // and then in the order of flagNames
+	Reported Source = "reported" // by the mod itself
+	Derived  Source = "derived"  // from the players' states, and so only close
 )
 
-var flagNames = [...]string{"red", "blue", "neutral"}
+// GamePlayer is one person in a game, through renames and reconnects. A figure that is not known is nil.
+type GamePlayer struct {
+	Slot        int    `json:"slot"`        // the last one
+	Name        string `json:"name"`        // the last one, without colour codes
+	ColoredName string `json:"coloredName"` // the same with them
+	Team        string `json:"team"`        // the last that they played for
+	Bot         bool   `json:"bot"`
+	// Stays are the person's entries in [Stats.Players].
+	Stays []int `json:"stays,omitempty"`
+	// Drops are the times when they were not connected. The last ends with the game if they did not come back.
+	Drops []Period `json:"drops,omitempty"`
+	// Left says that they had disconnected or gone to watch when the game ended.
+	Left bool `json:"left,omitempty"`
 
-// game says whether a mod's event and item numbers are known, and which set it uses.
-type game struct {
-	known bool
-	plain bool // baseq3, which lacks Team Arena's weapons
+	Score     *int `json:"score,omitempty"` // the game's own, which a reconnect may reset
+	Kills     int  `json:"kills"`           // of opponents
+	Deaths    int  `json:"deaths"`          // of any cause
+	Suicides  int  `json:"suicides"`        // by their own hand, or the world's
+	TeamKills int  `json:"teamKills"`
+	Captures  int  `json:"captures"`
+	Pickups   int  `json:"pickups"`
+	Thaws     int  `json:"thaws,omitempty"` // in freeze tag
+
+	// The damage counts armour too, and only what passed between opponents.
+	DamageGiven    *int   `json:"damageGiven,omitempty"`
+	DamageTaken    *int   `json:"damageTaken,omitempty"`
+	DamageSource   Source `json:"damageSource,omitempty"`
+	AccuracySource Source `json:"accuracySource,omitempty"`
+	// Weapons lists those that they fired or killed with.
+	Weapons []WeaponUse `json:"weapons"`
 }
 
-func gameOf(table *demo.Configstrings) game {
-	name := strings.ToLower(text.InfoValue(table.Get(demo.ConfigServerInfo), "gamename"))
-	// Team Arena's gamename is baseq3 too, so only its folder identifies it.
-	teamArena := strings.EqualFold(text.InfoValue(table.Get(demo.ConfigSystemInfo), "fs_game"), "missionpack")
-	return game{known: name == "baseq3" || name == "missionpack" || name == "baseoa", plain: name == "baseq3" && !teamArena}
+// WeaponUse is how a player did with one weapon.
+type WeaponUse struct {
+	Weapon string `json:"weapon"`
+	Shots  *int   `json:"shots,omitempty"`
+	Hits   *int   `json:"hits,omitempty"`
+	Kills  int    `json:"kills"`
 }
 
-func hasTeams(gameType int) bool {
-	const teamDeathmatch, lastManStanding, possession = 3, 10, 13
-	return gameType >= teamDeathmatch && gameType != lastManStanding && gameType != possession
-}
-
-// weapons is indexed by the means of death. A splash counts for its weapon.
-var weapons = []string{
-	"unknown", "shotgun", "gauntlet", "machine gun", "grenade launcher", "grenade launcher",
-	"rocket launcher", "rocket launcher", "plasma gun", "plasma gun", "railgun", "lightning gun", "BFG", "BFG",
-	"water", "slime", "lava", "crush", "telefrag", "fall", "suicide", "laser", "hazard",
-	"nailgun", "chaingun", "proximity mine", "kamikaze", "proximity mine", "grappling hook",
-}
-
-func (g game) weapon(means int) string {
-	const plainGrapple = 23
-	switch {
-	case g.plain && means == plainGrapple:
-		return weapons[len(weapons)-1]
-	case means < len(weapons):
-		return weapons[means]
+// Accuracy adds up the shots and the hits of all weapons. It reports false if they are not known.
+func (p *GamePlayer) Accuracy() (shots, hits int, known bool) {
+	for _, w := range p.Weapons {
+		if w.Shots != nil && w.Hits != nil {
+			shots, hits = shots+*w.Shots, hits+*w.Hits
+		}
 	}
-	return fmt.Sprintf("cause %d", means)
+	return shots, hits, p.AccuracySource != ""
 }
 
-// items are the class names that maps use, by the index that entities and events carry.
-var items = strings.Fields(`none
-	item_armor_shard item_armor_combat item_armor_body
-	item_health_small item_health item_health_large item_health_mega
-	weapon_gauntlet weapon_shotgun weapon_machinegun weapon_grenadelauncher weapon_rocketlauncher
-	weapon_lightning weapon_railgun weapon_plasmagun weapon_bfg weapon_grapplinghook
-	ammo_shells ammo_bullets ammo_grenades ammo_cells ammo_lightning ammo_rockets ammo_slugs ammo_bfg
-	holdable_teleporter holdable_medkit
-	item_quad item_enviro item_haste item_invis item_regen item_flight
-	team_CTF_redflag team_CTF_blueflag
-	holdable_kamikaze holdable_portal holdable_invulnerability ammo_nails ammo_mines ammo_belt
-	item_scout item_guard item_doubler item_ammoregen team_CTF_neutralflag item_redcube item_bluecube
-	weapon_nailgun weapon_prox_launcher weapon_chaingun`)
-
-func itemName(index int) string {
-	if index < len(items) {
-		return items[index]
+// Elapsed returns the elapsed time at which the game's clock first showed a time.
+// It lies outside the game if the recording has no such moment.
+func (g *Game) Elapsed(clock time.Duration) time.Duration {
+	at := g.StartMS + clock.Milliseconds() - g.StartClockMS
+	for _, pause := range g.TimeOuts {
+		if pause.StartMS < at {
+			at += pause.EndMS - pause.StartMS
+		}
 	}
-	return fmt.Sprintf("item %d", index)
+	return time.Duration(at) * time.Millisecond
+}
+
+// LastFinished returns the game whose result is the recording's, or nil if none has ended.
+func LastFinished(games []Game) *Game {
+	for i := len(games) - 1; i >= 0; i-- {
+		if games[i].Ended {
+			return &games[i]
+		}
+	}
+	return nil
 }

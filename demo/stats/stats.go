@@ -1,9 +1,9 @@
-// Package stats says what happened in a recording: who played, the scores, kills,
-// pickups, flag events and chat.
+// Package stats says what happened in a recording: its games and their results, who played, the
+// scores, kills, hits, pickups, flag events, chat and highlights. [Collect] gives all of that, and a
+// [Tracker] follows the games frame by frame without keeping anything.
 //
-// Kills, pickups, flags, team scores and the winner need the game's own numbers,
-// which are known for baseq3, Team Arena and OpenArena. For any other mod they
-// are left out, and [Stats.Omitted] says so.
+// All but the players, their scores and the chat need the mod's own numbers. For a mod
+// that package mod does not know they are left out, and [Stats.Omitted] says so.
 //
 // All text is valid UTF-8. A player is named by an index in [Stats.Players], since
 // a slot can change hands. Times are elapsed milliseconds.
@@ -12,18 +12,19 @@ package stats
 // Nobody stands for no player: the world as an attacker, or the console as a speaker.
 const Nobody = -1
 
-// Stats covers every frame given, across restarts. Scores and teams are those of
-// the last intermission if there was one, and otherwise of the last frame.
+// Stats covers every frame given, warm-ups included, except that Games counts only what was played in each game.
+// The result, and each player's score and team, are those of the last finished game, or with none of the last frame.
 type Stats struct {
 	Map        string   `json:"map"`
 	Mod        string   `json:"mod"`
 	GameType   int      `json:"gameType"`
 	Frames     int      `json:"frames"`
 	DurationMS int64    `json:"durationMs"`
-	Ended      bool     `json:"ended"` // the game reached its intermission
+	Ended      bool     `json:"ended"` // the result is that of a finished game
 	RestartsMS []int64  `json:"restartsMs"`
 	Omitted    []string `json:"omitted"` // the keys that an unknown mod leaves empty
 
+	Games   []Game   `json:"games"`
 	Players []Player `json:"players"`
 	Teams   []Team   `json:"teams"`  // empty in a game without teams
 	Winner  *Winner  `json:"winner"` // who leads, if the game has not ended; nil if unknown
@@ -33,6 +34,15 @@ type Stats struct {
 	Pickups []Pickup `json:"pickups"`
 	Flags   []Flag   `json:"flags"`
 	Chat    []Chat   `json:"chat"`
+	Hits    []Hit    `json:"hits"`
+
+	Highlights []Highlight `json:"highlights"`
+}
+
+// GameTime places an event in a game.
+type GameTime struct {
+	Game    int    `json:"game"`              // its number, or 0 in a warm-up or an intermission
+	ClockMS *int64 `json:"clockMs,omitempty"` // the game's clock, or nil outside a game
 }
 
 // Player is one client's time in a slot, from joining to leaving. A client who reconnects is a new Player.
@@ -66,6 +76,7 @@ type Change struct {
 type Team struct {
 	Team  string `json:"team"`
 	Score int    `json:"score"`
+	Name  string `json:"name,omitempty"` // the one that the team gave itself
 }
 
 // Winner is a team, a player, or a draw.
@@ -82,6 +93,7 @@ type Score struct {
 	Player    int    `json:"player"`
 	Team      string `json:"team,omitempty"`
 	Score     int    `json:"score"`
+	GameTime
 }
 
 // Position is a place in the map, in whole units.
@@ -96,9 +108,20 @@ type Kill struct {
 	ElapsedMS        int64     `json:"elapsedMs"`
 	AttackerPlayer   int       `json:"attackerPlayer"`
 	VictimPlayer     int       `json:"victimPlayer"`
-	Weapon           string    `json:"weapon"` // or another cause, such as "lava"
-	Position         Position  `json:"position"`
+	Weapon           string    `json:"weapon"`            // or another cause, such as "lava"
+	Position         Position  `json:"position,omitzero"` // zero if it is not known
 	AttackerPosition *Position `json:"attackerPosition,omitempty"`
+	GameTime
+}
+
+// Hit is the damage that one player did to another in one frame. It is derived from their states.
+type Hit struct {
+	ElapsedMS      int64  `json:"elapsedMs"`
+	AttackerPlayer int    `json:"attackerPlayer"`
+	VictimPlayer   int    `json:"victimPlayer"`     // Nobody if a client's demo does not show who it was
+	Weapon         string `json:"weapon,omitempty"` // empty if it is not known
+	Damage         int    `json:"damage"`           // health and armour
+	GameTime
 }
 
 // Tally counts how often one player killed another. Pairs with no kill are not listed.
@@ -114,6 +137,7 @@ type Pickup struct {
 	Player    int      `json:"player"`
 	Item      string   `json:"item"` // its class name, such as "item_quad"
 	Position  Position `json:"position"`
+	GameTime
 }
 
 // Flag is something that happened to a flag.
@@ -122,6 +146,7 @@ type Flag struct {
 	Player    int    `json:"player"`
 	Flag      string `json:"flag"`  // "red", "blue" or "neutral"
 	Event     string `json:"event"` // "taken", "dropped", "captured" or "returned"
+	GameTime
 }
 
 // Chat is one thing said, however many clients got a copy.
@@ -132,4 +157,5 @@ type Chat struct {
 	Name      string `json:"name"`
 	Text      string `json:"text"` // without colour codes
 	To        []int  `json:"to"`   // slots, or 255 for everyone
+	GameTime
 }

@@ -39,6 +39,10 @@ func equal(t *testing.T, what string, got, want any) {
 	}
 }
 
+func inGame(number int, clockMS int64) stats.GameTime {
+	return stats.GameTime{Game: number, ClockMS: &clockMS}
+}
+
 func TestKillsEqualTheGamesLog(t *testing.T) {
 	for _, name := range []string{"duel", "ctf-6v6", "restarts", "long-duel", "long-tdm-4v4", "long-ctf-6v6"} {
 		t.Run(name, func(t *testing.T) {
@@ -168,10 +172,10 @@ func TestPlayersOverTime(t *testing.T) {
 	})
 	equal(t, "kill", s.Kills[1], stats.Kill{
 		Victim: 1, MeansOfDeath: 23, ElapsedMS: 4000, VictimPlayer: 2, Weapon: "grappling hook",
-		Position: stats.Position{11, -20, 30}, AttackerPosition: &stats.Position{},
+		Position: stats.Position{11, -20, 30}, AttackerPosition: &stats.Position{}, GameTime: inGame(1, 5000),
 	})
 	equal(t, "winner", s.Winner, &stats.Winner{Team: "blue", Player: stats.Nobody})
-	equal(t, "scores", s.Scores, []stats.Score{{ElapsedMS: 4000, Player: stats.Nobody, Team: "blue", Score: 4}})
+	equal(t, "scores", s.Scores, []stats.Score{{ElapsedMS: 4000, Player: stats.Nobody, Team: "blue", Score: 4, GameTime: inGame(1, 5000)}})
 	equal(t, "matrix", table(t, s, "matrix"), [][]string{{"attacker", "Renamed", "B", "C"}, {"<world>", "1", "0", "0"}, {"Renamed", "0", "1", "1"}})
 
 	clip, err := demo.Clip(m.Source(), 2500*time.Millisecond, 0)
@@ -210,7 +214,7 @@ func TestTheIntermissionDropsNoFlag(t *testing.T) {
 	m.Step().Player(0)[redFlag] = 1
 	p := m.Step().Player(0)
 	p[redFlag], p[msg.PlayerMoveType] = 0, intermission
-	equal(t, "events", collect(t, m.Source()).Flags, []stats.Flag{{ElapsedMS: 50, Flag: "red", Event: "taken"}})
+	equal(t, "events", collect(t, m.Source()).Flags, []stats.Flag{{ElapsedMS: 50, Flag: "red", Event: "taken", GameTime: inGame(1, 1050)}})
 }
 
 func TestTeamArenaIsKnownByItsFolder(t *testing.T) {
@@ -242,13 +246,14 @@ func TestChatCopiesAreMerged(t *testing.T) {
 	demotest.Send(f, "chat \"\x19[Gone^7\x19]\x19: ^6psst\"", 1)
 	demotest.Send(f, `chat "console: hi"`, demo.Everyone)
 	demotest.Send(f, `chat "^6console: you"`, 1)
-	twice := stats.Chat{Kind: "public", Name: "A", Text: "gg; ä", To: []int{0, 1, 4}}
+	at := inGame(1, 1000)
+	twice := stats.Chat{Kind: "public", Name: "A", Text: "gg; ä", To: []int{0, 1, 4}, GameTime: at}
 	equal(t, "chat", collect(t, m.Source()).Chat, []stats.Chat{
 		twice, twice,
-		{Kind: "team", Name: "A", Text: "here", To: []int{4}},
-		{Kind: "tell", Player: stats.Nobody, Name: "Gone", Text: "psst", To: []int{1}},
-		{Kind: "server", Player: stats.Nobody, Text: "console: hi", To: []int{255}},
-		{Kind: "private", Player: stats.Nobody, Text: "console: you", To: []int{1}},
+		{Kind: "team", Name: "A", Text: "here", To: []int{4}, GameTime: at},
+		{Kind: "tell", Player: stats.Nobody, Name: "Gone", Text: "psst", To: []int{1}, GameTime: at},
+		{Kind: "server", Player: stats.Nobody, Text: "console: hi", To: []int{255}, GameTime: at},
+		{Kind: "private", Player: stats.Nobody, Text: "console: you", To: []int{1}, GameTime: at},
 	})
 }
 

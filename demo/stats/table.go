@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -17,7 +16,8 @@ import (
 // Table is one part of the statistics in rows, with names in place of indexes.
 type Table struct {
 	titles []string
-	rows   [][]any // each cell is text, a number, a bool or an elapsed time
+	own    int     // how many of the titles are ours, and not players' names
+	rows   [][]any // each cell is text, a number, a bool, an elapsed time, or nil for what is not known
 }
 
 // elapsed is a cell that holds a time: milliseconds in CSV, and a clock in text.
@@ -29,7 +29,8 @@ var tables = []struct {
 }{
 	{"players", (*Stats).playerTable}, {"history", (*Stats).historyTable}, {"scores", (*Stats).scoreTable},
 	{"kills", (*Stats).killTable}, {"matrix", (*Stats).matrixTable}, {"pickups", (*Stats).pickupTable},
-	{"flags", (*Stats).flagTable}, {"chat", (*Stats).chatTable},
+	{"flags", (*Stats).flagTable}, {"chat", (*Stats).chatTable}, {"hits", (*Stats).hitTable},
+	{"games", (*Stats).gameTable}, {"results", (*Stats).resultTable}, {"weapons", (*Stats).weaponTable},
 }
 
 // TableNames lists what [Stats.Table] takes.
@@ -51,7 +52,10 @@ func (s *Stats) Table(name string) (Table, bool) {
 	return Table{}, false
 }
 
-func newTable(titles string) Table { return Table{titles: strings.Fields(titles)} }
+func newTable(titles string) Table {
+	words := strings.Fields(titles)
+	return Table{titles: words, own: len(words)}
+}
 
 func (t *Table) add(cells ...any) { t.rows = append(t.rows, cells) }
 
@@ -60,6 +64,15 @@ func (s *Stats) name(player int, nobody string) string {
 		return nobody
 	}
 	return s.Players[player].Name
+}
+
+// addEvent adds a row that ends in the event's game and clock.
+func (t *Table) addEvent(at GameTime, cells ...any) {
+	if at.ClockMS == nil {
+		t.add(append(cells, nil, nil)...)
+	} else {
+		t.add(append(cells, at.Game, elapsed(*at.ClockMS))...)
+	}
 }
 
 const world = "<world>"
@@ -71,7 +84,7 @@ func (s *Stats) playerTable() Table {
 			elapsed(p.JoinedMS), elapsed(p.LeftMS))
 	}
 	if len(s.Omitted) > 0 { // leave out the unknown counts, since zeros would look like real ones
-		t.titles = slices.Delete(t.titles, 5, 11)
+		t.titles, t.own = slices.Delete(t.titles, 5, 11), t.own-6
 		for i, row := range t.rows {
 			t.rows[i] = slices.Delete(row, 5, 11)
 		}
@@ -90,18 +103,22 @@ func (s *Stats) historyTable() Table {
 }
 
 func (s *Stats) scoreTable() Table {
-	t := newTable("elapsedMs name team score")
+	t := newTable("elapsedMs name team score game clockMs")
 	for _, c := range s.Scores {
-		t.add(elapsed(c.ElapsedMS), s.name(c.Player, ""), c.Team, c.Score)
+		t.addEvent(c.GameTime, elapsed(c.ElapsedMS), s.name(c.Player, ""), c.Team, c.Score)
 	}
 	return t
 }
 
 func (s *Stats) killTable() Table {
-	t := newTable("elapsedMs attacker attackerName victim victimName meansOfDeath weapon x y z")
+	t := newTable("elapsedMs attacker attackerName victim victimName meansOfDeath weapon x y z game clockMs")
 	for _, k := range s.Kills {
-		t.add(elapsed(k.ElapsedMS), k.Attacker, s.name(k.AttackerPlayer, world), k.Victim, s.name(k.VictimPlayer, ""),
-			k.MeansOfDeath, k.Weapon, k.Position[0], k.Position[1], k.Position[2])
+		var at [3]any
+		if k.Position != (Position{}) {
+			at = [3]any{k.Position[0], k.Position[1], k.Position[2]}
+		}
+		t.addEvent(k.GameTime, elapsed(k.ElapsedMS), k.Attacker, s.name(k.AttackerPlayer, world), k.Victim, s.name(k.VictimPlayer, ""),
+			k.MeansOfDeath, k.Weapon, at[0], at[1], at[2])
 	}
 	return t
 }
@@ -128,25 +145,33 @@ func (s *Stats) matrixTable() Table {
 }
 
 func (s *Stats) pickupTable() Table {
-	t := newTable("elapsedMs name item x y z")
+	t := newTable("elapsedMs name item x y z game clockMs")
 	for _, p := range s.Pickups {
-		t.add(elapsed(p.ElapsedMS), s.name(p.Player, ""), p.Item, p.Position[0], p.Position[1], p.Position[2])
+		t.addEvent(p.GameTime, elapsed(p.ElapsedMS), s.name(p.Player, ""), p.Item, p.Position[0], p.Position[1], p.Position[2])
 	}
 	return t
 }
 
 func (s *Stats) flagTable() Table {
-	t := newTable("elapsedMs name flag event")
+	t := newTable("elapsedMs name flag event game clockMs")
 	for _, f := range s.Flags {
-		t.add(elapsed(f.ElapsedMS), s.name(f.Player, ""), f.Flag, f.Event)
+		t.addEvent(f.GameTime, elapsed(f.ElapsedMS), s.name(f.Player, ""), f.Flag, f.Event)
 	}
 	return t
 }
 
 func (s *Stats) chatTable() Table {
-	t := newTable("elapsedMs kind name text")
+	t := newTable("elapsedMs kind name text game clockMs")
 	for _, c := range s.Chat {
-		t.add(elapsed(c.ElapsedMS), c.Kind, c.Name, c.Text)
+		t.addEvent(c.GameTime, elapsed(c.ElapsedMS), c.Kind, c.Name, c.Text)
+	}
+	return t
+}
+
+func (s *Stats) hitTable() Table {
+	t := newTable("elapsedMs attackerName victimName weapon damage game clockMs")
+	for _, h := range s.Hits {
+		t.addEvent(h.GameTime, elapsed(h.ElapsedMS), s.name(h.AttackerPlayer, world), s.name(h.VictimPlayer, ""), h.Weapon, h.Damage)
 	}
 	return t
 }
@@ -160,7 +185,9 @@ func (t Table) lines(format func(cell any) string) [][]string {
 	for _, row := range t.rows {
 		line := make([]string, len(row))
 		for i, cell := range row {
-			line[i] = format(cell)
+			if cell != nil {
+				line[i] = format(cell)
+			}
 		}
 		lines = append(lines, line)
 	}
@@ -189,12 +216,8 @@ func (t Table) WriteText(w io.Writer) error {
 		}
 		return text.Printable(fmt.Sprint(cell))
 	})
-	if len(t.rows) > 0 {
-		for i, cell := range t.rows[0] {
-			if _, ok := cell.(elapsed); ok {
-				lines[0][i] = strings.TrimSuffix(lines[0][i], "Ms")
-			}
-		}
+	for i, title := range t.titles[:t.own] {
+		lines[0][i] = strings.TrimSuffix(title, "Ms")
 	}
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, line := range lines {
@@ -203,43 +226,4 @@ func (t Table) WriteText(w io.Writer) error {
 		}
 	}
 	return out.Flush()
-}
-
-// WriteText writes the result, the scoreboard and, for up to 16 players, who killed whom.
-func (s *Stats) WriteText(w io.Writer) error {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s, %s, %s\n", text.Printable(s.Map), text.Printable(cmp.Or(s.Mod, "unknown mod")),
-		text.Clock(time.Duration(s.DurationMS)*time.Millisecond))
-	if len(s.Teams) == 2 {
-		fmt.Fprintf(&b, "red %d, blue %d: ", s.Teams[0].Score, s.Teams[1].Score)
-	}
-	switch {
-	case s.Winner == nil:
-	case s.Winner.Draw && s.Ended:
-		b.WriteString("a draw\n")
-	case s.Winner.Draw:
-		b.WriteString("level at the end of the recording\n")
-	case s.Ended:
-		fmt.Fprintf(&b, "%s wins\n", text.Printable(s.Winner.Team+s.Winner.Name))
-	default:
-		fmt.Fprintf(&b, "%s leads at the end of the recording\n", text.Printable(s.Winner.Team+s.Winner.Name))
-	}
-	if len(s.Omitted) > 0 {
-		fmt.Fprintf(&b, "Left out, since this mod is unknown: %s\n", strings.Join(s.Omitted, ", "))
-	}
-	board := s.playerTable()
-	const score, widest = 4, 16
-	slices.SortStableFunc(board.rows, func(a, b []any) int { return cmp.Compare(b[score].(int), a[score].(int)) })
-	parts := []Table{board}
-	if len(s.Matrix) > 0 && len(s.Players) <= widest {
-		parts = append(parts, s.matrixTable())
-	}
-	for _, t := range parts {
-		b.WriteByte('\n')
-		if err := t.WriteText(&b); err != nil {
-			return err
-		}
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
 }

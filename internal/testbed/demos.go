@@ -3,8 +3,6 @@ package testbed
 import (
 	"archive/zip"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"testing"
 )
 
@@ -13,11 +11,7 @@ import (
 // without them, also in CI. Give such a case a subtest of its own, and name its players by slot.
 func HumanDemo(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(Root(t), "..", "shared", "demos", name)
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("a case that needs the demos of human play in ../shared/demos")
-	}
-	return path
+	return Shared(t, "demos/"+name)
 }
 
 // OpenArenaDemo returns the demo that comes with Debian's OpenArena: a .dm_71 that a real client recorded.

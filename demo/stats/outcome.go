@@ -1,0 +1,62 @@
+package stats
+
+import (
+	"slices"
+	"time"
+
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/mod"
+)
+
+// Outcome is a recording's result, for a list of recordings to show: that of its last
+// finished game, or with none, how things stand in its last frame.
+type Outcome struct {
+	Mod   *mod.Mod
+	Ended bool
+	// Words says who has won or leads, as in "red wins by forfeit". It is empty if that is not known.
+	Words string
+	// Teams says that Red and Blue are the teams' scores. Otherwise they are those of the
+	// first and the second place, or for a mod that is not known, 0.
+	Teams     bool
+	Red, Blue int
+	// Players has the same entries as [Stats.Players].
+	Players []Entrant
+}
+
+// Entrant is one client's time in a slot. The name is game text.
+type Entrant struct {
+	demo.Player
+	// OutsideResult marks a player whose score is no part of the result. Either they did not play
+	// in the game that gave the result, or they reconnected and a later entry stands for them.
+	OutsideResult bool
+}
+
+// ReadOutcome reads a source to its end. It is quicker than [Results], since it counts no kills, shots or pickups.
+func ReadOutcome(src demo.Source) (*Outcome, error) {
+	c := NewCollector(src.Header())
+	// A client's demo lacks the other players' states, so there the kills are needed for their scores.
+	c.resultsOnly, c.scoresOnly = true, !c.oneView
+	s, err := c.collect(src)
+	if err != nil {
+		return nil, err
+	}
+	o := &Outcome{Mod: c.mod(), Ended: s.Ended, Words: s.verdict(), Teams: len(s.Teams) > 0}
+	if decisive := c.decisive(); decisive != nil && o.Mod.Known() {
+		o.Red, o.Blue = decisive.red, decisive.blue
+	} else if o.Mod.Known() {
+		o.Red, o.Blue = c.state.Red, c.state.Blue
+	}
+	game := LastFinished(s.Games)
+	for i, p := range s.Players {
+		who := c.stays[i].seat.Player
+		who.Team, who.Score = c.stays[i].team(), p.Score
+		who.Joined, who.Left = time.Duration(p.JoinedMS)*time.Millisecond, time.Duration(p.LeftMS)*time.Millisecond
+		o.Players = append(o.Players, Entrant{who, game != nil && who.Team != demo.TeamSpectator})
+	}
+	if game != nil {
+		for _, row := range game.Players {
+			o.Players[slices.Max(row.Stays)].OutsideResult = false
+		}
+	}
+	return o, nil
+}
