@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/q3mvd/mvd/catalog"
-	"github.com/q3mvd/mvd/demo/text"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -94,8 +93,8 @@ func viewPlayers(players []catalog.Player) (view []*mvdv1.Player) {
 
 func viewPlayer(p catalog.Player) *mvdv1.Player {
 	return &mvdv1.Player{
-		Slot: count(p.Slot), Name: p.Name, RawName: p.RawName, ColoredName: text.UTF8(p.RawName),
-		Team: count(p.Team), Bot: p.Bot, Score: score(p.Score),
+		Slot: count(p.Slot), Name: p.Name, RawName: p.RawName, ColoredName: p.Colored(),
+		Team: count(p.Team), Bot: p.Bot, Score: score(p.Score), OutsideResult: p.OutsideResult,
 	}
 }
 

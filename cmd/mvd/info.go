@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/mod"
+	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/demo/text"
 )
 
@@ -25,6 +26,9 @@ func infoCommand() *cobra.Command {
 				info, err := readInfo(file, size)
 				if err != nil {
 					return err
+				}
+				if err := info.addResult(file, size); err != nil {
+					consoleOf(cmd).notef("The scores are the trailer's and may be wrong, since the frames cannot be read: %v", err)
 				}
 				if asJSON {
 					return printJSON(cmd.OutOrStdout(), info)
@@ -54,13 +58,15 @@ type fileInfo struct {
 	Keyframes  int          `json:"keyframes"`
 	DurationMS int64        `json:"durationMs"`
 	Ended      bool         `json:"ended"`
-	RedScore   int          `json:"redScore"`
-	BlueScore  int          `json:"blueScore"`
+	RedScore   *int         `json:"redScore,omitempty"`
+	BlueScore  *int         `json:"blueScore,omitempty"`
 	Bounds     boundsInfo   `json:"bounds"`
 	Players    []playerInfo `json:"players"`
 	Gaps       []gapInfo    `json:"gaps"`
 
 	summary demo.Summary
+	teams   bool   // the scores are the teams'
+	result  string // in words
 }
 
 type boundsInfo struct {
@@ -77,6 +83,14 @@ type playerInfo struct {
 	Score    int    `json:"score"`
 	JoinedMS int64  `json:"joinedMs"`
 	LeftMS   int64  `json:"leftMs"`
+
+	OutsideResult bool `json:"outsideResult,omitempty"`
+}
+
+func playerInfoOf(m *mod.Mod, p stats.Entrant) playerInfo {
+	return playerInfo{
+		p.Slot, m.Plain(p.Name), []byte(p.Name), p.Team.String(), p.Bot, p.Score, p.Joined.Milliseconds(), p.Left.Milliseconds(), p.OutsideResult,
+	}
 }
 
 type gapInfo struct {
@@ -113,15 +127,34 @@ func (i *fileInfo) fill(h demo.Header, s *demo.Summary) {
 	i.FPS, i.MaxClients, i.Timestamp = h.FPS, h.MaxClients, text.UTF8(h.Timestamp)
 	i.StartTime, i.EndTime = s.StartTime(), s.EndTime()
 	i.Frames, i.Keyframes, i.DurationMS = s.Frames, s.Keyframes, s.Duration.Milliseconds()
-	i.Ended, i.RedScore, i.BlueScore, i.Bounds = s.Ended, s.RedScore, s.BlueScore, boundsInfo(s.Bounds)
+	i.Ended, i.RedScore, i.BlueScore, i.Bounds = s.Ended, &s.RedScore, &s.BlueScore, boundsInfo(s.Bounds)
 	for _, p := range s.Players {
-		i.Players = append(i.Players, playerInfo{
-			p.Slot, text.Plain(p.Name), []byte(p.Name), p.Team.String(), p.Bot, p.Score, p.Joined.Milliseconds(), p.Left.Milliseconds(),
-		})
+		i.Players = append(i.Players, playerInfoOf(mod.Of(h.Configstrings), stats.Entrant{Player: p}))
+		i.teams = i.teams || p.Team == demo.TeamRed || p.Team == demo.TeamBlue
 	}
 	for _, g := range s.Gaps {
 		i.Gaps = append(i.Gaps, gapInfo{g.Frame, g.Elapsed.Milliseconds(), g.Lost, g.Duration.Milliseconds(), g.Cause.String()})
 	}
+}
+
+// addResult replaces the summary's scores with those of the last finished game, which only the frames show.
+func (i *fileInfo) addResult(file io.ReaderAt, size int64) error {
+	src, err := demo.NewSource(file, size)
+	if err != nil {
+		return err
+	}
+	o, err := stats.ReadOutcome(src)
+	if err != nil {
+		return err
+	}
+	i.Ended, i.RedScore, i.BlueScore, i.Players, i.teams, i.result = o.Ended, &o.Red, &o.Blue, i.Players[:0], o.Teams, o.Words
+	if !o.Mod.Known() {
+		i.RedScore, i.BlueScore = nil, nil
+	}
+	for _, p := range o.Players {
+		i.Players = append(i.Players, playerInfoOf(o.Mod, p))
+	}
+	return nil
 }
 
 func (i *fileInfo) print(c console) error {
@@ -139,8 +172,11 @@ func (i *fileInfo) print(c console) error {
 		{"duration", text.Clock(i.summary.Duration)},
 		{"frames", fmt.Sprintf("%d at sv_fps %d, %d keyframes", i.Frames, i.FPS, i.Keyframes)},
 	}
-	if slices.ContainsFunc(i.summary.Players, func(p demo.Player) bool { return p.Team == demo.TeamRed || p.Team == demo.TeamBlue }) {
-		rows = append(rows, []string{"score", fmt.Sprintf("red %d, blue %d", i.RedScore, i.BlueScore)})
+	if i.teams {
+		rows = append(rows, []string{"score", fmt.Sprintf("red %d, blue %d", *i.RedScore, *i.BlueScore)})
+	}
+	if i.result != "" {
+		rows = append(rows, []string{"result", i.result})
 	}
 	for _, g := range i.summary.Gaps {
 		rows = append(rows, []string{"gap", describeGap(g)})
@@ -148,10 +184,13 @@ func (i *fileInfo) print(c console) error {
 	if len(i.Players) > 0 {
 		rows = append(rows, nil, []string{"slot", "name", "team", "score", "joined", "left"})
 	}
-	for _, p := range i.summary.Players {
-		rows = append(rows, []string{
-			strconv.Itoa(p.Slot), text.Plain(p.Name), p.Team.String(), strconv.Itoa(p.Score), text.Clock(p.Joined), text.Clock(p.Left),
-		})
+	clock := func(ms int64) string { return text.Clock(time.Duration(ms) * time.Millisecond) }
+	for _, p := range i.Players {
+		row := []string{strconv.Itoa(p.Slot), p.Name, p.Team, strconv.Itoa(p.Score), clock(p.JoinedMS), clock(p.LeftMS)}
+		if p.OutsideResult {
+			row = append(row, "not in the result")
+		}
+		rows = append(rows, row)
 	}
 	return c.table(rows...)
 }

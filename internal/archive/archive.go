@@ -1,5 +1,5 @@
 // Package archive looks after finished matches: it takes in existing files,
-// deletes what has expired, and rebuilds the catalog from the store.
+// deletes what has expired, corrects old results, and rebuilds the catalog from the store.
 package archive
 
 import (
@@ -7,6 +7,8 @@ import (
 	"errors"
 	"log/slog"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/catalog/jobs"
@@ -32,12 +34,16 @@ type Archive struct {
 	DryRun bool
 }
 
-// Run applies the retention rules and forgets old events, at once and then every
-// hour, until ctx ends. One node at a time does that.
+// Run applies the retention rules and forgets old events, at once and then every hour, until
+// ctx ends. It also corrects the results that an earlier release has stored. One node at a time does each.
 func (a *Archive) Run(ctx context.Context) error {
-	queue := func(tx *catalog.Tx) error { return tx.Enqueue(ctx, jobUpkeep, "", catalog.Now()) }
-	// Try again without logging: a full disk must not end the service, and other users of the catalog report
-	// it.
+	queue := func(tx *catalog.Tx) error {
+		if err := tx.Enqueue(ctx, jobUpkeep, "", catalog.Now()); err != nil {
+			return err
+		}
+		return tx.Enqueue(ctx, jobResults, "", catalog.Now())
+	}
+	// Try again without logging: a full disk must not end the service, and other users of the catalog report it.
 	for a.Catalog.Update(ctx, "", queue) != nil {
 		select {
 		case <-ctx.Done():
@@ -45,8 +51,14 @@ func (a *Archive) Run(ctx context.Context) error {
 		case <-time.After(5 * time.Second):
 		}
 	}
-	runner := jobs.Runner{Catalog: a.Catalog, Log: a.Log, Kind: jobUpkeep, Workers: 1, MaxBackoff: time.Minute, Do: a.upkeep}
-	return runner.Run(ctx)
+	group, ctx := errgroup.WithContext(ctx)
+	for _, runner := range []*jobs.Runner{
+		{Catalog: a.Catalog, Log: a.Log, Kind: jobUpkeep, Workers: 1, MaxBackoff: time.Minute, Do: a.upkeep},
+		{Catalog: a.Catalog, Log: a.Log, Kind: jobResults, Workers: 1, MaxBackoff: time.Hour, Do: a.correctResults},
+	} {
+		group.Go(func() error { return runner.Run(ctx) })
+	}
+	return group.Wait()
 }
 
 func (a *Archive) upkeep(ctx context.Context, _ catalog.Job) (again time.Time, err error) {

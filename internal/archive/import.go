@@ -68,6 +68,9 @@ func (a *Archive) Import(ctx context.Context, fileName string, labels map[string
 	}
 	recording := catalog.Recording{Number: 1, StartTime: startOf(source.Header(), report.Summary.Duration)}
 	recording.Describe(report.Summary, file.Size(), sum)
+	if err := AddResult(&recording, file); err != nil {
+		return nil, false, err
+	}
 	return a.add(ctx, importedMatch(fileName, labels, recording), file)
 }
 

@@ -42,7 +42,12 @@ func (a *Archive) Rebuild(ctx context.Context) (Rebuilt, error) {
 		}
 	}
 	if err = cmp.Or(group.Wait(), err); err == nil && r.result.Added+r.result.Updated+r.result.Unchanged > 0 {
-		err = cmp.Or(r.reportUnseen(ctx, unseen), a.Catalog.Update(ctx, "", func(tx *catalog.Tx) error { return tx.LinkLabelled(ctx) }))
+		err = cmp.Or(r.reportUnseen(ctx, unseen), a.Catalog.Update(ctx, "", func(tx *catalog.Tx) error {
+			if err := tx.LinkLabelled(ctx); err != nil {
+				return err
+			}
+			return tx.Enqueue(ctx, jobResults, "", catalog.Now()) // some manifests may be an earlier release's
+		}))
 	}
 	slices.SortFunc(r.result.Problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return r.result, err

@@ -1,10 +1,13 @@
 package match
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/mod"
+	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/demo/text"
 )
 
@@ -25,6 +28,9 @@ type Recording struct {
 	Gaps       []Gap     `json:"gaps,omitempty"`
 	Players    []Player  `json:"players,omitempty"`
 	Teams      []Team    `json:"teams,omitempty"`
+	// ResultVersion says by which rules Players and Teams were worked out. With 0 they are
+	// those of the file's trailer, which are wrong after a rematch and for some mods.
+	ResultVersion int `json:"resultVersion,omitempty"`
 
 	// Open says that a log is still writing it.
 	Open bool `json:"open,omitempty"`
@@ -46,9 +52,13 @@ type Player struct {
 	// Name is valid UTF-8 without colour codes, and RawName the game's bytes.
 	Name    string `json:"name"`
 	RawName []byte `json:"rawName"`
-	Team    int    `json:"team"`
-	Bot     bool   `json:"bot,omitempty"`
-	Score   int    `json:"score"`
+	// ColoredName is set only if RawName has colour codes of the mod's own. See [Player.Colored].
+	ColoredName string `json:"coloredName,omitempty"`
+	Team        int    `json:"team"`
+	Bot         bool   `json:"bot,omitempty"`
+	Score       int    `json:"score"`
+	// OutsideResult says that the score is no part of the recording's result. See [stats.Entrant].
+	OutsideResult bool `json:"outsideResult,omitempty"`
 }
 
 // Team is a side's result.
@@ -63,13 +73,23 @@ const maxListed = 512
 // maxName is how many bytes of a name are listed. The games allow 35.
 const maxName = 128
 
-// NewPlayer describes a player of a recording.
-func NewPlayer(p demo.Player) Player {
+// NewPlayer describes a player whose mod is not known.
+func NewPlayer(p demo.Player) Player { return PlayerOf(mod.Of(nil), p) }
+
+// PlayerOf describes a player of a mod.
+func PlayerOf(m *mod.Mod, p demo.Player) Player {
 	name := p.Name[:min(len(p.Name), maxName)]
-	return Player{Slot: p.Slot, Name: text.Plain(name), RawName: []byte(name), Team: int(p.Team), Bot: p.Bot, Score: p.Score}
+	player := Player{Slot: p.Slot, Name: m.Plain(name), RawName: []byte(name), Team: int(p.Team), Bot: p.Bot, Score: p.Score}
+	if colored := m.Colored(name); colored != text.UTF8(name) {
+		player.ColoredName = colored
+	}
+	return player
 }
 
-// Describe marks the recording as stored, with what its file says of itself.
+// Colored returns the name as valid UTF-8, with the colour codes that every mod has.
+func (p *Player) Colored() string { return cmp.Or(p.ColoredName, text.UTF8(p.RawName)) }
+
+// Describe marks the recording as stored, with what its file's trailer says. [Recording.SetResult] must follow.
 // A file with no wall-clock times keeps the recording's start time.
 func (r *Recording) Describe(s demo.Summary, size int64, sha256 string) {
 	start, end := s.StartTime(), s.EndTime()
@@ -95,4 +115,36 @@ func (r *Recording) Describe(s demo.Summary, size int64, sha256 string) {
 	if teams {
 		r.Teams = []Team{{int(demo.TeamRed), s.RedScore}, {int(demo.TeamBlue), s.BlueScore}}
 	}
+}
+
+// resultVersion grows when a release would give stored recordings other results. They are then read again.
+const resultVersion = 1
+
+// ResultOutdated reports whether the recording is stored, and lacks the result that this release would give it.
+func (r Recording) ResultOutdated() bool { return r.Stored && r.ResultVersion < resultVersion }
+
+// SetResult replaces the players and the teams.
+func (r *Recording) SetResult(o *stats.Outcome) {
+	r.ResultVersion, r.Players, r.Teams = resultVersion, nil, nil
+	for _, entrant := range listed(o.Players) {
+		player := PlayerOf(o.Mod, entrant.Player)
+		player.OutsideResult = entrant.OutsideResult
+		r.Players = append(r.Players, player)
+	}
+	if o.Teams {
+		r.Teams = []Team{{int(demo.TeamRed), o.Red}, {int(demo.TeamBlue), o.Blue}}
+	}
+}
+
+// listed returns as many players as a description holds. Of too many, it leaves out first those outside the result.
+func listed(players []stats.Entrant) (kept []stats.Entrant) {
+	surplus := len(players) - maxListed
+	for _, p := range players {
+		if p.OutsideResult && surplus > 0 {
+			surplus--
+		} else if len(kept) < maxListed {
+			kept = append(kept, p)
+		}
+	}
+	return kept
 }

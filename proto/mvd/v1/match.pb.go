@@ -464,10 +464,12 @@ type Recording struct {
 	Frames    uint32                 `protobuf:"varint,9,opt,name=frames,proto3" json:"frames,omitempty"`
 	SizeBytes uint64                 `protobuf:"varint,10,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
 	// Of the original file, in hexadecimal.
-	Sha256  string    `protobuf:"bytes,11,opt,name=sha256,proto3" json:"sha256,omitempty"`
-	Gaps    []*Gap    `protobuf:"bytes,12,rep,name=gaps,proto3" json:"gaps,omitempty"`
+	Sha256 string `protobuf:"bytes,11,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	Gaps   []*Gap `protobuf:"bytes,12,rep,name=gaps,proto3" json:"gaps,omitempty"`
+	// Their scores and teams are those of the last finished game, or with none
+	// those of the last frame.
 	Players []*Player `protobuf:"bytes,13,rep,name=players,proto3" json:"players,omitempty"`
-	// Empty in a game without teams.
+	// Of the same game. Empty in a game without teams, and for a mod that is not known.
 	Teams []*Team `protobuf:"bytes,14,rep,name=teams,proto3" json:"teams,omitempty"`
 	// The original file, for bots and admins. The link expires.
 	DownloadUrl string `protobuf:"bytes,15,opt,name=download_url,json=downloadUrl,proto3" json:"download_url,omitempty"`
@@ -712,7 +714,10 @@ type Player struct {
 	Bot   bool   `protobuf:"varint,5,opt,name=bot,proto3" json:"bot,omitempty"`
 	Score int32  `protobuf:"zigzag32,6,opt,name=score,proto3" json:"score,omitempty"`
 	// As text, with its colour codes.
-	ColoredName   string `protobuf:"bytes,7,opt,name=colored_name,json=coloredName,proto3" json:"colored_name,omitempty"`
+	ColoredName string `protobuf:"bytes,7,opt,name=colored_name,json=coloredName,proto3" json:"colored_name,omitempty"`
+	// The score is no part of the recording's result: the player took no part in
+	// that game, or reconnected and is listed again.
+	OutsideResult bool `protobuf:"varint,8,opt,name=outside_result,json=outsideResult,proto3" json:"outside_result,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -794,6 +799,13 @@ func (x *Player) GetColoredName() string {
 		return x.ColoredName
 	}
 	return ""
+}
+
+func (x *Player) GetOutsideResult() bool {
+	if x != nil {
+		return x.OutsideResult
+	}
+	return false
 }
 
 // Team is a side's result.
@@ -907,7 +919,7 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\vlost_frames\x18\x03 \x01(\rR\n" +
 	"lostFrames\x125\n" +
 	"\bduration\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12&\n" +
-	"\x05cause\x18\x05 \x01(\x0e2\x10.mvd.v1.GapCauseR\x05cause\"\xaa\x01\n" +
+	"\x05cause\x18\x05 \x01(\x0e2\x10.mvd.v1.GapCauseR\x05cause\"\xd1\x01\n" +
 	"\x06Player\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x19\n" +
@@ -915,7 +927,8 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\x04team\x18\x04 \x01(\rR\x04team\x12\x10\n" +
 	"\x03bot\x18\x05 \x01(\bR\x03bot\x12\x14\n" +
 	"\x05score\x18\x06 \x01(\x11R\x05score\x12!\n" +
-	"\fcolored_name\x18\a \x01(\tR\vcoloredName\"0\n" +
+	"\fcolored_name\x18\a \x01(\tR\vcoloredName\x12%\n" +
+	"\x0eoutside_result\x18\b \x01(\bR\routsideResult\"0\n" +
 	"\x04Team\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\rR\x04team\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x11R\x05score*\xc4\x01\n" +

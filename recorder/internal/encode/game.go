@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/wire"
@@ -162,9 +163,10 @@ func (g *Game) countPlayers() {
 		return
 	}
 	g.Players, g.Humans, g.slots = nil, 0, g.frame.PlayerMask()
+	m := g.mod()
 	for slot := range g.frame.Players() {
 		info := g.configstring(demo.ConfigPlayers + slot)
-		player := match.NewPlayer(demo.Player{
+		player := match.PlayerOf(m, demo.Player{
 			Slot: slot,
 			Name: text.InfoValue(info, "n"),
 			Team: demo.Team(min(max(text.Int(text.InfoValue(info, "t")), 0), math.MaxInt8)),
@@ -174,6 +176,15 @@ func (g *Game) countPlayers() {
 			g.Humans++
 		}
 	}
+}
+
+// mod recognises the mod as of the frame last applied.
+func (g *Game) mod() *mod.Mod {
+	var settings demo.Configstrings
+	for _, index := range []int{demo.ConfigServerInfo, demo.ConfigSystemInfo} {
+		_ = settings.Set(index, g.configstring(index)) // one that is too long is left out
+	}
+	return mod.Of(&settings)
 }
 
 // configstring returns a value as of the frame last applied, which the encoder has yet to see.

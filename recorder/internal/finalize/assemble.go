@@ -1,6 +1,7 @@
 package finalize
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,6 +10,7 @@ import (
 	"io"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/msg"
@@ -51,10 +53,24 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 			return 0, fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
 		}
 	}
-	if err == nil {
-		recording.Describe(layout.Summary(), layout.Size(), sum)
+	if err != nil {
+		return damage, err
 	}
-	return damage, err
+	if recording.Describe(layout.Summary(), layout.Size(), sum); first.tooLong {
+		err = f.AddStoredResult(ctx, m, recording)
+	} else {
+		err = archive.AddResult(recording, io.NewSectionReader(bytes.NewReader(first.data), 0, layout.Size()))
+	}
+	return damage, f.unlessUnreadable(m, recording, err)
+}
+
+// unlessUnreadable lets a recording be stored although its frames give no result. It then has the one in its trailer.
+func (f *Finalizer) unlessUnreadable(m *match.Match, recording *match.Recording, err error) error {
+	if !errors.Is(err, archive.ErrBadFile) {
+		return err
+	}
+	f.Log.Warn("cannot check the result of a recording", "match", m.ID, "recording", recording.Number, "error", err)
+	return nil
 }
 
 // put stores what write writes, without holding it in memory.
@@ -132,10 +148,11 @@ func (f *Finalizer) describeStored(ctx context.Context, m *match.Match, recordin
 		return fmt.Errorf("%s: %w", m.FileKey(recording.Number), err)
 	}
 	hash, err := f.hashStored(ctx, m, recording)
-	if err == nil {
-		recording.Describe(summary, file.Size(), hash)
+	if err != nil {
+		return err
 	}
-	return err
+	recording.Describe(summary, file.Size(), hash)
+	return f.unlessUnreadable(m, recording, archive.AddResult(recording, file.SectionReader))
 }
 
 func (f *Finalizer) hashStored(ctx context.Context, m *match.Match, recording *match.Recording) (string, error) {
