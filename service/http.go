@@ -14,8 +14,6 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 
-	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/internal/route"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -36,7 +34,7 @@ const (
 func (s *Service) routes() map[string]route.Handler {
 	routes := map[string]route.Handler{
 		routeDownload: s.serveDownload,
-		routeStats:    host{s}.Report("stats", func(src demo.Source) (any, error) { return stats.Collect(src) }),
+		routeStats:    s.serveStats,
 		routeLink:     s.serveLink,
 		routeOpenAPI:  s.serveOpenAPI,
 		routeHealth:   serveHealth,

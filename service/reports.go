@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"sync/atomic"
 
@@ -58,9 +59,13 @@ func (s subject) key() string { return s.match.FileKey(s.recording.Number) }
 
 // about makes a route that answers with JSON about a recording. Since a
 // recording never changes, a browser that has the answer costs only the checks.
-func (s *Service) about(answer func(*http.Request, subject) (io.ReadSeeker, error)) route.Handler {
+func (s *Service) about(parse func(*url.URL) (public bool, err error), answer func(*http.Request, subject) (io.ReadSeeker, error)) route.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		of, err := s.subjectOf(r)
+		public, err := parse(r.URL)
+		if err != nil {
+			return err
+		}
+		of, err := s.subjectOf(r, public)
 		if err != nil {
 			return err
 		}
@@ -80,12 +85,8 @@ func (s *Service) about(answer func(*http.Request, subject) (io.ReadSeeker, erro
 	}
 }
 
-func (s *Service) subjectOf(r *http.Request) (of subject, err error) {
+func (s *Service) subjectOf(r *http.Request, public bool) (of subject, err error) {
 	number, err := recordingNumber(r)
-	if err != nil {
-		return of, err
-	}
-	public, err := parsePublic(r.URL)
 	if err != nil {
 		return of, err
 	}
@@ -99,7 +100,7 @@ func (s *Service) subjectOf(r *http.Request) (of subject, err error) {
 
 // Excerpt keeps its answers in memory.
 func (h host) Excerpt(read func(r *http.Request, key string, file *io.SectionReader) ([]byte, error)) route.Handler {
-	return h.about(func(r *http.Request, of subject) (io.ReadSeeker, error) {
+	return h.about(parsePublic, func(r *http.Request, of subject) (io.ReadSeeker, error) {
 		key := fmt.Sprint(of.key(), " ", r.URL.Path, " ", of.gzip)
 		body, kept := h.excerpts.Get(key)
 		if kept {
@@ -126,7 +127,11 @@ func (h host) Excerpt(read func(r *http.Request, key string, file *io.SectionRea
 
 // Report shares the limits and the cache of conversions.
 func (h host) Report(name string, read func(demo.Source) (any, error)) route.Handler {
-	return h.about(func(r *http.Request, of subject) (io.ReadSeeker, error) {
+	return h.report(name, parsePublic, read)
+}
+
+func (h host) report(name string, parse func(*url.URL) (public bool, err error), read func(demo.Source) (any, error)) route.Handler {
+	return h.about(parse, func(r *http.Request, of subject) (io.ReadSeeker, error) {
 		key := fmt.Sprint(of.key(), " ", name, " ", of.view.Public)
 		plain, err := h.converted(r.Context(), key, func(ctx context.Context, w io.Writer) error {
 			return h.decodeStored(ctx, of.match, of.recording, func(file *io.SectionReader) error {
