@@ -82,13 +82,14 @@ func (b *follower) addFrame(response *mvdv1.FollowMatchResponse, before, f *demo
 // finish adds how things stand after the last frame.
 func (b *follower) finish(response *mvdv1.FollowMatchResponse) *mvdv1.FollowMatchResponse {
 	last, board := &b.progress.Last, stats.ReadBoard(b.progress.Header.Configstrings)
-	response.CaptureTime, response.Clock = timestamppb.New(last.Wall), durationpb.New(board.Clock(last))
-	if board.Teams {
-		response.Teams = []*mvdv1.Team{{Team: count(demo.TeamRed), Score: score(board.Red)}, {Team: count(demo.TeamBlue), Score: score(board.Blue)}}
+	now := b.progress.Tracker.Moment()
+	response.CaptureTime, response.Clock = timestamppb.New(last.Wall), durationpb.New(now.Clock)
+	if now.Teams {
+		response.Teams = []*mvdv1.Team{{Team: count(demo.TeamRed), Score: score(now.Red)}, {Team: count(demo.TeamBlue), Score: score(now.Blue)}}
 	}
 	for p := range board.Playing(last) {
 		response.Players = append(response.Players, &mvdv1.LivePlayer{
-			Player: viewPlayer(match.NewPlayer(p.Player)),
+			Player: viewPlayer(match.PlayerOf(b.progress.Tracker.Mod(), p.Player)),
 			Health: score(p.Health), Armor: score(p.Armor), Weapon: count(p.Weapon), Powerups: count(p.Powerups),
 			X: score(p.X), Y: score(p.Y), Z: score(p.Z), Yaw: count(p.Yaw),
 		})

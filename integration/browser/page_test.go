@@ -63,6 +63,7 @@ func TestPage(t *testing.T) {
 	l.awaitPublic(t, "edges")
 	step("replay", l.testReplay)
 	step("odd text", l.testOddText)
+	step("games", l.testGames)
 	step("paging", l.testPaging)
 	step("as public", l.testAsPublic)
 	step("refused download", func(t *testing.T, b *tab) {
@@ -233,6 +234,28 @@ func (l *league) testOddText(t *testing.T, b *tab) {
 	b.await(`$$(".matches li").length === 1`)
 	b.awaitText(".result", markup)
 	b.wantFit()
+}
+
+func (l *league) testGames(t *testing.T, b *tab) {
+	for _, name := range []string{"rematch", "osp-name", "reconnect"} {
+		must(l.admin.Import(t.Context(), name+".mvd", map[string]string{"game": name}, bytes.NewReader(testbed.Game(t, name))))
+		l.awaitPublic(t, name)
+	}
+	b.visit("/?label=game=rematch")
+	b.await(`$$(".points").map(e => e.textContent).join() === "5,2"`)
+	b.visit("/matches/rematch")
+	b.awaitText(".scoreboard", "Game 2")
+	b.await(`$$(".scoreboard thead b").map(e => e.textContent).join() === "2,0,5,2"`)
+	b.wantFit()
+
+	b.visit("/matches/osp-name")
+	b.awaitText(".scoreboard", "[TAG]one")
+	b.awaitText(".roster", "[TAG]one")
+	if page := b.text("main"); strings.Contains(page, "CCCCCC") {
+		t.Errorf("the page shows a colour code:\n%s", page)
+	}
+	b.visit("/matches/reconnect")
+	b.await(`$$(".scoreboard .red tbody th").map(e => e.textContent).sort().join() === "Areconnected,Cleft"`)
 }
 
 func (l *league) testPaging(t *testing.T, b *tab) {

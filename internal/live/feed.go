@@ -7,6 +7,7 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/public"
+	"github.com/q3mvd/mvd/demo/stats"
 )
 
 // batchSize ends a batch. With the backlog, it bounds a feed's memory.
@@ -64,7 +65,7 @@ func (s *sender) beginRecording() {
 	if s.view.Public {
 		s.filter, header = public.NewFilter(header.Configstrings), public.Header(header)
 	}
-	s.progress = &Progress{Recording: s.reader.recording.Number, Delay: s.view.Delay, Header: header}
+	s.progress = &Progress{Recording: s.reader.recording.Number, Delay: s.view.Delay, Header: header, Tracker: stats.NewTracker(header.Configstrings)}
 	s.batcher = s.format.New(s.progress)
 }
 
@@ -73,6 +74,7 @@ func (s *sender) take(f *demo.Frame) {
 		s.filter.Frame(f)
 	}
 	s.progress.stamp(f)
+	s.progress.Tracker.Add(f)
 	if s.sending = s.sending || f.Wall.After(s.joined); s.sending {
 		s.opens = s.opens || s.progress.Frames == 0
 		s.size += max(s.batcher.Add(f), 1)

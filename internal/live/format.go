@@ -32,13 +32,14 @@ type Batcher interface {
 }
 
 // Progress is how far a feed has come in a recording. While a batcher is given a
-// frame, it is as the frame before left it.
+// frame, it is as the frame before left it, except that Tracker has had that frame.
 type Progress struct {
 	Recording int
 	Delay     time.Duration
 	Header    demo.Header // with the configstrings as they now stand
 	Last      demo.Frame  // without its text
 	Frames    int         // so far
+	Tracker   *stats.Tracker
 }
 
 // Collector returns a collector for the frames after the last. Each batch needs

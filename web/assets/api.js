@@ -1,7 +1,7 @@
 // The service's routes, and the shapes of their answers. docs/api.md describes those under v1/.
 
 /** @typedef {{reads: boolean, staff: boolean, open: boolean, name: string, liveDelayMs: number, grpc: string}} Session */
-/** @typedef {{slot: number, name: string, coloredName: string, team: number, bot: boolean, score: number}} Player */
+/** @typedef {{slot: number, name: string, coloredName: string, team: number, bot: boolean, score: number, outsideResult: boolean}} Player */
 /** @typedef {{elapsed: string, lostFrames: number, duration?: string, cause: string}} Gap */
 /**
  * @typedef {object} Recording
@@ -58,16 +58,27 @@
  * @property {number} captures
  * @property {number} pickups
  */
+/** @typedef {Omit<Standing, "score" | "leftMs"> & {score?: number, left?: boolean, drops?: object[], stays: number[]}} GamePlayer */
+/**
+ * @typedef {object} Game
+ * @property {number} number
+ * @property {boolean} ended
+ * @property {boolean} forfeited
+ * @property {{team: string, score: number}[]} teams
+ * @property {{team?: string, name?: string} | null} winner
+ * @property {GamePlayer[]} players
+ */
 /**
  * A player is named by an index in players, and nobody by -1.
  * @typedef {object} Stats
  * @property {string} mod
  * @property {number} durationMs
  * @property {string[]} omitted
+ * @property {Game[]} games
  * @property {Standing[]} players
  * @property {{team: string, score: number}[]} teams
  * @property {{elapsedMs: number, player: number, team?: string, score: number}[]} scores
- * @property {{attackerPlayer: number, victimPlayer: number, position: number[], attackerPosition?: number[]}[]} kills
+ * @property {{attackerPlayer: number, victimPlayer: number, position?: number[], attackerPosition?: number[]}[]} kills
  * @property {{attackerPlayer: number, victimPlayer: number, kills: number}[]} killMatrix
  */
 

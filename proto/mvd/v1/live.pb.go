@@ -100,11 +100,12 @@ type FollowMatchResponse struct {
 	Frames    []*LiveFrame `protobuf:"bytes,4,rep,name=frames,proto3" json:"frames,omitempty"`
 	// When the last of the frames was captured. The next three are as it left them.
 	CaptureTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=capture_time,json=captureTime,proto3" json:"capture_time,omitempty"`
-	// Since the level started.
+	// The game's clock. It is zero before a game, and stands still in a time-out.
 	Clock *durationpb.Duration `protobuf:"bytes,6,opt,name=clock,proto3" json:"clock,omitempty"`
 	// Those in the game, without spectators.
 	Players []*LivePlayer `protobuf:"bytes,7,rep,name=players,proto3" json:"players,omitempty"`
-	// Empty in a game without teams.
+	// Those of the game under way, or until the next countdown of the one before.
+	// Empty in a game without teams, and for a mod that is not known.
 	Teams []*Team `protobuf:"bytes,8,rep,name=teams,proto3" json:"teams,omitempty"`
 	// Those that happened in the frames.
 	Kills         []*LiveKill `protobuf:"bytes,9,rep,name=kills,proto3" json:"kills,omitempty"`

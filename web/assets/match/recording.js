@@ -9,7 +9,7 @@ import { Viewer } from "../viewer/viewer.js";
 import { scoreChart } from "./chart.js";
 import { downloads } from "./downloads.js";
 import { heatMap } from "./heatmap.js";
-import { few, killMatrix, ranking, scoreboard } from "./tables.js";
+import { few, killMatrix, ranking, scoreboards } from "./tables.js";
 
 /** @import { Gap, Recording, Session, Stats } from "../api.js" */
 /** @import { Cell, GameEvent } from "../viewer/scene.js" */
@@ -52,7 +52,7 @@ export async function showRecording(body, session, id, recording) {
   fill(
     panels,
     gaps,
-    stacked ? h("div", { class: "stack" }, scoreboard(stats), matrix) : scoreboard(stats),
+    stacked ? h("div", { class: "stack" }, scoreboards(stats), matrix) : scoreboards(stats),
     unknown && h("p", { class: "notice wide" }, `Kills and pickups cannot be read from ${stats.mod || "this mod"}.`),
     stats.scores.length > 0 && scoreChart(stats, jump),
     !stacked && matrix,

@@ -4,7 +4,7 @@ import { h, panel } from "../dom.js";
 import { coloredName } from "../text.js";
 import { colorOf } from "../viewer/looks.js";
 
-/** @import { Standing, Stats } from "../api.js" */
+/** @import { Game, GamePlayer, Stats } from "../api.js" */
 
 /** Tables of up to this many players are small enough to share a column. */
 export const few = 3;
@@ -17,10 +17,14 @@ export function ranking(stats) {
   return stats.players
     .map((player, index) => ({ ...player, index }))
     .filter((player) => player.team !== "spectator" || player.kills + player.deaths > 0)
-    .sort((a, b) => Number(b.team === "red") - Number(a.team === "red") || a.team.localeCompare(b.team) || b.score - a.score);
+    .sort(byStanding);
 }
 
-/** @param {Standing} player */
+/** @type {(a: {team: string, score?: number}, b: {team: string, score?: number}) => number} */
+const byStanding = (a, b) =>
+  Number(b.team === "red") - Number(a.team === "red") || a.team.localeCompare(b.team) || (b.score ?? 0) - (a.score ?? 0);
+
+/** @param {{slot: number, team: string, coloredName: string}} player */
 const nameWithDot = (player) => h("span", { class: "dotted", "--color": colorOf(player) }, coloredName(player.coloredName));
 
 /** @type {[key: "score" | "kills" | "deaths" | "suicides" | "captures" | "pickups", title: string][]} */
@@ -33,14 +37,35 @@ const allColumns = [
   ["pickups", "Pickups"],
 ];
 
-/** @param {Stats} stats */
-export function scoreboard(stats) {
-  const players = ranking(stats);
+/**
+ * A panel for each game, or one for the whole recording if it has no game.
+ * @param {Stats} stats
+ */
+export function scoreboards(stats) {
+  if (stats.games.length === 0) {
+    const players = ranking(stats).map((p) => ({ ...p, stays: [p.index], left: p.leftMs < stats.durationMs }));
+    return [scoreboard(stats, "Scoreboard", { teams: stats.teams, players })];
+  }
+  return stats.games.map((game) => {
+    const title = stats.games.length > 1 ? `Game ${game.number}` : "Scoreboard";
+    if (!game.forfeited) return scoreboard(stats, game.ended ? title : `${title}, not finished`, game);
+    const winner = game.winner?.team ?? game.winner?.name;
+    return scoreboard(stats, winner ? `${title}: ${winner} wins by forfeit` : `${title}, forfeited`, game);
+  });
+}
+
+/**
+ * @param {Stats} stats
+ * @param {string} heading
+ * @param {Pick<Game, "teams" | "players">} game
+ */
+function scoreboard(stats, heading, game) {
+  const players = game.players.toSorted(byStanding);
   const known = !stats.omitted.includes("kills");
   const columns = allColumns.filter(
     ([key]) => key === "score" || (known && (key !== "captures" || players.some((p) => p.captures))),
   );
-  const row = (/** @type {Standing} */ player) =>
+  const row = (/** @type {GamePlayer} */ player) =>
     h(
       "tr",
       {},
@@ -49,12 +74,12 @@ export function scoreboard(stats) {
         { scope: "row" },
         nameWithDot(player),
         player.bot && h("small", {}, "bot"),
-        player.leftMs < stats.durationMs && h("small", {}, "left"),
+        (player.left || player.drops) && h("small", {}, player.left ? "left" : "reconnected"),
       ),
       columns.map(([key]) => h("td", { class: key }, player[key])),
     );
   const table = (/** @type {string} */ team) => {
-    const score = stats.teams.find((other) => other.team === team)?.score;
+    const score = game.teams.find((other) => other.team === team)?.score;
     const title = score === undefined ? [team === "free" ? "Player" : team] : [team, h("b", {}, score)];
     return h(
       "table",
@@ -72,10 +97,12 @@ export function scoreboard(stats) {
       h("tbody", {}, players.filter((player) => player.team === team).map(row)),
     );
   };
-  const watchers = stats.players.filter((_, index) => !players.some((player) => player.index === index));
+  const watchers = stats.players.filter(
+    ({ team }, index) => team === "spectator" && !players.some((player) => player.stays.includes(index)),
+  );
   return panel(
-    `scoreboard ${stats.teams.length ? "wide" : ""}`,
-    "Scoreboard",
+    `scoreboard ${game.teams.length ? "wide" : ""}`,
+    heading,
     h(
       "div",
       { class: "sides" },

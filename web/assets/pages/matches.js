@@ -204,7 +204,9 @@ function row(match) {
  * @param {Recording} recording
  */
 function result(recording) {
-  const players = recording.players.filter((player) => player.team !== 3).sort((a, b) => b.score - a.score);
+  const players = recording.players
+    .filter((player) => player.team !== 3 && !player.outsideResult)
+    .sort((a, b) => b.score - a.score);
   const side = (/** @type {typeof players} */ members, more = members.length - 2) =>
     h(
       "div",

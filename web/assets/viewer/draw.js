@@ -1,7 +1,7 @@
 // Paints one moment on the canvas. Sizes are in pixels, so that a marker reads alike at any zoom.
 
 import { plainName } from "../text.js";
-import { colorOf, itemOf, lightningGun, machineGun, plasmaGun, powerupsOf, weaponOf } from "./looks.js";
+import { colorOf, itemOf, lightningGun, machineGun, plasmaGun, powerupsOf, railgun, weaponOf } from "./looks.js";
 import { walked } from "./scene.js";
 
 /** @import { Camera } from "./camera.js" */
@@ -144,7 +144,7 @@ export class Painter {
     if (short) this.#text(short, 0, 9, color);
   }
 
-  /** @param {number} weapon */
+  /** @param {string} weapon */
   #missile(weapon) {
     const [radius, { color }] = [weapon === plasmaGun ? 2 : 3, weaponOf(weapon)];
     this.#disc(2.4 * radius, color, 0.25);
@@ -161,7 +161,7 @@ export class Painter {
       this.#line(
         this.#camera.project(x1, y1),
         this.#camera.project(x2, y2),
-        weaponOf(7).color,
+        weaponOf(railgun).color,
         2,
         Math.max(1 - age / afterglow, 0),
       );

@@ -1,4 +1,4 @@
-// How the game's numbers for players, weapons, items and power-ups are shown.
+// How players, weapons, items and power-ups are shown. The service says which class name each of a mod's numbers stands for.
 
 const teamColors = new Map([
   ["red", "#ff5c5c"],
@@ -10,66 +10,61 @@ const slotColors = ["#ffb224", "#3ddbd9", "#ff7eb6", "#8fe05a", "#b392ff", "#ff8
 /** @param {{team: string, slot: number}} seat */
 export const colorOf = ({ team, slot }) => teamColors.get(team) ?? slotColors[slot % slotColors.length] ?? "#8b96a8";
 
-/** @type {[short: string, color: string][]} */
-const weapons = [
-  ["", "#8b96a8"],
-  ["G", "#7fd4ff"],
-  ["MG", "#f1e65c"],
-  ["SG", "#ff9f43"],
-  ["GL", "#3fbf6a"],
-  ["RL", "#ff6b4a"],
-  ["LG", "#e6f0ff"],
-  ["RG", "#5cff9d"],
-  ["PG", "#c77dff"],
-  ["BFG", "#5c8dff"],
-  ["HK", "#b9a58a"],
-  ["NG", "#5fd0c0"],
-  ["PL", "#ff7eb6"],
-  ["CG", "#c8ccd4"],
-];
-export const [machineGun, lightningGun, plasmaGun] = [2, 6, 8];
+/** @type {Map<string, {short: string, color: string}>} */
+const weapons = new Map([
+  ["none", { short: "", color: "#8b96a8" }],
+  ["weapon_gauntlet", { short: "G", color: "#7fd4ff" }],
+  ["weapon_machinegun", { short: "MG", color: "#f1e65c" }],
+  ["weapon_shotgun", { short: "SG", color: "#ff9f43" }],
+  ["weapon_grenadelauncher", { short: "GL", color: "#3fbf6a" }],
+  ["weapon_rocketlauncher", { short: "RL", color: "#ff6b4a" }],
+  ["weapon_lightning", { short: "LG", color: "#e6f0ff" }],
+  ["weapon_railgun", { short: "RG", color: "#5cff9d" }],
+  ["weapon_plasmagun", { short: "PG", color: "#c77dff" }],
+  ["weapon_bfg", { short: "BFG", color: "#5c8dff" }],
+  ["weapon_grapplinghook", { short: "HK", color: "#b9a58a" }],
+  ["weapon_nailgun", { short: "NG", color: "#5fd0c0" }],
+  ["weapon_prox_launcher", { short: "PL", color: "#ff7eb6" }],
+  ["weapon_chaingun", { short: "CG", color: "#c8ccd4" }],
+]);
+export const machineGun = "weapon_machinegun";
+export const lightningGun = "weapon_lightning";
+export const railgun = "weapon_railgun";
+export const plasmaGun = "weapon_plasmagun";
 
-/** @param {number} number */
-export function weaponOf(number) {
-  const [short, color] = weapons[number] ?? ["?", "#8b96a8"];
-  return { short, color };
-}
+/** @param {string} name */
+export const weaponOf = (name) => weapons.get(name) ?? { short: "?", color: "#8b96a8" };
 
 /** @typedef {{shape: "dot" | "armor" | "health" | "weapon" | "power" | "flag", color: string, short?: string}} ItemLook */
 
-/** @type {Map<number, ItemLook>} */
+/** @type {Map<string, ItemLook>} */
 const items = new Map([
-  [1, { shape: "dot", color: "#5fbf8f" }],
-  [2, { shape: "armor", color: "#f1d44c" }],
-  [3, { shape: "armor", color: "#ff5c5c" }],
-  [4, { shape: "dot", color: "#7fbf5f" }],
-  [5, { shape: "dot", color: "#d8c95a" }],
-  [6, { shape: "dot", color: "#e8a04a" }],
-  [7, { shape: "health", color: "#6fb7ff" }],
-  [28, { shape: "power", color: "#4de1ff" }],
-  [29, { shape: "power", color: "#ffcf4d" }],
-  [30, { shape: "power", color: "#f1e65c" }],
-  [31, { shape: "power", color: "#c8ccd4" }],
-  [32, { shape: "power", color: "#ff6b6b" }],
-  [33, { shape: "power", color: "#c77dff" }],
-  [34, { shape: "flag", color: colorOf({ team: "red", slot: 0 }) }],
-  [35, { shape: "flag", color: colorOf({ team: "blue", slot: 0 }) }],
-  [46, { shape: "flag", color: colorOf({ team: "neutral", slot: 0 }) }],
+  ["item_armor_shard", { shape: "dot", color: "#5fbf8f" }],
+  ["item_armor_jacket", { shape: "armor", color: "#5fbf8f" }],
+  ["item_armor_combat", { shape: "armor", color: "#f1d44c" }],
+  ["item_armor_body", { shape: "armor", color: "#ff5c5c" }],
+  ["item_health_small", { shape: "dot", color: "#7fbf5f" }],
+  ["item_health", { shape: "dot", color: "#d8c95a" }],
+  ["item_health_large", { shape: "dot", color: "#e8a04a" }],
+  ["item_health_mega", { shape: "health", color: "#6fb7ff" }],
+  ["item_quad", { shape: "power", color: "#4de1ff" }],
+  ["item_enviro", { shape: "power", color: "#ffcf4d" }],
+  ["item_haste", { shape: "power", color: "#f1e65c" }],
+  ["item_invis", { shape: "power", color: "#c8ccd4" }],
+  ["item_regen", { shape: "power", color: "#ff6b6b" }],
+  ["item_flight", { shape: "power", color: "#c77dff" }],
+  ["team_CTF_redflag", { shape: "flag", color: colorOf({ team: "red", slot: 0 }) }],
+  ["team_CTF_blueflag", { shape: "flag", color: colorOf({ team: "blue", slot: 0 }) }],
+  ["team_CTF_neutralflag", { shape: "flag", color: colorOf({ team: "neutral", slot: 0 }) }],
 ]);
-// The weapons in the order of their items, which Team Arena's follow at a distance.
-[1, 3, 2, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13].forEach((weapon, i) => {
-  items.set(i < 10 ? 8 + i : 39 + i, { shape: "weapon", ...weaponOf(weapon) });
-});
+for (const [name, look] of weapons) if (look.short) items.set(name, { shape: "weapon", ...look });
 
 /**
  * Ammunition and the rest are faint dots.
- * @param {number} number
+ * @param {string} name
  * @returns {ItemLook}
  */
-export const itemOf = (number) => items.get(number) ?? { shape: "dot", color: "#7c889c" };
+export const itemOf = (name) => items.get(name) ?? { shape: "dot", color: "#7c889c" };
 
-/** The item that gives each power-up, from power-up 1 on. */
-const powerupItems = [28, 29, 30, 31, 32, 33, 34, 35, 46];
-
-/** @param {number} mask */
-export const powerupsOf = (mask) => powerupItems.filter((_, i) => mask & (2 << i)).map(itemOf);
+/** @param {string[]} names */
+export const powerupsOf = (names) => names.map(itemOf);

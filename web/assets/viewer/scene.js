@@ -4,7 +4,9 @@
 
 /** @typedef {[x: number, y: number, z: number]} Cell */
 /** @typedef {[left: number, bottom: number, right: number, top: number]} Bounds */
-/** @typedef {[slot: number, kind: number, x: number, y: number]} Thing */
+/** @typedef {[slot: number, kind: number, x: number, y: number]} PackedThing */
+/** @typedef {[slot: number, kind: string, x: number, y: number]} Thing */
+/** @typedef {{items: string[], weapons: string[], powerups: string[]}} Names the class names behind a mod's numbers */
 /** @typedef {[x1: number, y1: number, x2: number, y2: number]} Rail */
 /** @typedef {[number, number, number, number, number, number, number, number, number, number, number]} PackedPlayer */
 /** @typedef {{slot: number, name: string, team: string}} Seat */
@@ -15,14 +17,15 @@
  * @property {number} t
  * @property {number} clock
  * @property {boolean} [cut]
+ * @property {Names} [names]
  * @property {Game} [game]
  * @property {Seat[]} [roster]
  * @property {PackedPlayer[]} [players]
- * @property {Thing[]} [missiles]
- * @property {Thing[]} [items]
+ * @property {PackedThing[]} [missiles]
+ * @property {PackedThing[]} [items]
  * @property {number[]} [gone]
  * @property {Rail[]} [rails]
- * @property {Thing[]} [blasts]
+ * @property {PackedThing[]} [blasts]
  */
 /** @typedef {{begins?: number, frames?: PackedFrame[], events?: GameEvent[], floor?: Cell[], ended?: boolean}} Chunk */
 /** @typedef {ReturnType<typeof unpackPlayer>} Player */
@@ -32,6 +35,7 @@
  * @property {number} t
  * @property {number} clock
  * @property {boolean} cut
+ * @property {Names} names
  * @property {Game} game
  * @property {Map<number, Seat>} roster
  * @property {Player[]} players
@@ -56,11 +60,22 @@
  * @property {(time: number, speed: number) => Frame[]} around frames near a time, or none while they load
  */
 
-/** @param {PackedPlayer} packed */
-function unpackPlayer([slot, x, y, z, yaw, health, armor, weapon, score, powerups, signals]) {
+/**
+ * @param {PackedPlayer} packed
+ * @param {Names} names
+ */
+function unpackPlayer([slot, x, y, z, yaw, health, armor, inHand, score, held, signals], names) {
+  const [weapon, powerups] = [names.weapons[inHand] ?? "", names.powerups.filter((_, i) => i > 0 && held & (1 << i))];
   const [firing, teleport, away] = [(signals & 1) > 0, (signals & 2) > 0, (signals & 4) > 0];
   return { slot, x, y, z, yaw, health, armor, weapon, score, powerups, firing, teleport, away };
 }
+
+/**
+ * @param {PackedThing[]} things
+ * @param {string[]} names
+ * @returns {Thing[]}
+ */
+const named = (things, names) => things.map(([slot, kind, x, y]) => [slot, names[kind] ?? "", x, y]);
 
 /**
  * Adds frames to a list, each building on the one before.
@@ -72,6 +87,7 @@ export function unpack(packed, frames) {
     t,
     clock,
     cut = false,
+    names: newNames,
     game,
     roster,
     players = [],
@@ -82,14 +98,17 @@ export function unpack(packed, frames) {
     blasts = [],
   } of packed) {
     const before = frames.at(-1);
+    const names = newNames ?? before?.names ?? { items: [], weapons: [], powerups: [] };
     const lying = items || gone || !before ? new Map(before?.items) : before.items;
     for (const slot of gone ?? []) lying.delete(slot);
-    for (const item of items ?? []) lying.set(item[0], item);
+    for (const item of named(items ?? [], names.items)) lying.set(item[0], item);
     frames.push({
-      ...{ t, clock, cut, missiles, rails, blasts },
+      ...{ t, clock, cut, names, rails },
+      missiles: named(missiles, names.weapons),
+      blasts: named(blasts, names.weapons),
       game: game ?? before?.game ?? { teams: false, red: 0, blue: 0, over: false },
       roster: roster || !before ? new Map(roster?.map((seat) => [seat.slot, seat])) : before.roster,
-      players: players.map(unpackPlayer),
+      players: players.map((player) => unpackPlayer(player, names)),
       items: lying,
     });
   }

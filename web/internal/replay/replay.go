@@ -79,13 +79,14 @@ func (l *Library) Run(key string, content *io.SectionReader, number int) (*scene
 		if err := r.SeekRun(number); err != nil {
 			return err
 		}
-		builder, f := scene.NewBuilder(public.Configstrings(r.Configstrings())), new(demo.Frame)
-		filter := public.NewFilter(r.Configstrings())
+		filter, tracker := public.NewFilter(r.Configstrings()), stats.NewTracker(public.Configstrings(r.Configstrings()))
+		builder, f := scene.NewBuilder(tracker), new(demo.Frame)
 		for range runs[number].Frames {
 			if err := r.Next(f); err != nil {
 				return err
 			}
 			filter.Frame(f)
+			tracker.Add(f)
 			chunk.Frames = append(chunk.Frames, builder.Add(f))
 		}
 		return nil
@@ -142,5 +143,6 @@ func Survey(src demo.Source) (*Overview, error) {
 		return nil, err
 	}
 	s := collector.Stats()
+	s.Hits = nil // the longest list, and the page does not show it
 	return &Overview{s, scene.Events(s), floor.Cells()}, nil
 }

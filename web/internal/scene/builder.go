@@ -4,59 +4,44 @@ import (
 	"slices"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/stats"
-	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/msg"
 )
 
-// Numbers that baseq3, Team Arena, OpenArena and most of their mods share.
-const (
-	typeGeneral = 0
-	typeItem    = 2
-	typeMissile = 3
-	typeRail    = 66
-
-	firstImpact, lastImpact = 50, 52 // events
-
-	flagTeleport = 0x004
-	flagNoDraw   = 0x080
-	flagFiring   = 0x100
-
-	moveNormal       = 0
-	moveIntermission = 5
-
-	pathLinear  = 2
-	pathGravity = 5
-)
+// The engine's kinds of path that an item or a missile can be on.
+const pathLinear, pathGravity = 2, 5
 
 // Builder describes the frames of one recording, in order and from any of them on.
 type Builder struct {
-	table    *demo.Configstrings
-	board    stats.Board
-	begun    bool
-	lastTime int32
-	game     Game
-	roster   []Seat
-	items    [msg.MaxEntities]Thing // of the last frame; none has kind 0
-	flashes  [msg.MaxEntities]bool  // whether the slot held a rail or a blast
+	tracker *stats.Tracker
+	board   stats.Board
+	begun   bool
+	mod     *mod.Mod
+	game    Game
+	roster  []Seat
+	items   [msg.MaxEntities]Thing // of the last frame; none has kind 0
+	flashes [msg.MaxEntities]bool  // whether the slot held a rail or a blast
 }
 
-// NewBuilder begins with the configstrings as they are before the first frame.
-func NewBuilder(table *demo.Configstrings) *Builder { return &Builder{table: table.Clone()} }
+// NewBuilder describes the frames that a tracker follows.
+func NewBuilder(tracker *stats.Tracker) *Builder { return &Builder{tracker: tracker} }
 
-// Add describes the next frame.
+// Add describes the frame that the tracker has just had.
 func (b *Builder) Add(f *demo.Frame) Frame {
-	out := Frame{Time: f.Elapsed.Milliseconds(), Cut: f.Gap != nil || b.begun && f.Restarts(b.lastTime, b.table)}
+	now := b.tracker.Moment()
+	out := Frame{Time: f.Elapsed.Milliseconds(), Clock: int32(now.Clock.Milliseconds()), Cut: f.Gap != nil || b.begun && b.tracker.Restarted()}
 	if len(f.Configstrings) > 0 || !b.begun {
-		_ = b.table.Apply(f.Configstrings) // decoded ones are within the limits
 		b.addSettings(&out)
 	}
-	out.Clock = int32(b.board.Clock(f).Milliseconds())
+	if game := (Game{now.Teams, now.Red, now.Blue, now.Phase == stats.Intermission}); !b.begun || game != b.game {
+		b.game, out.Game = game, &game
+	}
 	for status := range b.board.Playing(f) {
 		out.Players = append(out.Players, player(status, f.Player(status.Slot)))
 	}
 	b.addEntities(&out, f)
-	b.begun, b.lastTime = true, f.ServerTime
+	b.begun = true
 	return out
 }
 
@@ -64,13 +49,13 @@ func (b *Builder) Add(f *demo.Frame) Frame {
 func (b *Builder) Game() Game { return b.game }
 
 func (b *Builder) addSettings(out *Frame) {
-	b.board = stats.ReadBoard(b.table)
-	game, roster := Game{Teams: b.board.Teams, Red: b.board.Red, Blue: b.board.Blue, Over: b.board.Over}, []Seat{}
-	for _, p := range b.board.Players {
-		roster = append(roster, Seat{p.Slot, text.UTF8(p.Name), p.Team.String()})
+	if m := b.tracker.Mod(); m != b.mod {
+		b.mod, out.Names = m, new(m.Names())
 	}
-	if !b.begun || game != b.game {
-		b.game, out.Game = game, &game
+	b.board = stats.ReadBoard(b.tracker.Configstrings())
+	roster := []Seat{}
+	for _, p := range b.board.Players {
+		roster = append(roster, Seat{p.Slot, b.mod.Colored(p.Name), p.Team.String()})
 	}
 	if !b.begun || !slices.Equal(roster, b.roster) {
 		b.roster, out.Roster = roster, roster
@@ -82,13 +67,13 @@ func player(s stats.Status, p *msg.Player) Player {
 		Slot: s.Slot, X: s.X, Y: s.Y, Z: s.Z, Yaw: s.Yaw,
 		Health: s.Health, Armor: s.Armor, Weapon: s.Weapon, Score: s.Score, Powerups: s.Powerups,
 	}
-	if p[msg.PlayerFlags]&flagFiring != 0 {
+	if p[msg.PlayerFlags]&mod.FlagFiring != 0 {
 		out.Signals |= signalFiring
 	}
-	if p[msg.PlayerFlags]&flagTeleport != 0 {
+	if p[msg.PlayerFlags]&mod.FlagTeleport != 0 {
 		out.Signals |= signalTeleport
 	}
-	if uint8(p[msg.PlayerMoveType]) == moveIntermission {
+	if uint8(p[msg.PlayerMoveType]) == mod.MoveIntermission {
 		out.Signals |= signalAway
 	}
 	return out
@@ -115,18 +100,18 @@ func (b *Builder) addEntities(out *Frame, f *demo.Frame) {
 // addEntity adds what moves or flashes, and returns what lies still. A flash
 // stays in its slot for some frames, and is added in the first.
 func (b *Builder) addEntity(out *Frame, slot int, e *msg.Entity, now int32) (item Thing, flash bool) {
-	kind, event, fresh := uint8(e[msg.EntityType]), uint8(e[msg.EntityEvent]), b.begun && !b.flashes[slot]
+	kind, fresh := uint8(e[msg.EntityType]), b.begun && !b.flashes[slot]
 	switch {
-	case kind == typeItem && e[msg.EntityFlags]&flagNoDraw == 0 && uint8(e[msg.EntityModel]) != 0:
+	case kind == mod.TypeItem && e[msg.EntityFlags]&mod.FlagNoDraw == 0 && uint8(e[msg.EntityModel]) != 0:
 		return thing(slot, msg.EntityModel, e, now), false
-	case kind == typeMissile:
+	case kind == mod.TypeMissile:
 		out.Missiles = append(out.Missiles, thing(slot, msg.EntityWeapon, e, now))
-	case kind == typeRail:
+	case kind == mod.TypeRail:
 		if from, to := e.Vector(msg.EntityOrigin2), e.Vector(msg.EntityPosBase); fresh {
 			out.Rails = append(out.Rails, Rail{stats.Whole(from[0]), stats.Whole(from[1]), stats.Whole(to[0]), stats.Whole(to[1])})
 		}
 		return item, true
-	case kind == typeGeneral && firstImpact <= event && event <= lastImpact:
+	case mod.IsBlast(e):
 		if fresh {
 			out.Blasts = append(out.Blasts, thing(slot, msg.EntityWeapon, e, now))
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/msg"
 )
@@ -27,7 +28,7 @@ type Floor struct {
 // Add notes where the players of a frame stand.
 func (fl *Floor) Add(f *demo.Frame) {
 	for _, p := range f.Players() {
-		if p.Following() || uint8(p[msg.PlayerMoveType]) != moveNormal || p[msg.PlayerGround]&msg.NoSlot == msg.NoSlot {
+		if p.Following() || uint8(p[msg.PlayerMoveType]) != mod.MoveNormal || p[msg.PlayerGround]&msg.NoSlot == msg.NoSlot {
 			continue
 		}
 		if cell, ok := cellOf(p.Origin()); ok && !fl.known[cell] && len(fl.cells) < maxCells {

@@ -31,8 +31,8 @@ func (b *batcher) WarmUp(f *demo.Frame) { b.floor.Add(f) }
 func (b *batcher) Add(f *demo.Frame) int {
 	p := b.progress
 	if b.builder == nil {
-		if b.builder = NewBuilder(p.Header.Configstrings); p.Frames > 0 {
-			b.builder.Add(&p.Last) // as each opening so far has had it
+		if b.builder = NewBuilder(p.Tracker); p.Frames > 0 {
+			b.builder.addEntities(new(Frame), &p.Last) // each opening so far has had these items
 		}
 	}
 	if b.collector == nil {
@@ -56,6 +56,6 @@ func (b *batcher) Cut() live.Batch {
 
 func (b *batcher) Opening() live.Batch {
 	p := b.progress
-	chunk := Chunk{Begins: p.Recording, Frames: []Frame{NewBuilder(p.Header.Configstrings).Add(&p.Last)}, Floor: b.floor.Cells()}
+	chunk := Chunk{Begins: p.Recording, Frames: []Frame{NewBuilder(p.Tracker).Add(&p.Last)}, Floor: b.floor.Cells()}
 	return chunk.Line()
 }

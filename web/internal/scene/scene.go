@@ -8,6 +8,8 @@ package scene
 import (
 	"encoding/json"
 	"strconv"
+
+	"github.com/q3mvd/mvd/demo/mod"
 )
 
 // Chunk is a stretch of play.
@@ -20,20 +22,21 @@ type Chunk struct {
 }
 
 // Frame is one moment. A builder's first has everything; in the others, the
-// game, the roster and the items are only there where they changed.
+// names, the game, the roster and the items are only there where they changed.
 type Frame struct {
 	Time  int64 `json:"t"`
-	Clock int32 `json:"clock"` // since the level started
+	Clock int32 `json:"clock"` // the game's
 	// Cut says that nothing moved here from the frame before: a gap or a restart lies between.
-	Cut      bool     `json:"cut,omitempty"`
-	Game     *Game    `json:"game,omitempty"`
-	Roster   []Seat   `json:"roster,omitzero"`
-	Players  []Player `json:"players,omitempty"`
-	Missiles []Thing  `json:"missiles,omitempty"`
-	Items    []Thing  `json:"items,omitempty"`
-	Gone     []int    `json:"gone,omitempty"` // the slots of items
-	Rails    []Rail   `json:"rails,omitempty"`
-	Blasts   []Thing  `json:"blasts,omitempty"`
+	Cut      bool       `json:"cut,omitempty"`
+	Names    *mod.Names `json:"names,omitempty"` // what the numbers of weapons, items and power-ups stand for
+	Game     *Game      `json:"game,omitempty"`
+	Roster   []Seat     `json:"roster,omitzero"`
+	Players  []Player   `json:"players,omitempty"`
+	Missiles []Thing    `json:"missiles,omitempty"`
+	Items    []Thing    `json:"items,omitempty"`
+	Gone     []int      `json:"gone,omitempty"` // the slots of items
+	Rails    []Rail     `json:"rails,omitempty"`
+	Blasts   []Thing    `json:"blasts,omitempty"`
 }
 
 // Game is the state of the match as a whole.

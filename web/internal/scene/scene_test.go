@@ -20,13 +20,21 @@ func play(t *testing.T, name string, frames int, visit func(b *Builder, f *demo.
 	if err != nil {
 		t.Fatal(err)
 	}
-	b, f := NewBuilder(file.Header().Configstrings), new(demo.Frame)
+	b, f := NewBuilder(stats.NewTracker(file.Header().Configstrings)), new(demo.Frame)
 	for range frames {
 		if err := file.Next(f); err != nil {
 			t.Fatal(err)
 		}
+		b.tracker.Add(f)
 		visit(b, f, b.Add(f))
 	}
+}
+
+// describeFirst describes a frame as one who begins with it sees it.
+func describeFirst(table *demo.Configstrings, f *demo.Frame) Frame {
+	tracker := stats.NewTracker(table)
+	tracker.Add(f)
+	return NewBuilder(tracker).Add(f)
 }
 
 func TestChangesAddUpToWhatAFreshBuilderSees(t *testing.T) {
@@ -48,7 +56,7 @@ func TestChangesAddUpToWhatAFreshBuilderSees(t *testing.T) {
 		if f.Number%50 != 0 {
 			return
 		}
-		want := NewBuilder(b.table).Add(f)
+		want := describeFirst(b.tracker.Configstrings(), f)
 		have := slices.SortedFunc(maps.Values(items), func(a, b Thing) int { return a.Slot - b.Slot })
 		if !slices.Equal(have, want.Items) || !slices.Equal(roster, want.Roster) || b.Game() != *want.Game {
 			t.Fatalf("frame %d: the changes give %v and %v, want %v and %v", f.Number, have, roster, want.Items, want.Roster)
@@ -125,7 +133,12 @@ func TestOnlyThoseWhoPlayAndStandCount(t *testing.T) {
 	var floor Floor
 	floor.Add(f)
 	floor.Add(f)
-	line := (&Chunk{Frames: []Frame{NewBuilder(nil).Add(f)}, Floor: floor.Cells()}).Line()
+	first := describeFirst(nil, f)
+	if first.Names.Items[28] != "item_quad" || first.Names.Weapons[7] != "weapon_railgun" {
+		t.Errorf("the first frame has the names %v", first.Names)
+	}
+	first.Names = nil
+	line := (&Chunk{Frames: []Frame{first}, Floor: floor.Cells()}).Line()
 	want := `{"frames":[{"t":0,"clock":0,"game":{"teams":false,"red":0,"blue":0,"over":false},"roster":[],` +
 		`"players":[[0,0,-1,64,270,0,0,0,0,0,0],[1,100,-1,64,270,0,0,0,0,0,0]]}],"floor":[[0,-1,2]]}` + "\n"
 	if string(line) != want {
