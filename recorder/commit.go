@@ -32,7 +32,7 @@ func (s *session) commit(next cut.State, change change) error {
 	var listedIn *match.Match
 	var claims []*match.Match
 	err := s.update(context.Background(), func(ctx context.Context, tx *catalog.Tx) (err error) {
-		if err := s.checkHolder(ctx, tx.Queries); err != nil {
+		if err := s.checkOwner(ctx, tx.Queries); err != nil {
 			return err
 		}
 		if listedIn, err = s.settleRecording(ctx, tx, next.Recording); err != nil {
@@ -141,7 +141,7 @@ func (s *session) refresh() error {
 
 func (s *session) readClaims(ctx context.Context) error {
 	q, log := s.recorder.catalog.Queries, withState(s.log, s.cutter.State)
-	if err := s.checkHolder(ctx, q); err != nil {
+	if err := s.checkOwner(ctx, q); err != nil {
 		return err
 	}
 	claims, err := claimsOn(ctx, q, &log)

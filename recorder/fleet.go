@@ -45,7 +45,7 @@ type status struct {
 }
 
 type view struct {
-	holder      string
+	owner       string
 	link        *link     // nil between streams
 	detached    time.Time // when the last stream ended
 	broken      bool      // the last stream was refused, and a resend would be refused too
@@ -64,7 +64,7 @@ func (st *status) view() (v view) {
 	return v
 }
 
-func (st *status) load(holder string) { st.change(func(v *view) { v.holder = holder }) }
+func (st *status) load(owner string) { st.change(func(v *view) { v.owner = owner }) }
 
 func (st *status) connect(l *link) { st.change(func(v *view) { v.link, v.broken = l, false }) }
 
@@ -129,7 +129,7 @@ func (r *Recorder) ownReport() (report catalog.Report) {
 		v := s.status.view()
 		server := catalog.Server{LastSeen: v.server.LastSeen}
 		if v.link != nil {
-			report.Holders = append(report.Holders, v.holder)
+			report.Holders = append(report.Holders, v.owner)
 		}
 		if v.link != nil && !v.link.hello.GetBackfill() {
 			server = v.server

@@ -92,9 +92,9 @@ func (o *oracle) catalogRestored() {
 }
 
 func (o *oracle) check(r *rig) {
-	holders := o.readMatches(r)
+	matchesOf := o.readMatches(r)
 	for _, f := range o.frames {
-		in := holders[f.tick]
+		in := matchesOf[f.tick]
 		// A match that the console began in a break of the bot's has the frames in its place.
 		inOrder := f.order != nil && slices.ContainsFunc(in, func(m *catalog.Match) bool {
 			return claimID(m) == f.order.id || m.Origin == catalog.OriginConsole
@@ -121,7 +121,7 @@ func claimID(m *catalog.Match) string { return cmp.Or(m.Labels["continues"], m.I
 
 // readMatches returns the matches that have each frame.
 func (o *oracle) readMatches(r *rig) map[int][]*catalog.Match {
-	holders := map[int][]*catalog.Match{}
+	matchesOf := map[int][]*catalog.Match{}
 	for _, m := range r.all() {
 		// Only a start that had no room when its server went away is declared lost, and its frames come later.
 		gaveUp := m.Origin != catalog.OriginBot && m.EndReason == catalog.EndServerLost && len(m.Recordings) == 0
@@ -131,12 +131,12 @@ func (o *oracle) readMatches(r *rig) map[int][]*catalog.Match {
 		for i := range m.Recordings {
 			f := r.file(m, i)
 			for _, tick := range f.ticks {
-				holders[tick] = append(holders[tick], m)
+				matchesOf[tick] = append(matchesOf[tick], m)
 			}
 			if !o.restored && slices.ContainsFunc(f.gaps, func(g demo.Gap) bool { return g.Cause != demo.GapServerLost }) {
 				r.t.Errorf("%q has the gaps %+v", m.ID, f.gaps)
 			}
 		}
 	}
-	return holders
+	return matchesOf
 }

@@ -31,8 +31,8 @@ type reaper struct {
 }
 
 type absence struct {
-	holder string
-	since  time.Time
+	owner string
+	since time.Time
 }
 
 func newReaper(r *Recorder) *reaper { return &reaper{Recorder: r} }
@@ -55,8 +55,8 @@ func (r *reaper) sweep(ctx context.Context) error {
 	// List the sessions before reading the catalog, so that the catalog knows each of them.
 	local := map[string]*session{}
 	for _, s := range r.sessions.all() {
-		if holder := s.status.view().holder; holder != "" {
-			local[holder] = s
+		if owner := s.status.view().owner; owner != "" {
+			local[owner] = s
 		}
 	}
 	logs, err := r.catalog.AllOpenLogs(ctx)
@@ -73,8 +73,8 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 	}
 	elsewhere := map[string]bool{}
 	for _, report := range reports {
-		for _, holder := range report.Holders {
-			elsewhere[holder] = true
+		for _, owner := range report.Holders {
+			elsewhere[owner] = true
 		}
 	}
 
@@ -89,7 +89,7 @@ func (r *reaper) sweepLogs(ctx context.Context, logs []*catalog.Log, local map[s
 			continue
 		}
 		away, known := r.absent[idOf(log)]
-		if !known || away.holder != log.Holder {
+		if !known || away.owner != log.Holder {
 			away = absence{log.Holder, time.Now()}
 		}
 		away.since = later(away.since, here.detached)

@@ -163,7 +163,7 @@ func (s *session) update(ctx context.Context, fn func(context.Context, *catalog.
 	return err
 }
 
-func (s *session) checkHolder(ctx context.Context, q catalog.Queries) error {
+func (s *session) checkOwner(ctx context.Context, q catalog.Queries) error {
 	log, err := q.Log(ctx, s.id.server, s.id.run)
 	if errors.Is(err, catalog.ErrNotFound) || err == nil && log.Holder != s.log.Holder {
 		return errSuperseded

@@ -86,7 +86,7 @@ func newRefusalLog(log *slog.Logger, registry prometheus.Registerer) *refusalLog
 	return &refusalLog{log: log, counter: counter, floods: map[refusalKind]*flood{}}
 }
 
-// note counts one refusal, which attrs describe for the log.
+// note counts one refusal, which attrs describe in the log line.
 func (l *refusalLog) note(caller string, why reason, attrs ...any) {
 	l.counter.WithLabelValues(caller, string(why)).Inc()
 	l.mu.Lock()

@@ -218,7 +218,7 @@ func (s *Sender) post(ctx context.Context, to *url.URL, e *catalog.Event) error 
 	return nil
 }
 
-// withoutURL keeps a URL, whose path or query may be a secret, out of the log.
+// withoutURL keeps a URL, whose path or query may be a secret, out of log lines.
 func withoutURL(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		return wrapper.Err

@@ -18,12 +18,12 @@ func FreeAddr(t testing.TB) string {
 	var err error
 	for range 100 {
 		addr := net.JoinHostPort("127.0.0.1", strconv.Itoa(firstPort+rand.IntN(ports)))
-		// The UDP port of the same number is the claim: it leaves the TCP port free to use.
-		var claim net.PacketConn
-		if claim, err = net.ListenPacket("udp", addr); err != nil {
+		// Reserve the port by binding the UDP port of the same number, which leaves the TCP port free to use.
+		var reservation net.PacketConn
+		if reservation, err = net.ListenPacket("udp", addr); err != nil {
 			continue
 		}
-		t.Cleanup(func() { _ = claim.Close() })
+		t.Cleanup(func() { _ = reservation.Close() })
 		var probe net.Listener
 		if probe, err = net.Listen("tcp", addr); err != nil {
 			continue
