@@ -129,7 +129,7 @@ func TestEveryNoticeOfABurstReachesTheOtherNode(t *testing.T) {
 	})
 }
 
-// What was sent before a node is back is covered by TopicAll, so the test sends until it is.
+// A notice sent before a node has reconnected reaches it only as TopicAll, so the test sends until one arrives.
 func TestNoticesComeBackAfterTheDatabaseWasAway(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
@@ -178,7 +178,7 @@ func TestPollLeavesOutWhatWasHeardAndResetsAfterAGap(t *testing.T) {
 	}
 	in.poll(t.Context())
 	update(t, c, func(ctx context.Context, tx *Tx) error {
-		// The last row is as a dump of another server would bring it.
+		// The last row has a transaction id from the future, as after restoring another server's dump.
 		_, err := tx.exec(ctx, `INSERT INTO notices VALUES (txid_current(), 0, 'heard'), (txid_current(), ?, 'missed'),
 			(txid_current() + 1e9, 0, 'restored')`, Now().UnixMicro())
 		return err

@@ -27,7 +27,7 @@ func eachCapture(b *testing.B, bench func(*testing.B, *demotest.Match)) {
 }
 
 // timeEncoder reports the time in encode alone. A recorder encodes a frame that it
-// has just built, so each is first copied out of the match, which no cache holds.
+// has just built, so each frame is first copied, to bring it into the processor's cache.
 // The figure includes one reading of the clock.
 func timeEncoder(b *testing.B, m *demotest.Match, encode func(*demo.Frame)) {
 	var f demo.Frame

@@ -31,7 +31,7 @@ type ClientReader struct {
 
 // NewClientReader reads the start of a demo of this size.
 func NewClientReader(file io.ReaderAt, size int64) (*ClientReader, error) {
-	// The header needs the snapshots' pace, so a first reader looks ahead.
+	// The header has the frame rate, so another reader first measures it from the snapshots.
 	ahead, err := startClientReader(file, size)
 	if err != nil {
 		return nil, err

@@ -222,7 +222,7 @@ func TestDamageHidesNoOtherMap(t *testing.T) {
 
 func TestOtherGamesAreRefusedByName(t *testing.T) {
 	for protocol, want := range map[int]string{73: "Quake Live", 90: "Quake Live", 91: "Quake Live demo (.dm_91)", 84: "protocol 84"} {
-		// The slot stands for the rest of such a game state, which does not read as Quake 3's.
+		// Slot 999 makes the game state invalid for Quake 3, as a real one of these games would be.
 		_, err := demo.NewSource(at(demotest.Messages(gamestate(999, fmt.Sprintf(`\protocol\%d`, protocol)))))
 		if !errors.Is(err, demo.ErrFormat) || !strings.Contains(err.Error(), want) {
 			t.Errorf("protocol %d: %v", protocol, err)

@@ -118,7 +118,7 @@ func (n *night) startOrStop() {
 	}
 }
 
-// stopIfKnown lets it pass that a restored catalog lacks a finished match.
+// stopIfKnown stops a match. After a restore, a match that the catalog lacks is no failure.
 func (n *night) stopIfKnown(id string) (known bool) {
 	_, err := n.Stop(n.t.Context(), id, false)
 	if err != nil && (!n.restored || !errors.Is(err, catalog.ErrNotFound)) {

@@ -123,7 +123,8 @@ func claimID(m *catalog.Match) string { return cmp.Or(m.Labels["continues"], m.I
 func (o *oracle) readMatches(r *rig) map[int][]*catalog.Match {
 	matchesOf := map[int][]*catalog.Match{}
 	for _, m := range r.all() {
-		// Only a start that had no room when its server went away is declared lost, and its frames come later.
+		// One loss is expected: that of a start which was waiting for room when its server went away.
+		// Its frames arrive later.
 		gaveUp := m.Origin != catalog.OriginBot && m.EndReason == catalog.EndServerLost && len(m.Recordings) == 0
 		if !m.State.Final() || m.Labels["lost-recordings"] != "" && !gaveUp && !o.restored {
 			r.t.Fatalf("in the end there is %+v", m)

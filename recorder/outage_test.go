@@ -61,7 +61,7 @@ func TestDroppedFramesAreDeclared(t *testing.T) {
 		g.start(console, "cup")
 		g.play(20)
 		g.drop(40)
-		g.start(automatic, "") // refused, but it is the entry that counts the loss
+		g.start(automatic, "") // refused, but this entry carries the count of dropped frames
 		g.pause(time.Second)
 		g.cut()
 		r.restart()

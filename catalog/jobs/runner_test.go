@@ -113,7 +113,7 @@ func TestWorkersAreBoundedAndGiveJobsBack(t *testing.T) {
 
 func TestTakesOverAfterACrash(t *testing.T) {
 	t.Parallel()
-	// One node knows that a lease is its dead self's. In a cluster it must run out.
+	// A single node ends at once the leases from before its crash. In a cluster, a lease has to expire.
 	for source, lease := range map[string]time.Duration{sqlite(t): time.Hour, pgtest.Database(t): 200 * time.Millisecond} {
 		if jobs, err := open(t, source, "a").Claim(t.Context(), "kind", 1, lease); len(jobs) != 1 {
 			t.Fatalf("nothing claimed: %v", err)

@@ -116,7 +116,7 @@ func TestAdminCanFreeAFullDisk(t *testing.T) {
 	if code, body := service.Get("/v1/matches/first/recordings/1?format=tvd"); code != http.StatusServiceUnavailable || !strings.Contains(string(body), "data disk is too full") {
 		t.Errorf("a conversion: %d %.200s", code, body)
 	}
-	// Far more is written than the catalog has spare, and it has to use that room again and again.
+	// These updates write far more than the catalog's spare room, so the catalog has to reuse that room.
 	for i := range 300 {
 		_, err := api.UpdateMatch(t.Context(), &mvdv1.UpdateMatchRequest{MatchId: "expired", Labels: map[string]string{"scrim": fmt.Sprint(i)}})
 		must(t, err)

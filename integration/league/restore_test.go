@@ -177,7 +177,7 @@ func TestAMistypedStoreCostsAClusterNoMatch(t *testing.T) {
 	node.Flags = append(slices.Clone(right), "--storage", s3test.URL("leage"))
 	wantRefusal(t, node, "it holds none")
 
-	// A store that is away cannot be refused, and must not be trusted when it answers.
+	// The node starts while the wrong store is away, and must check the store's id once it answers.
 	c.S3.Kill()
 	node.Restart()
 	c.S3.Restart()

@@ -25,8 +25,8 @@ func onOneNode(t *testing.T, test func(t *testing.T, r *rig)) {
 	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, false)) })
 }
 
-// The first recording leaves the spool while it is being shown, in the middle
-// of a pause in which every keyframe has the same time, and the second before it is.
+// The first recording moves from the spool to the store while viewers watch it, during a pause in which every
+// keyframe has the same server time. The second recording has moved before viewers reach it.
 func TestEveryFrameComesOnceAndLate(t *testing.T) {
 	onOneNodeAndInACluster(t, func(t *testing.T, r *rig) {
 		early := r.watch(late)

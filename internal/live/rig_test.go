@@ -152,7 +152,7 @@ func (r *rig) play(length time.Duration) {
 		if f.Wall = time.Now(); r.frozen {
 			f.ServerTime = 777
 		}
-		if n%demo.KeyframeInterval == 0 && n > 0 { // too little for a stored file's capture times to show
+		if n%demo.KeyframeInterval == 0 && n > 0 { // a jitter too small for a stored file to record
 			f.Wall = f.Wall.Add(-20 * time.Millisecond)
 		}
 		f.Player(0).SetVector(msg.PlayerOrigin, [3]float32{float32(n), 0, 0})

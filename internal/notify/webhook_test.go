@@ -198,7 +198,7 @@ func TestOldEventIsDroppedAndTheNextIsTried(t *testing.T) {
 	source := filepath.Join(t.TempDir(), "catalog.db")
 	_, stop := node(t, source, io.Discard, s.url)
 	stop()
-	synctest.Test(t, func(t *testing.T) { // whose clock stands years ago
+	synctest.Test(t, func(t *testing.T) { // its clock is in the year 2000, so the event is old
 		cat, stop := node(t, source, io.Discard)
 		play(t, cat, "a", catalog.EventStored)
 		stop()

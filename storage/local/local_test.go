@@ -109,7 +109,7 @@ func TestFailedSyncPublishesNothing(t *testing.T) {
 	}
 }
 
-// The service starts beside a store that is unavailable, and not beside one that is set up wrongly.
+// A full or failing disk must give ErrUnavailable, since any other error keeps the service from starting.
 func TestFullDiskIsNoWrongSetting(t *testing.T) {
 	s := open(t)
 	for cause, passes := range map[error]bool{syscall.ENOSPC: true, syscall.EDQUOT: true, syscall.EIO: true, syscall.EROFS: false} {

@@ -31,7 +31,7 @@ func onEachUnconditionalStore(t *testing.T, test func(t *testing.T, server *s3te
 	})
 }
 
-// The stores are not checked first, as one that was away at the start is not.
+// Check is not called first, as happens when the store is away while the service starts.
 func TestContractOfOneWriterWithoutConditionalWrites(t *testing.T) {
 	onEachUnconditionalStore(t, func(t *testing.T, _ *s3test.Server, env []string, _ error) {
 		storetest.Run(t, func(t *testing.T) storage.Store {

@@ -30,7 +30,7 @@ func (s *Server) Join(name string) *proc.Process {
 	s.t.Cleanup(func() { x.Term() }) // so that it removes its socket
 	x.Await("the screen was ready", func() bool { return strings.HasSuffix(display.String(), "\n") })
 
-	// Without cl_motd it asks no one for news, and for a server on loopback no one for a key.
+	// The client contacts no other host: cl_motd 0 turns its news off, and a server on loopback needs no key check.
 	cmd := exec.Command(clientEngine, slices.Concat(engineArgs(clientFolder, s.t.TempDir(), freePort(s.t)),
 		set("name", name, "cl_motd", "0", "s_initsound", "0", "cl_renderer", "opengl1", "r_fullscreen", "0", "r_mode", "0",
 			"r_picmip", "4", "r_vertexLight", "1", "r_norefresh", "1", "com_introplayed", "1", "com_maxfps", "20"),

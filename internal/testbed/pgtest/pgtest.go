@@ -56,7 +56,7 @@ func sharedServer(t testing.TB) *Server {
 	defer shared.Unlock()
 	if shared.server == nil {
 		s := create(t)
-		// No test is known to be the last, so a shell waits for the end of them all and tidies up.
+		// The tests share this server, so a shell waits for the test binary to exit and then tidies up.
 		janitor := exec.Command("sh", "-c", `read _; sleep 2; rm -rf "$0"`, s.dir)
 		janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		var err error
