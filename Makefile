@@ -9,7 +9,7 @@ RELEASE = mvd-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 LDFLAGS = -X github.com/q3mvd/mvd/internal/version.release=$(VERSION)
 GO_BUILD = CGO_ENABLED=0 go build -buildvcs=false
 
-.PHONY: build deps test test-go test-quick test-alone test-codec test-race test-integration test-integration-race test-c test-summary
+.PHONY: build deps test test-go test-quick test-alone test-codec test-race test-integration test-integration-race test-c test-dist test-summary
 .PHONY: lint lint-go lint-api lint-proto lint-c lint-web generate bench bench-go bench-c bench-service dist clean
 
 build:
@@ -69,6 +69,10 @@ test-c: deps
 	@tools/quietly $(MAKE) -C clients/c test && echo 'C tests: passed.' || { echo 'C tests: FAILED.'; exit 1; }
 	@[ "$$(uname -m)" = x86_64 ] || echo 'Skipped: the 32-bit C tests, which need an x86-64 machine.'
 
+# The whole release archive, and its taps in the 64-bit and the 32-bit game server. It takes minutes, so CI leaves it out.
+test-dist: deps
+	@CROSS=1 $(GO_TEST) -count 1 -timeout 1h ./integration/release
+
 test-summary:
 	@[ ! -d '$(RESULTS)' ] || find '$(RESULTS)' -name '*.json' -exec cat {} + | CGO_ENABLED=0 go run ./tools/testreport -summary
 
@@ -91,6 +95,7 @@ lint-proto:
 
 lint-c: deps
 	$(if $(wildcard clients/c/Makefile),$(MAKE) -C clients/c lint)
+	$(MAKE) -C clients/c/portable lint
 
 lint-web:
 	$(if $(wildcard web/Makefile),$(MAKE) -C web lint)
@@ -111,16 +116,24 @@ BENCH ?= .
 bench-service: deps
 	go test ./integration/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h -args $(ARGS)
 
+# CROSS=0 leaves out what takes minutes: the portable taps, and mvd for other systems.
+CROSS ?= 1
+OTHER_SYSTEMS = $(if $(filter 1,$(CROSS)),windows-amd64 darwin-amd64 darwin-arm64)
 STAGE = $(abspath $(DIST))/$(RELEASE)
 dist:
 	rm -rf '$(STAGE)'
 	$(GO_BUILD) -ldflags='-s -w $(LDFLAGS)' -o '$(STAGE)/bin/' ./cmd/...
 	$(MAKE) -C clients/c install BUILD=build/dist VERSION='$(VERSION)' DESTDIR='$(STAGE)' PREFIX=
 	sed -i -e 's|^prefix=.*|prefix=$${pcfiledir}/../..|' -e 's|^libdir=.*|libdir=$${prefix}/lib|' '$(STAGE)/lib/pkgconfig/mvd.pc'
+ifeq ($(CROSS) $(shell uname -m),1 x86_64)
+	$(MAKE) -C clients/c/portable install VERSION='$(VERSION)' DESTDIR='$(STAGE)'
+endif
+	set -e; for system in $(OTHER_SYSTEMS); do GOOS=$${system%-*} GOARCH=$${system#*-} \
+		$(GO_BUILD) -ldflags='-s -w $(LDFLAGS)' -o '$(STAGE)'/bin/$$system/ ./cmd/mvd; done
 	mkdir -p '$(STAGE)/proto/mvd/v1'
 	cp proto/mvd/v1/*.proto proto/mvd/v1/*.json '$(STAGE)/proto/mvd/v1'
 	cp -R LICENSE $(wildcard README.md) docs deploy '$(STAGE)'
-	tools/notices >'$(STAGE)/NOTICES'
+	tools/notices $(OTHER_SYSTEMS) >'$(STAGE)/NOTICES'
 	cd '$(DIST)' && tar --owner=0 --group=0 --sort=name -czf '$(RELEASE).tar.gz' '$(RELEASE)' && \
 		sha256sum '$(RELEASE).tar.gz' >'$(RELEASE).tar.gz.sha256'
 	rm -rf '$(STAGE)'

@@ -37,7 +37,7 @@ func TestArchive(t *testing.T) {
 		return string(out)
 	}
 
-	sh(testbed.Root(t), `make dist VERSION=v9.9.9`)
+	sh(testbed.Root(t), `make dist VERSION=v9.9.9 CROSS="${CROSS:-0}"`)
 	sh(dist, `sha256sum --check *.sha256`)
 	sh(home, `tar -xzf "$DIST"/*.tar.gz`)
 	if out := sh(unpacked, `bin/mvd --version; bin/mvd-server --version`); strings.Count(out, "v9.9.9") != 2 {
