@@ -178,7 +178,8 @@ typedef struct mvd_game mvd_game;
 typedef struct mvd_engine {
     /* Shows a line, which ends with a newline and is no format string. */
     void (*print)(const char *line);
-    /* Creates a cvar. A fixed one cannot be changed afterwards (CVAR_INIT). */
+    /* Creates a cvar, unless it exists. A fixed one is also set to initial if it exists, and is
+     * write-protected (CVAR_INIT). */
     void (*register_cvar)(const char *name, const char *initial, bool fixed);
     /* These two fill in a terminated string, cut to size. */
     void (*get_cvar)(const char *name, char *value, int size);
@@ -200,12 +201,16 @@ typedef struct mvd_world {
 mvd_game *mvd_game_new(const mvd_engine *engine);
 
 /* Ends the run. BLOCKS as mvd_game_unload does, unless that has just been called, and then as
- * mvd_close does, with a timeout of 100 ms at most. */
+ * mvd_close does, with a timeout of 100 ms at most. The next mvd_game_load begins a new run, and
+ * the cvars that were fixed stay so. */
+void mvd_game_shutdown(mvd_game *game);
+
+/* Does mvd_game_shutdown, and frees the game. */
 void mvd_game_free(mvd_game *game);
 
 /* Call before GAME_INIT. Unless it is a restart, this ends the map before it, and puts changed
  * connection cvars into effect. Only to replace the client for those, or one that has failed, it
- * BLOCKS as mvd_game_free does. */
+ * BLOCKS as mvd_game_shutdown does. The first call reads TOKEN_FILE.fixed from the disk. */
 void mvd_game_load(mvd_game *game, bool restart);
 
 /* Call when the map is over and the process may be about to end. BLOCKS as mvd_flush does, with

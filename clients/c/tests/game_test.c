@@ -38,8 +38,9 @@ static void print(const char *line) {
 }
 
 static void register_cvar(const char *name, const char *initial, bool fixed) {
-    CHECK(fixed == !strcmp(name, "sv_mvdtokenfile"));
-    set(name, initial);
+    if (fixed || !*cvar(name)) {
+        set(name, initial);
+    }
 }
 
 static void get_cvar(const char *name, char *value, int size) {
@@ -237,4 +238,77 @@ TEST(shutdown_says_what_it_gives_up) {
     mvd_game_frame(game, 433, &world);
     mvd_game_free(game);
     CHECK(lines_with("3 entries are not delivered, and are given up") == 1);
+}
+
+/* Deletes the cvars, as game_restart does. */
+static void restart_the_engine(mvd_game *game) {
+    mvd_game_shutdown(game);
+    memset(variables, 0, sizeof variables);
+}
+
+TEST(deleted_cvars_come_back_and_the_token_file_stays) {
+    mvd_game *game = new_game();
+    set("sv_mvdserver", "first");
+    set("sv_mvdauto", "1");
+    mvd_game_load(game, false);
+    restart_the_engine(game);
+    set("sv_mvdtokenfile", "/another/file");
+    mvd_game_load(game, false);
+    CHECK(game->client && !strcmp(game->client->config.server_id, "first"));
+    CHECK(!strcmp(cvar("sv_mvdaddr"), refusing_address()) && !strcmp(cvar("sv_mvdauto"), "1"));
+    CHECK(!*cvar("sv_mvdtokenfile") && lines_with("sv_mvdtokenfile is fixed") == 1);
+    mvd_game_free(game);
+}
+
+TEST(sv_mvdfixed_fixes_every_connection_cvar_and_itself) {
+    mvd_game *game = new_game();
+    set("sv_mvdfixed", "yes");
+    set("sv_mvdserver", "first");
+    mvd_game_load(game, false);
+    for (int i = 0; i < 2; i++) {
+        set("sv_mvdfixed", "0");
+        set("sv_mvdaddr", "127.0.0.1:1");
+        set("sv_mvdserver", "second");
+        mvd_game_load(game, false);
+        CHECK(!strcmp(game->in_use.values[CVAR_ADDRESS], refusing_address()));
+        CHECK(!strcmp(game->client->config.server_id, "first"));
+        restart_the_engine(game);
+    }
+    CHECK(lines_with("sv_mvdaddr is fixed") == 1);
+    mvd_game_free(game);
+}
+
+static mvd_game *new_game_with_fixed_file(span content) {
+    mvd_game *game = new_game();
+    write_file(test_path("token"), BYTES("secret"));
+    set("sv_mvdtokenfile", test_path("token"));
+    write_file(test_path("token.fixed"), content);
+    return game;
+}
+
+TEST(file_beside_the_token_overrules_the_cvars_that_it_names) {
+    mvd_game *game = new_game_with_fixed_file(BYTES("sv_mvdserver=a=b\r\n\r\nsv_mvdtls=0"));
+    set("sv_mvdserver", "from a cfg");
+    mvd_game_load(game, false);
+    set("sv_mvdtls", "1");
+    set("sv_mvdbuffer", "2");
+    mvd_game_load(game, false);
+    CHECK(!strcmp(game->client->config.server_id, "a=b") && !strcmp(cvar("sv_mvdtls"), "0"));
+    CHECK(!strcmp(game->in_use.values[CVAR_BUFFER], "2"));
+    mvd_game_free(game);
+}
+
+TEST(fixed_file_that_is_not_understood_turns_recording_off) {
+    mvd_game *game = new_game_with_fixed_file(BYTES("sv_mvdtls=0\nset sv_mvdaddr host\n"));
+    mvd_game_load(game, false);
+    CHECK(!game->client && lines_with("recording is off: line 2 of") == 1);
+    mvd_game_free(game);
+}
+
+TEST(token_in_the_games_folders_gets_a_warning) {
+    mvd_game *game = new_game_with_fixed_file(BYTES(""));
+    set("fs_homepath", test_folder());
+    mvd_game_load(game, false);
+    CHECK(game->client && lines_with("move it out of the game's folders") == 1);
+    mvd_game_free(game);
 }

@@ -23,11 +23,24 @@ static const struct {
     [CVAR_SPILL_LIMIT] = {"sv_mvdspilllimit", "256", false},
 };
 
+const char *cvars_name(size_t which) {
+    return table[which].name;
+}
+
+/* An engine resets a cvar to the value that it was registered with, at cvar_restart for example. So
+ * a cvar that the operator has set is registered with that value, and not with the default. */
+static void register_cvar(const mvd_engine *engine, const char *name, const char *initial,
+                          bool fixed) {
+    char value[CVAR_SIZE];
+    engine->get_cvar(name, value, sizeof value);
+    engine->register_cvar(name, *value ? value : initial, fixed);
+}
+
 void cvars_register(const mvd_engine *engine) {
     for (size_t i = 0; i < CVAR_COUNT; i++) {
-        engine->register_cvar(table[i].name, table[i].initial, table[i].fixed);
+        register_cvar(engine, table[i].name, table[i].initial, table[i].fixed);
     }
-    engine->register_cvar("sv_mvdauto", "0", false);
+    register_cvar(engine, "sv_mvdauto", "0", false);
 }
 
 void cvars_read(const mvd_engine *engine, cvars *reading) {

@@ -23,6 +23,8 @@ typedef struct cvars {
     char values[CVAR_COUNT][CVAR_SIZE];
 } cvars;
 
+const char *cvars_name(size_t which);
+/* Creates the cvars that do not exist yet. */
 void cvars_register(const mvd_engine *engine);
 void cvars_read(const mvd_engine *engine, cvars *reading);
 int cvars_number(const mvd_engine *engine, const char *name);

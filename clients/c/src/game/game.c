@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/client.h"
+#include "game/fixed.h"
 #include "game/run.h"
 
 /* Offsets in sharedEntity_t. */
@@ -38,7 +39,7 @@ void mvd_game_load(mvd_game *game, bool restart) {
     bool flushed = !game->loaded; /* by mvd_game_unload */
     run_end_map(game);
     game->loaded = true;
-    cvars_read(&game->engine, &game->latest);
+    fixed_restore_cvars(game);
     if (game->client && (run_has_new_cvars(game) || client_has_failed(game->client))) {
         if (!flushed) {
             mvd_flush(game->client, UNLOAD_WAIT_MS);
@@ -56,6 +57,7 @@ void mvd_game_unload(mvd_game *game) {
     }
     run_end_map(game);
     game->loaded = false;
+    fixed_read_cvars(game); /* game_restart is about to delete them */
     if (game->client) {
         mvd_result result = mvd_flush(game->client, UNLOAD_WAIT_MS);
         game_print_notices(game);
@@ -65,12 +67,16 @@ void mvd_game_unload(mvd_game *game) {
     }
 }
 
-void mvd_game_free(mvd_game *game) {
+void mvd_game_shutdown(mvd_game *game) {
     if (game) {
         mvd_game_unload(game);
         run_close(game);
-        free(game);
     }
+}
+
+void mvd_game_free(mvd_game *game) {
+    mvd_game_shutdown(game);
+    free(game);
 }
 
 /* ---- Frames ---- */

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "client/client.h"
+#include "game/fixed.h"
 
 #define GOODBYE_WAIT_MS 100
 
 void run_open(mvd_game *game) {
-    mvd_message reason;
+    mvd_message reason = game->fixed_fault;
     game->in_use = game->latest;
-    game->client = cvars_open_client(&game->engine, &game->in_use, &reason);
+    game->client = *reason.text ? NULL : cvars_open_client(&game->engine, &game->in_use, &reason);
     if (game->client) {
         *game->last_error.text = 0;
         game->dropping = false;
@@ -40,12 +41,11 @@ bool run_has_new_cvars(const mvd_game *game) {
 }
 
 void run_check_cvars(mvd_game *game) {
-    cvars now;
-    cvars_read(&game->engine, &now);
-    if (!memcmp(&now, &game->latest, sizeof now)) {
+    cvars before = game->latest;
+    fixed_read_cvars(game);
+    if (!memcmp(&before, &game->latest, sizeof before)) {
         return;
     }
-    game->latest = now;
     if (!game->client) {
         run_open(game);
     } else if (run_has_new_cvars(game) && !client_has_failed(game->client)) {

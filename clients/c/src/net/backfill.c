@@ -5,11 +5,6 @@
 
 #include "os/file.h"
 
-static bool ends_with(const char *name, const char *suffix) {
-    size_t length = strlen(name);
-    return length >= strlen(suffix) && !strcmp(name + length - strlen(suffix), suffix);
-}
-
 static int set_aside(backfill *work, spill *file, const char *why) {
     board_post(work->board, "set %s aside: %s", file->path, why);
     return spill_set_aside(file);
@@ -48,8 +43,8 @@ static void insert(backfill *work, earlier_run run) {
 static void examine_file(void *context, const char *name, int64_t size) {
     (void)size;
     backfill *work = context;
-    bool unfinished = ends_with(name, SPILL_UNFINISHED_SUFFIX);
-    if (!unfinished && !ends_with(name, SPILL_SUFFIX)) {
+    bool unfinished = text_ends_with(name, SPILL_UNFINISHED_SUFFIX);
+    if (!unfinished && !text_ends_with(name, SPILL_SUFFIX)) {
         return;
     }
     char path[OS_PATH_SIZE];

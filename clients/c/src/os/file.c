@@ -7,16 +7,42 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+static int open_to_read(const char *path) {
+    return os_checked(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
 int os_read_file(const char *path, void *data, size_t size) {
-    int file = os_checked(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    int file = open_to_read(path);
     int length = file < 0 ? file : os_checked(read(file, data, size));
     os_close(file);
     return length;
+}
+
+int64_t os_read_whole_file(const char *path, size_t limit, uint8_t **content) {
+    int file = open_to_read(path);
+    int64_t size = file < 0 ? file : os_file_size(file);
+    *content = size >= 0 && (uint64_t)size <= limit ? malloc((size_t)size + 1) : NULL;
+    int error = *content ? os_file_read(file, 0, *content, (size_t)size) : 0;
+    os_close(file);
+    if (error) {
+        free(*content);
+        *content = NULL;
+    }
+    return error ? error : size;
+}
+
+bool os_file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool os_file_is_executable(const char *path) {
+    return access(path, X_OK) == 0;
 }
 
 static int open_file(const char *path, int flags) {
@@ -99,6 +125,16 @@ int os_folder_create(const char *path) {
         return -errno;
     }
     return os_checked(access(path, W_OK));
+}
+
+bool os_folder_contains(const char *folder, const char *path) {
+    char *outer = realpath(folder, NULL);
+    char *inner = realpath(path, NULL);
+    size_t length = outer && outer[1] ? strlen(outer) : 0; /* the root already ends in a slash */
+    bool contains = outer && inner && !strncmp(inner, outer, length) && inner[length] == '/';
+    free(outer);
+    free(inner);
+    return contains;
 }
 
 int os_folder_sync(const char *path) {

@@ -69,6 +69,23 @@ void *os_map(size_t size) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
+void *os_map_fenced(size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size = (size + page - 1) / page * page;
+    char *memory = os_map(size + page);
+    if (memory && mprotect(memory + size, page, PROT_NONE)) {
+        munmap(memory, size + page);
+        return NULL;
+    }
+    return memory;
+}
+
+void os_discard(void *memory, size_t size) {
+    if (madvise(memory, size, MADV_DONTNEED)) {
+        memset(memory, 0, size); /* the pages are locked */
+    }
+}
+
 void os_unmap(void *memory, size_t size) {
     if (memory) {
         munmap(memory, size);

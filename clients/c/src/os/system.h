@@ -31,6 +31,10 @@ long os_process_id(void);
 void os_close(int handle);
 
 void *os_map(size_t size);
+/* Maps memory that is followed by a page on which every access faults. It cannot be unmapped. */
+void *os_map_fenced(size_t size);
+/* Makes mapped memory zero, and gives its pages back until they are used again. */
+void os_discard(void *memory, size_t size);
 void os_unmap(void *memory, size_t size);
 /* Makes the pages present, so that writing to them causes no page fault. Another thread may write
  * to the memory meanwhile. */

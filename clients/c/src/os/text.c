@@ -47,6 +47,21 @@ bool text_is_utf8(const char *text) {
     return valid;
 }
 
+bool text_ends_with(const char *text, const char *ending) {
+    size_t length = strlen(text);
+    return length >= strlen(ending) && !strcmp(text + length - strlen(ending), ending);
+}
+
+static int lowercase(char c) {
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool text_equals_any_case(const char *a, const char *b) {
+    for (; *a && lowercase(*a) == lowercase(*b); a++, b++) {
+    }
+    return !*a && !*b;
+}
+
 char *text_copy(const char *text) {
     size_t length = text ? strlen(text) : 0;
     char *copy = calloc(length + 1, 1);
