@@ -1,10 +1,20 @@
-/* Recording for Quake3e and ioquake3, with any mod. This file is compiled as part of the engine.
- * It only translates: what is recorded, and when, is decided by mvd_game in libmvd. */
+/* Recording for ioquake3, Quake3e and CNQ3, with any mod. This file is compiled as part of the
+ * engine, as C or as C++. It only translates: mvd_game in libmvd decides what is recorded. */
 #include "server.h"
 
 #include "sv_mvd.h"
 
 #include <mvd.h>
+#include <stddef.h>
+
+/* The time that the engine passes to GAME_RUN_FRAME. CNQ3, the engine in C++, keeps it in svs. */
+#ifndef SV_MVD_TIME
+#ifdef __cplusplus
+#define SV_MVD_TIME svs.time
+#else
+#define SV_MVD_TIME sv.time
+#endif
+#endif
 
 /* The build fails here in a fork whose states have another layout. */
 typedef char mvd_layout_check[sizeof(entityState_t) == MVD_ENTITY_SIZE &&
@@ -15,7 +25,7 @@ typedef char mvd_layout_check[sizeof(entityState_t) == MVD_ENTITY_SIZE &&
                                   ? 1
                                   : -1];
 
-static mvd_game *game; /* from the first map to the server's shutdown */
+static mvd_game *game; /* from the first map on; it remembers the fixed cvars */
 
 static void Print(const char *line) {
     Com_Printf("%s", line);
@@ -23,6 +33,9 @@ static void Print(const char *line) {
 
 static void RegisterCvar(const char *name, const char *initial, bool fixed) {
     Cvar_Get(name, initial, fixed ? CVAR_INIT : 0);
+    if (fixed) {
+        Cvar_Set(name, initial);
+    }
 }
 
 static void GetCvar(const char *name, char *value, int size) {
@@ -63,9 +76,7 @@ void SV_MVD_Init(void) {
 }
 
 void SV_MVD_Shutdown(void) {
-    mvd_game *ending = game;
-    game = NULL;
-    mvd_game_free(ending);
+    mvd_game_shutdown(game);
 }
 
 void SV_MVD_LoadLevel(qboolean restart) {
@@ -89,7 +100,7 @@ void SV_MVD_WriteFrame(void) {
     for (slot = 0; slot < sv_maxclients->integer && slot < MVD_MAX_CLIENTS; slot++) {
         world.active_clients |= (uint64_t)(svs.clients[slot].state == CS_ACTIVE) << slot;
     }
-    mvd_game_frame(game, sv.time, &world);
+    mvd_game_frame(game, SV_MVD_TIME, &world);
 }
 
 void SV_MVD_CaptureConfigstring(int index, const char *value) {

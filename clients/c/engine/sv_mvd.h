@@ -1,5 +1,5 @@
-/* The calls that Quake3e or ioquake3 makes to record with mvd. docs/game-server.md says where
- * each one goes. Include this after server.h. */
+/* The calls that an engine makes to record with mvd. docs/engines.md says where each one goes.
+ * Include this after server.h. */
 #ifndef SV_MVD_H
 #define SV_MVD_H
 
