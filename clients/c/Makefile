@@ -1,6 +1,6 @@
 # make            the library, the tap and the example, in build/
 # make install    under DESTDIR and PREFIX
-# make test       the C tests: under the sanitizers, on 32 bits, and a short run of the fuzzer
+# make test       the C tests: under the sanitizers, on 32 bits, and a short run of each fuzzer
 # make lint       clang-tidy and clang-format
 # make bench      the benchmarks, which need Go and the test bed; ARGS='-seconds 300' for longer
 #
@@ -16,6 +16,7 @@ WERROR  ?= -Werror
 OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
 FUZZ_RUNS ?= 200000
+QVM_FUZZ_RUNS ?= 5000
 
 # A variant is a build for tests, in a folder of its own.
 ifeq ($(VARIANT),address)
@@ -32,7 +33,7 @@ OUT := $(BUILD)$(VARIANT:%=/%)
 
 PACKAGES := libnghttp2 $(if $(filter 1,$(TLS)),libssl libcrypto)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
-LANGUAGE := -std=c99 -Iinclude -Isrc -Itests -DMVD_VERSION=\"$(VERSION)\" $(WARNINGS) \
+LANGUAGE := -std=c99 -Iinclude -Isrc -Itap -Itests -DMVD_VERSION=\"$(VERSION)\" $(WARNINGS) \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
 COMPILE  := $(CC) $(ARCH) $(LANGUAGE) $(WERROR) -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS)
 LINK     := $(CC) $(ARCH) $(CFLAGS) $(LDFLAGS)
@@ -40,9 +41,10 @@ LIBS     := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -pthread 
 
 SOURCES := $(filter-out src/os/tls_$(if $(filter 1,$(TLS)),none,openssl).c,$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
+TAP     := $(patsubst %.c,$(OUT)/%.o,$(wildcard tap/*.c tap/*/*.c))
 TESTS   := $(patsubst %.c,$(OUT)/%.o,tests/check.c $(wildcard tests/*_test.c))
-CHECKED := $(wildcard src/*/*.c tap/*.c examples/*.c tests/*.c bench/*.c)
-FORMATTED := $(wildcard $(addsuffix /*.[ch],include src/* tap engine examples tests bench))
+CHECKED := $(wildcard src/*/*.c tap/*.c tap/*/*.c examples/*.c tests/*.c bench/*.c)
+FORMATTED := $(wildcard $(addsuffix /*.[ch],include src/* tap tap/* engine examples tests bench))
 
 .PHONY: all install test check fuzz lint format bench clean FORCE
 .DELETE_ON_ERROR:
@@ -69,7 +71,7 @@ $(OUT)/libmvd.a: $(OBJECTS)
 	$(OBJCOPY) --wildcard --keep-global-symbol='mvd_*' --keep-global-symbol='__x86.*' $(OUT)/mvd.o
 	$(AR) rcs $@ $(OUT)/mvd.o
 
-$(OUT)/mvd-tap.so: $(OUT)/tap/tap.o $(OBJECTS)
+$(OUT)/mvd-tap.so: $(TAP) $(OBJECTS)
 	$(LINK) -shared -Wl,-z,nodelete -Wl,-z,defs $^ $(LIBS) -o $@
 
 $(OUT)/circle: $(OUT)/examples/circle.o $(OUT)/libmvd.a
@@ -77,6 +79,9 @@ $(OUT)/circle: $(OUT)/examples/circle.o $(OUT)/libmvd.a
 
 $(OUT)/play: $(OUT)/tests/play.o $(OUT)/tests/q3raw.o $(OUT)/tests/resolver.o $(OBJECTS)
 	$(LINK) -Wl,--wrap=getaddrinfo $^ $(LIBS) -o $@
+
+$(OUT)/stand-in: $(OUT)/tests/stand_in.o
+	$(LINK) $^ -ldl -o $@
 
 $(OUT)/unit: $(TESTS) $(OBJECTS)
 	$(LINK) $^ $(LIBS) -o $@
@@ -87,10 +92,16 @@ $(OUT)/frame-cost: $(OUT)/bench/frame_cost.o $(OUT)/tests/q3raw.o $(OBJECTS)
 $(OUT)/stopwatch.so: $(OUT)/bench/stopwatch.o
 	$(LINK) -shared $^ -ldl -o $@
 
+FUZZER := clang $(LANGUAGE) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+
 $(BUILD)/fuzz-reply: tests/fuzz_reply.c src/net/reply.c src/log/pb.c src/os/text.c $(wildcard src/*/*.h)
 	@mkdir -p $(@D)
-	clang $(LANGUAGE) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		$(filter %.c,$^) -o $@
+	$(FUZZER) $(filter %.c,$^) -o $@
+
+$(BUILD)/fuzz-qvm: tests/fuzz_qvm.c $(wildcard tap/qvm/*) tap/engine.c src/os/system.c src/os/text.c \
+		$(wildcard src/*/*.h tap/*.h)
+	@mkdir -p $(@D)
+	$(FUZZER) -fno-inline -DQVM_JUMP_BUDGET=1000 $(filter %.c,$^) -o $@
 
 # With an empty PREFIX, as in a release archive, mvd.pc works from wherever it is unpacked.
 install: all
@@ -113,13 +124,16 @@ endif
 check: $(OUT)/unit
 	$<
 
-fuzz: $(BUILD)/fuzz-reply
-	$< -runs=$(FUZZ_RUNS) -max_len=512 -verbosity=0 -print_funcs=0 -artifact_prefix=$(BUILD)/
+FUZZ_FLAGS := -max_len=512 -verbosity=0 -print_funcs=0 -artifact_prefix=$(BUILD)/
+
+fuzz: $(BUILD)/fuzz-reply $(BUILD)/fuzz-qvm
+	$(BUILD)/fuzz-reply -runs=$(FUZZ_RUNS) $(FUZZ_FLAGS)
+	$(BUILD)/fuzz-qvm -runs=$(QVM_FUZZ_RUNS) -len_control=0 $(FUZZ_FLAGS)
 
 lint: $(CHECKED:%=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run --Werror $(FORMATTED)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard */*.h src/*/*.h)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard */*.h src/*/*.h tap/*/*.h)
 	clang-tidy --quiet $< -- $(LANGUAGE)
 	@mkdir -p $(@D) && touch $@
 
@@ -132,4 +146,4 @@ bench:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(OBJECTS:.o=.d) $(addprefix $(OUT)/,tap/*.d tests/*.d examples/*.d bench/*.d))
+-include $(wildcard $(OBJECTS:.o=.d) $(TAP:.o=.d) $(addprefix $(OUT)/,tests/*.d examples/*.d bench/*.d))

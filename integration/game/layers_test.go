@@ -63,8 +63,11 @@ func (d dependencies) violations() (found []string) {
 	return found
 }
 
-// moduleOf counts each implementation of tls.h as that module.
+// moduleOf counts each implementation of tls.h as that module, and the interpreter's inlined half as the interpreter.
 func moduleOf(file string) string {
+	if file == "tap/qvm/operations.h" {
+		return "tap/qvm/machine"
+	}
 	if strings.HasPrefix(file, "src/os/tls_") {
 		return "src/os/tls"
 	}
@@ -96,7 +99,7 @@ func (d dependencies) addIncludes(t *testing.T, files []string) {
 		must(t, err)
 		d.add(moduleOf(file), moduleOf(file), "")
 		for _, match := range include.FindAllStringSubmatch(string(source), -1) {
-			header := path.Join(path.Dir(file), match[1])
+			header := path.Join("tap", match[1])
 			if !slices.Contains(files, header) {
 				header = path.Join("src", match[1])
 			}

@@ -61,7 +61,7 @@ func Make(t testing.TB, variant Variant, args ...string) {
 		testbed.Missing(t, "pkg-config, libnghttp2-dev or libssl-dev (make test installs them)")
 	}
 	// go test notes the folders that are read, and does not answer from its cache once they change.
-	for _, pattern := range []string{"*/*.[ch]", "src/*/*.[ch]"} {
+	for _, pattern := range []string{"*/*.[ch]", "*/*/*.[ch]"} {
 		if _, err := filepath.Glob(filepath.Join(sources(t), pattern)); err != nil {
 			t.Fatal(err)
 		}
