@@ -1,6 +1,7 @@
 package game
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -23,6 +24,8 @@ import (
 var (
 	seconds = flag.Int("seconds", 60, "length of each benchmark that runs in real time")
 	speed   = flag.String("speed", "30", "times real speed at which BenchmarkGameThread plays")
+	qvm     = flag.String("qvm", "", "a qagame.qvm that can play on OpenArena's maps, for BenchmarkQVM")
+	tap     = flag.String("tap", "", "a tap for BenchmarkQVM, in place of the one built here")
 )
 
 // BenchmarkGameThread times all that the game thread does for a frame, and weighs the heap.
@@ -124,6 +127,63 @@ func BenchmarkRealServer(b *testing.B) {
 		inner := watch.maps(b)[0]
 		reportSpread(b, "tap", outer, func(i int) time.Duration { return outer[i].game - inner[i].game })
 	})
+}
+
+// BenchmarkQVM weighs the CPU time of a whole server with eight bots: once with the tap running a QVM
+// and recording it, and once with the engine's compiler running it. No two games are alike, so there
+// are several of each. They run side by side, so that a busy machine slows both kinds alike.
+func BenchmarkQVM(b *testing.B) {
+	if *qvm == "" {
+		b.Skip("it needs -qvm FILE")
+	}
+	file, err := os.ReadFile(*qvm)
+	must(b, err)
+	const games = 3
+	s, library := startService(b), cmp.Or(*tap, cclient.Build(b, cclient.Plain, "mvd-tap.so"))
+	servers := map[*game.Server]string{}
+	for i := range games {
+		for _, vmGame := range []string{"0", "2"} {
+			g := game.Start(b, game.Options{
+				Addr: s.GRPC, ServerID: fmt.Sprint("arena-", i), Mod: "mod", QVM: file,
+				Cvars:   map[string]string{"vm_game": vmGame, "sv_mvdauto": "1"},
+				Install: func(path string) { must(b, os.Symlink(library, path)) },
+			})
+			g.AddBots(8)
+			g.RunFrames(game.FPS)
+			servers[g] = vmGame
+		}
+	}
+	spent := map[string]time.Duration{}
+	for g, vmGame := range servers {
+		spent[vmGame] -= cpuTime(b, g.Pid())
+	}
+	time.Sleep(time.Duration(*seconds) * time.Second)
+	for g, vmGame := range servers {
+		spent[vmGame] += cpuTime(b, g.Pid())
+	}
+	if recorded := len(s.matchIDs()); recorded != games {
+		b.Fatalf("%d games were recorded", recorded)
+	}
+	frames := float64(games * *seconds * game.FPS)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(spent["0"].Seconds()*1e6/frames, "tap-us/frame")
+	b.ReportMetric(spent["2"].Seconds()*1e6/frames, "compiler-us/frame")
+	b.ReportMetric(spent["0"].Seconds()/spent["2"].Seconds(), "ratio")
+}
+
+// cpuTime adds up the threads of a process.
+func cpuTime(b *testing.B, pid int) (total time.Duration) {
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	must(b, err)
+	for _, thread := range threads {
+		figures, err := os.ReadFile(thread)
+		must(b, err)
+		var running time.Duration
+		_, err = fmt.Sscan(string(figures), &running)
+		must(b, err)
+		total += running
+	}
+	return total
 }
 
 // reportSpread leaves out the first second, in which the bots load.

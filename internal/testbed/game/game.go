@@ -42,6 +42,11 @@ type Options struct {
 	Map      string            // by default oa_dm5
 	Cvars    map[string]string // set before the map loads
 	Listen   bool              // on a loopback port, for Join
+	Mod      string            // fs_game; by default the base game, baseoa
+	QVM      []byte            // the mod's vm/qagame.qvm, if any
+	// Isolated gives the server a network namespace of its own, in which it reaches nothing. The
+	// command game_restart needs that, because it makes the engine listen on every address.
+	Isolated bool
 	// Install puts a game library at the path where the engine looks first. By default, the tap.
 	Install func(path string)
 }
@@ -49,6 +54,7 @@ type Options struct {
 // Server is a running game server. It opens no socket, unless Options.Listen is set.
 type Server struct {
 	*proc.Process
+	Folder string // the mod's, in the engine's home
 
 	t        testing.TB
 	console  io.Writer
@@ -63,8 +69,12 @@ func Start(t testing.TB, o Options) *Server {
 		testbed.Missing(t, "openarena-server (make test installs it)")
 	}
 	home := t.TempDir()
-	folder := filepath.Join(home, "baseoa")
-	must(t, os.Mkdir(folder, 0o750))
+	folder := filepath.Join(home, cmp.Or(o.Mod, "baseoa"))
+	must(t, os.MkdirAll(filepath.Join(folder, "vm"), 0o750))
+	s := &Server{Folder: folder, t: t}
+	if o.QVM != nil {
+		s.WriteQVM(o.QVM)
+	}
 	if library := filepath.Join(folder, libraryName); o.Install != nil {
 		o.Install(library)
 	} else {
@@ -89,12 +99,21 @@ func Start(t testing.TB, o Options) *Server {
 	}
 	// "dedicated 1" reports to no master server.
 	cmd := exec.Command(engine, slices.Concat(engineArgs(baseFolder, home, port),
-		set("dedicated", "1", "vm_game", "0"), []string{"+exec", "test.cfg", "+devmap", cmp.Or(o.Map, "oa_dm5")})...)
+		set("dedicated", "1", "vm_game", "0", "fs_game", o.Mod), []string{"+exec", "test.cfg", "+devmap", cmp.Or(o.Map, "oa_dm5")})...)
+	if o.Isolated {
+		cmd = exec.Command(testbed.Program(t, "unshare"), append([]string{"--net", "--map-root-user"}, cmd.Args...)...)
+	}
 	console, err := cmd.StdinPipe()
 	must(t, err)
-	s := &Server{Process: proc.Start(t, cmd), t: t, console: console, addr: "127.0.0.1:" + port}
+	s.Process, s.console, s.addr = proc.Start(t, cmd), console, "127.0.0.1:"+port
 	s.Command("echo")
 	return s
+}
+
+// WriteQVM replaces the mod's vm/qagame.qvm, which the next map loads.
+func (s *Server) WriteQVM(file []byte) {
+	s.t.Helper()
+	must(s.t, os.WriteFile(filepath.Join(s.Folder, "vm", "qagame.qvm"), file, 0o600))
 }
 
 // engineArgs keep an engine on a loopback port, or with none off the network.
