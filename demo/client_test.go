@@ -287,6 +287,7 @@ func FuzzClientDemo(f *testing.F) {
 }
 
 // BenchmarkReadClientDemo reads one player's view of a 4v4 that lasts 15 minutes, and one that lasts an hour.
+// As the commands do, it first goes through the file to find its maps.
 func BenchmarkReadClientDemo(b *testing.B) {
 	for _, minutes := range []int{15, 60} {
 		b.Run(fmt.Sprintf("%dmin", minutes), func(b *testing.B) {
@@ -300,7 +301,10 @@ func BenchmarkReadClientDemo(b *testing.B) {
 			idle := liveHeap()
 			var src demo.Source
 			for b.Loop() {
-				src = demotest.Open(b, file)
+				recordings, err := demo.Split(at(file))
+				must(b, err)
+				src, err = demo.NewSource(recordings[0], recordings[0].Size())
+				must(b, err)
 				must(b, demo.Each(src, func(*demo.Frame) error { return nil }))
 			}
 			b.ReportMetric((liveHeap()-idle)/1e3, "live-kB")

@@ -1,17 +1,22 @@
 package demo
 
 import (
-	"errors"
+	"bytes"
 	"io"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // signatureSize is the number of bytes that hold a file's signature, or a frame's size and time.
 const signatureSize = 16
 
-const magicZstd = "\x28\xb5\x2f\xfd"
+const (
+	magicZstd     = "\x28\xb5\x2f\xfd"
+	magicGzip     = "\x1f\x8b\x08"
+	magicZip      = "PK\x03\x04"
+	magicEmptyZip = "PK\x05\x06"
+)
+
+const anyRecording = "a Quake 3 recording: .mvd, .tvd, .dm_66, .dm_67, .dm_68, .dm_71, .urtdemo or a raw capture"
 
 // format is a kind of file.
 type format int
@@ -23,6 +28,8 @@ const (
 	formatCapture
 	formatClient
 	formatZstd
+	formatGzip
+	formatZip
 )
 
 // formatOf tells the format of a file from its first clientSignatureSize bytes.
@@ -36,9 +43,15 @@ func formatOf(start []byte) format {
 		return formatCapture
 	case magicZstd:
 		return formatZstd
+	case magicZip, magicEmptyZip:
+		return formatZip
 	}
 	if _, ok := findFraming(start); ok {
 		return formatClient
+	}
+	// This comes last, since the number of a demo's first message can look like it.
+	if bytes.HasPrefix(start, []byte(magicGzip)) {
+		return formatGzip
 	}
 	return formatUnknown
 }
@@ -46,6 +59,7 @@ func formatOf(start []byte) format {
 // NewSource reads a recording in any format, which it tells by the content: MVD1, for which the
 // result is a [*Reader], TVD1, a client's demo, or a raw capture, which may be inside zstd.
 // Of a client's demo with several maps it reads the first, and [Split] finds the others.
+// For a file that is compressed or in a zip archive, see [ListPacked].
 func NewSource(r io.ReaderAt, size int64) (Source, error) {
 	start, err := readAt(r, 0, min(size, clientSignatureSize))
 	if err != nil {
@@ -62,13 +76,15 @@ func NewSource(r io.ReaderAt, size int64) (Source, error) {
 	case formatCapture:
 		return orNil(NewCaptureReader(whole))
 	case formatZstd:
-		inner, err := decompress(whole)
+		inner, err := decompress(formatZstd, whole)
 		if err != nil {
 			return nil, err
 		}
 		return orNil(NewCaptureReader(inner))
+	case formatGzip, formatZip:
+		return nil, errorf(ErrFormat, "a zip or gzip archive must be unpacked first")
 	}
-	return nil, wrongFormat(start, "a Quake 3 recording: .mvd, .tvd, .dm_66, .dm_67, .dm_68, .dm_71, .urtdemo or a raw capture")
+	return nil, wrongFormat(start, anyRecording)
 }
 
 // orNil returns a nil Source on an error, and not a Source that holds a nil pointer.
@@ -90,49 +106,5 @@ func wrongFormat(start []byte, want string) error {
 	if want == magicCapture {
 		want = "a raw capture"
 	}
-	return errorf(ErrFormat, "byte 0 begins %q, but the file must be %s; a zip or gzip archive must be unpacked first",
-		start[:min(len(start), 8)], want)
-}
-
-// maxWindow bounds the memory that a zstd stream may ask for. It is what the
-// highest level of the zstd command needs.
-const maxWindow = 128 << 20
-
-// decompress returns the content of a zstd stream. It starts no goroutine, so the result needs no closing.
-func decompress(r io.Reader) (io.Reader, error) {
-	src := &watchedReader{r: r}
-	dec, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
-	return &zstdReader{dec, src}, err
-}
-
-// zstdReader reports damage in a compressed stream as ErrCorrupt, and passes on a failure to read the stream as it is.
-type zstdReader struct {
-	dec *zstd.Decoder
-	src *watchedReader
-}
-
-func (z *zstdReader) Read(p []byte) (int, error) {
-	n, err := z.dec.Read(p)
-	switch {
-	case err == nil:
-	case z.src.err != nil:
-		err = z.src.err
-	case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-		err = errorf(ErrCorrupt, "zstd: %v", err)
-	}
-	return n, err
-}
-
-// watchedReader remembers the last error of its reader, other than io.EOF.
-type watchedReader struct {
-	r   io.Reader
-	err error
-}
-
-func (w *watchedReader) Read(p []byte) (int, error) {
-	n, err := w.r.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		w.err = err
-	}
-	return n, err
+	return errorf(ErrFormat, "byte 0 begins %q, but the file must be %s", start[:min(len(start), 8)], want)
 }

@@ -23,6 +23,12 @@ const (
 	MaxRecordings         = 256      // maps in a client's demo
 )
 
+// Limits on packed files, in bytes.
+const (
+	MaxUnpackedSize = 2 << 30 // of one file
+	MaxZipListSize  = 8 << 20 // of a zip archive's list of files, which is enough for about 50,000
+)
+
 // Every error about the content of a file, a packet or a frame wraps one of these.
 var (
 	ErrFormat    = errors.New("unknown format")

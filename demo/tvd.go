@@ -118,7 +118,7 @@ func NewTVDReader(file io.ReaderAt, size int64) (*TVDReader, error) {
 		return nil, err
 	}
 	t.trailer = span{end, size - end}
-	stream, err := decompress(io.NewSectionReader(file, start, end-start))
+	stream, err := decompress(formatZstd, io.NewSectionReader(file, start, end-start))
 	if err != nil {
 		return nil, err
 	}
