@@ -6,6 +6,7 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/clientdemo/message"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/text"
 )
 
@@ -54,13 +55,13 @@ func (c *Commands) ConfigstringsChanged() { c.stale = true }
 // flips [message.FlagServerCount] in its snapshots.
 func (c *Commands) Restart() { c.restart = true }
 
-// Add queues a copy of a command. It ignores those that Commands makes itself, those that would
-// end the game or take a picture, and one that is too long, which an engine does not send either.
+// Add queues a copy of a command. It ignores those that Commands makes itself, those that are
+// not safe for someone who watches, and one that is too long, which an engine does not send either.
 func (c *Commands) Add(command []byte) {
 	command = beforeZero(command)
 	verb := text.Verb(command)
-	if len(command) > message.MaxCommandLength || message.SetsConfigstring(verb) ||
-		slices.Contains([]string{"", "map_restart", "disconnect", "clientLevelShot"}, verb) {
+	if len(command) > message.MaxCommandLength || message.SetsConfigstring(verb) || verb == "" || verb == "map_restart" ||
+		!mod.Of(nil).IsSafe(command) {
 		return
 	}
 	c.queue = append(c.queue[max(len(c.queue)-maxQueued+1, 0):], bytes.Clone(command))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/clientdemo/message"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/msg"
 )
 
@@ -54,16 +55,27 @@ func AppendVisible(dst []message.Entity, f *demo.Frame, player *msg.Player, limi
 // viewer would hear that event twice. Visibility flags normally hide such an entity, but a file
 // without a trailer has none.
 func isOwnEvent(e *demo.Entity, viewer int) bool {
-	const firstEvent, playerEvent = 13, 0x10
-	return e.Visibility == demo.Visibility{} && uint8(e.State[msg.EntityType]) > firstEvent &&
+	const playerEvent = 0x10
+	return e.Visibility == demo.Visibility{} && uint8(e.State[msg.EntityType]) > mod.TypeEvents &&
 		e.State[msg.EntityFlags]&playerEvent != 0 && e.State.Int(msg.EntityOther) == viewer
+}
+
+// isBroadcast reports whether the game sends an entity to clients wherever they are.
+// Without visibility flags, it knows the events that every game sends so.
+func isBroadcast(e *demo.Entity) bool {
+	const globalPickup, globalSound, teamSound = mod.TypeEvents + 20, mod.TypeEvents + 46, mod.TypeEvents + 47
+	if e.Visibility != (demo.Visibility{}) {
+		return e.Flags&demo.FlagBroadcast != 0
+	}
+	kind := uint8(e.State[msg.EntityType])
+	return kind == mod.TypeObituary || kind == globalPickup || kind == globalSound || kind == teamSound
 }
 
 // distance returns the squared distance of an entity from the eye. It is 0 for a broadcast entity,
 // such as a kill, and for a door or a lift, whose position is only an offset from its place in the map.
 func distance(e *demo.Entity, eye [3]float32, now int32) float64 {
 	const brushModel, linear, gravity = 0xFFFFFF, 2, 5
-	if e.Flags&demo.FlagBroadcast != 0 || e.State[msg.EntitySolid] == brushModel {
+	if isBroadcast(e) || e.State[msg.EntitySolid] == brushModel {
 		return 0
 	}
 	flown := 0.0

@@ -21,14 +21,15 @@ type DumpOptions struct {
 	From, To time.Duration // as in Options
 	// AllConfigstrings puts the whole table in every line, and not only the frame's changes.
 	AllConfigstrings bool
+	Game             int // as in Options
 }
 
 // Dump writes one line of JSON a frame, with its whole decoded state. A frame's
 // line is the same wherever the dump begins. Before an error in the file, the
 // frames that could be read are written.
 func Dump(ctx context.Context, w io.Writer, file io.ReaderAt, size int64, o DumpOptions) error {
-	j := &job{file: &cancellable{ctx, file}, size: size, Options: Options{Format: MVD, From: o.From, To: o.To}}
-	if err := j.Validate(); err != nil {
+	j, err := newJob(ctx, file, size, Options{Format: MVD, From: o.From, To: o.To, Game: o.Game})
+	if err != nil {
 		return err
 	}
 	src, _, err := j.open()

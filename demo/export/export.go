@@ -9,8 +9,10 @@ import (
 	"context"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/public"
 )
 
@@ -18,15 +20,14 @@ import (
 // wraps [ErrOptions] comes before anything is written. After any other error, the
 // caller must discard the output.
 func Write(ctx context.Context, w io.Writer, file io.ReaderAt, size int64, o Options) error {
-	if err := o.Validate(); err != nil {
+	j, err := newJob(ctx, file, size, o)
+	if err != nil {
 		return err
 	}
-	j := &job{file: &cancellable{ctx, file}, size: size, Options: o}
 	if o.Format == MVD {
 		return j.writeMVD(w)
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
-	var err error
 	switch o.Format {
 	case TVD:
 		err = j.writeTVD(out)
@@ -59,6 +60,19 @@ type job struct {
 	Options
 	file io.ReaderAt
 	size int64
+	mod  *mod.Mod // set by findPlayer
+}
+
+// newJob checks the options, and turns a game and its clock into elapsed times.
+func newJob(ctx context.Context, file io.ReaderAt, size int64, o Options) (*job, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	j := &job{file: &cancellable{ctx, file}, size: size, Options: o}
+	if o.Game == 0 {
+		return j, nil
+	}
+	return j, j.findGame()
 }
 
 // open returns a new source of the frames that the options ask for, and the source of
@@ -74,6 +88,14 @@ func (j *job) open() (chosen, whole demo.Source, err error) {
 		chosen = public.Source(chosen)
 	}
 	return chosen, whole, nil
+}
+
+// openEarlier is like open, but begins up to lookBack sooner.
+func (j *job) openEarlier(lookBack time.Duration) (demo.Source, error) {
+	earlier := *j
+	earlier.From = max(j.From-lookBack, 0)
+	src, _, err := earlier.open()
+	return src, err
 }
 
 // each is like [demo.Each], but returns an error if a clip has no frame.
@@ -149,7 +171,7 @@ func (j *job) encode(w io.Writer, indexOffset int64) (int64, error) {
 		return 0, err
 	}
 	out.SetIndexOffset(indexOffset)
-	if err := j.each(j.withScoreboards(src), out.Write); err != nil {
+	if err := j.each(j.withFinalScoreboards(src), out.Write); err != nil {
 		return 0, err
 	}
 	if g := demo.FinalGap(whole); g != nil && (j.To == 0 || j.To > g.Elapsed) {
@@ -166,7 +188,7 @@ func (j *job) writeTVD(w io.Writer) error {
 	}
 	// The header waits for a frame, so that an empty range writes nothing.
 	begin := sync.OnceValues(func() (*demo.TVDWriter, error) { return demo.NewTVDWriter(w, src.Header()) })
-	err = j.each(j.withScoreboards(src), func(f *demo.Frame) error {
+	err = j.each(j.withFinalScoreboards(src), func(f *demo.Frame) error {
 		out, err := begin()
 		if err != nil {
 			return err

@@ -113,10 +113,12 @@ func TestRefusals(t *testing.T) {
 	m.Steps(20)
 	file := m.File(t)
 	for want, o := range map[string]export.Options{
-		"none of":      {Format: "avi"},
-		"negative":     {Format: export.MVD, From: -1},
-		"before it":    {Format: export.MVD, From: 2, To: 1},
-		"every player": {Format: export.TVD, Player: "2"},
+		"none of":         {Format: "avi"},
+		"negative":        {Format: export.MVD, From: -1},
+		"before it":       {Format: export.MVD, From: 2, To: 1},
+		"every player":    {Format: export.TVD, Player: "2"},
+		"of format dm_71": {Format: export.DM68, Baseq3: true},
+		"from 1":          {Format: export.MVD, Game: -1},
 	} {
 		if got := refused(t, file, o); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)

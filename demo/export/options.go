@@ -9,24 +9,33 @@ import (
 	"time"
 )
 
-// ErrOptions marks a request that cannot be met: an unknown format, a range with
-// no frame, or an unknown or ambiguous player.
+// ErrOptions marks a request that cannot be met: an unknown format or game, a range
+// with no frame, or an unknown or ambiguous player.
 var ErrOptions = errors.New("cannot export")
 
+// These come together with [ErrOptions].
+var (
+	// ErrNeedsPlayer says that a format shows one player, and none was given.
+	ErrNeedsPlayer = errors.New("needs a player")
+	// ErrNotInView says that a recording which is one player's view never looks through the eyes of the player asked for.
+	ErrNotInView = errors.New("is not in view")
+)
+
 func badOptions(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrOptions, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %w", ErrOptions, fmt.Errorf(format, args...))
 }
 
 // Format is a kind of file, named by its extension.
 type Format string
 
-// The formats. The last three show one player.
+// The formats. All but the first two show one player.
 const (
-	MVD  Format = "mvd"   // MVD1 with a trailer
-	TVD  Format = "tvd"   // TVD1, for Trinity's clients
-	DM68 Format = "dm_68" // a Quake 3 client's demo
-	DM71 Format = "dm_71" // an OpenArena client's demo
-	CSV  Format = "csv"   // view angles and position, a line a frame
+	MVD  Format = "mvd"     // MVD1 with a trailer
+	TVD  Format = "tvd"     // TVD1, for Trinity's clients
+	DM68 Format = "dm_68"   // a Quake 3 client's demo
+	DM71 Format = "dm_71"   // an OpenArena client's demo, or with [Options.Baseq3] ioquake3's
+	URT  Format = "urtdemo" // an Urban Terror client's demo
+	CSV  Format = "csv"     // view angles and position, a line a frame
 )
 
 // ParseFormat takes an extension in any case, with or without its dot.
@@ -38,25 +47,30 @@ func ParseFormat(s string) (Format, error) {
 	return f, nil
 }
 
-func (f Format) known() bool { return slices.Contains([]Format{MVD, TVD, DM68, DM71, CSV}, f) }
+func (f Format) known() bool { return slices.Contains([]Format{MVD, TVD, DM68, DM71, URT, CSV}, f) }
 
 func unknownFormat(s string) error {
-	return badOptions("format %q is none of mvd, tvd, dm_68, dm_71 and csv", s)
+	return badOptions("format %q is none of mvd, tvd, dm_68, dm_71, urtdemo and csv", s)
 }
 
 // OnePlayer reports whether the format shows one player, and so needs [Options.Player].
-func (f Format) OnePlayer() bool { return f == DM68 || f == DM71 || f == CSV }
+func (f Format) OnePlayer() bool { return f == DM68 || f == DM71 || f == URT || f == CSV }
 
 // Options say what to make of a recording.
 type Options struct {
 	Format Format
 	// Player is a slot, which means whoever is in it, or a name. Colour codes
-	// and case matter only where they tell two players apart.
+	// and case matter only where they tell two players apart. A recording
+	// that is one player's view needs none.
 	Player string
-	// From and To are elapsed times, both included. A To of 0 is the end.
+	// From and To are elapsed times, or with a Game times on its clock. Both are included. A To of 0 is the end.
 	From, To time.Duration
 	// Public leaves out private text: see package public.
 	Public bool
+	// Game cuts out the game with this number, as package stats counts them from 1. 0 is the whole recording.
+	Game int
+	// Baseq3 makes a dm_71 for ioquake3 with Quake 3's own game or OSP, and not for OpenArena.
+	Baseq3 bool
 }
 
 // Validate checks what can be checked without the recording.
@@ -66,10 +80,14 @@ func (o Options) Validate() error {
 		return unknownFormat(string(o.Format))
 	case o.From < 0 || o.To < 0:
 		return badOptions("an elapsed time is negative")
+	case o.Game < 0:
+		return badOptions("games are numbered from 1")
+	case o.Baseq3 && o.Format != DM71:
+		return badOptions("baseq3 is an option of format dm_71, not of %s", o.Format)
 	case o.To != 0 && o.To < o.From:
 		return badOptions("the clip ends at %v, before it begins at %v", o.To.Truncate(time.Millisecond), o.From)
 	case o.Player != "" && !o.Format.OnePlayer():
-		return badOptions("format %s holds every player; one player's view is dm_68, dm_71 or csv", o.Format)
+		return badOptions("format %s holds every player; one player's view is dm_68, dm_71, urtdemo or csv", o.Format)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package export
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -10,7 +9,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/demo/clientdemo"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/msg"
@@ -29,17 +28,33 @@ func (s visits) slotAt(elapsed time.Duration) int {
 	return -1
 }
 
-// findPlayer finds the player that the options name. A number is a slot, and needs no reading of the recording.
+// parseSlot reports whether a player is given as a slot, and not by name.
+func parseSlot(player string) (int, bool) {
+	slot, err := strconv.ParseUint(player, 10, 8)
+	return int(slot), err == nil && slot < msg.MaxClients
+}
+
+// findPlayer finds the player that the options name. A slot needs no reading of the frames.
 func (j *job) findPlayer() (visits, error) {
-	if slot, err := strconv.ParseUint(j.Player, 10, 8); err == nil && slot < msg.MaxClients {
-		return visits{{Slot: int(slot), Left: math.MaxInt64}}, nil
+	src, err := demo.NewSource(j.file, j.size)
+	if err != nil {
+		return nil, err
+	}
+	table := src.Header().Configstrings
+	j.mod = mod.Of(table)
+	slot, isSlot := parseSlot(j.Player)
+	if j.Player == "" {
+		slot, isSlot = table.ViewOf()
+	}
+	if isSlot {
+		return visits{{Slot: slot, Left: math.MaxInt64}}, nil
 	}
 	all, err := j.players()
 	if err != nil {
 		return nil, err
 	}
 	if j.Player == "" {
-		return nil, playerError(all, "format %s needs a player", j.Format)
+		return nil, j.playerError(all, "format %s %w", j.Format, ErrNeedsPlayer)
 	}
 	found := j.matchName(all, func(i int) []string { return []string{all[i].Name} })
 	if len(found) == 0 { // only the frames have the earlier names
@@ -51,7 +66,7 @@ func (j *job) findPlayer() (visits, error) {
 	}
 	for i := 1; i < len(found); i++ {
 		if found[i].Joined < found[i-1].Left || found[i].Joined == found[i-1].Joined {
-			return nil, playerError(all, "several players are called %q, so give a slot", j.Player)
+			return nil, j.playerError(all, "several players are called %q, so give a slot", j.Player)
 		}
 	}
 	if len(found) == 0 {
@@ -61,11 +76,13 @@ func (j *job) findPlayer() (visits, error) {
 }
 
 // matchName returns the visits within the range that have the name asked for. It tries the exact
-// name first, then the name without colour codes, and then ignores case too.
+// name first, then the name without colour codes, and then ignores case too. Last, it leaves
+// in the codes that only this mod has, as lists of players that an earlier release stored do.
 func (j *job) matchName(all []demo.Player, names func(index int) []string) (found visits) {
 	for _, same := range []func(name string) bool{
 		func(name string) bool { return name == j.Player && name != text.StripColors(name) },
-		func(name string) bool { return text.Plain(name) == text.UTF8(j.Player) },
+		func(name string) bool { return j.mod.Plain(name) == text.UTF8(j.Player) },
+		func(name string) bool { return strings.EqualFold(j.mod.Plain(name), j.mod.Plain(j.Player)) },
 		func(name string) bool { return strings.EqualFold(text.Plain(name), text.Plain(j.Player)) },
 	} {
 		for i, p := range all {
@@ -128,16 +145,24 @@ func (j *job) noSuchPlayer() error {
 		return err
 	}
 	if j.From != 0 || j.To != 0 {
-		return playerError(all, "there is no player %q in that range", j.Player)
+		return j.playerError(all, "there is no player %q in that range", j.Player)
 	}
-	return playerError(all, "there is no player %q", j.Player)
+	return j.playerError(all, "there is no player %q", j.Player)
 }
 
-func playerError(all []demo.Player, format string, args ...any) error {
+// neverShown is the error for a player whom no frame has.
+func (j *job) neverShown(table *demo.Configstrings) error {
+	if slot, oneView := table.ViewOf(); oneView {
+		return badOptions("player %q %w: this recording is the view of slot %d", j.Player, ErrNotInView, slot)
+	}
+	return j.noSuchPlayer()
+}
+
+func (j *job) playerError(all []demo.Player, format string, args ...any) error {
 	const maxListed, maxName = 128, 64
 	var list strings.Builder
 	for _, p := range all[:min(len(all), maxListed)] {
-		name := text.Printable(text.StripColors(p.Name[:min(len(p.Name), maxName)]))
+		name := text.Printable(j.mod.Plain(p.Name[:min(len(p.Name), maxName)]))
 		fmt.Fprintf(&list, "\n  slot %d: %s (%s to %s)", p.Slot, name, text.Clock(p.Joined), text.Clock(p.Left))
 	}
 	if len(all) == 0 {
@@ -145,89 +170,5 @@ func playerError(all []demo.Player, format string, args ...any) error {
 	} else if len(all) > maxListed {
 		fmt.Fprintf(&list, "\n  and %d more", len(all)-maxListed)
 	}
-	return badOptions("%s. The players are:%s", fmt.Sprintf(format, args...), list.String())
-}
-
-func (j *job) writeView(w io.Writer) error {
-	player, err := j.findPlayer()
-	if err != nil {
-		return err
-	}
-	src, _, err := j.open()
-	if err != nil {
-		return err
-	}
-	src = j.withScoreboards(src)
-	table := src.Header().Configstrings.Clone()
-	// OpenArena can play a baseq3 demo, since its event and item numbers include baseq3's.
-	// But it refuses a demo whose game version is not its own.
-	const gameVersion = 20
-	if j.Format == DM71 && string(table.Get(gameVersion)) == "baseq3-1" {
-		if err := table.Set(gameVersion, []byte("baseoa-1")); err != nil {
-			return err
-		}
-	}
-	out := clientdemo.NewWriter(w, table)
-	if err := j.each(src, func(f *demo.Frame) error { return out.Write(f, player.slotAt(f.Elapsed)) }); err != nil {
-		return err
-	}
-	if out.Empty() {
-		return j.noSuchPlayer()
-	}
-	return out.Close()
-}
-
-// aimColumns are the player's fields in a line of CSV, after its frame, times and slot.
-var aimColumns = []struct {
-	title string
-	field msg.Field
-}{
-	{"commandTime", msg.Field{Word: msg.PlayerCommandTime, Bits: 32}},
-	{"pitch", msg.Field{Word: msg.PlayerViewAngles}},
-	{"yaw", msg.Field{Word: msg.PlayerViewAngles + 1}},
-	{"roll", msg.Field{Word: msg.PlayerViewAngles + 2}},
-	{"x", msg.Field{Word: msg.PlayerOrigin}},
-	{"y", msg.Field{Word: msg.PlayerOrigin + 1}},
-	{"z", msg.Field{Word: msg.PlayerOrigin + 2}},
-	{"velocityX", msg.Field{Word: msg.PlayerVelocity}},
-	{"velocityY", msg.Field{Word: msg.PlayerVelocity + 1}},
-	{"velocityZ", msg.Field{Word: msg.PlayerVelocity + 2}},
-	{"weapon", msg.Field{Word: msg.PlayerWeapon, Bits: 5}},
-	{"weaponState", msg.Field{Word: msg.PlayerWeaponState, Bits: 4}},
-	{"health", msg.Field{Word: msg.PlayerStats, Bits: -16}},
-	{"clientNum", msg.Field{Word: msg.PlayerClientNum, Bits: 8}},
-}
-
-func (j *job) writeAim(w io.Writer) error {
-	player, err := j.findPlayer()
-	if err != nil {
-		return err
-	}
-	src, _, err := j.open()
-	if err != nil {
-		return err
-	}
-	line, empty := []byte("frame,elapsedMs,serverTime,slot"), true
-	for _, c := range aimColumns {
-		line = append(append(line, ','), c.title...)
-	}
-	line = append(line, '\n')
-	err = j.each(src, func(f *demo.Frame) error {
-		slot := player.slotAt(f.Elapsed)
-		p := f.Player(slot)
-		if p == nil {
-			return nil
-		}
-		line = fmt.Appendf(line, "%d,%d,%d,%d", f.Number, f.Elapsed.Milliseconds(), f.ServerTime, slot)
-		for _, c := range aimColumns {
-			line, _ = appendNumber(append(line, ','), c.field, p[c.field.Word])
-		}
-		_, err := w.Write(append(line, '\n'))
-		line, empty = line[:0], false
-		return err
-	})
-	if err == nil && empty {
-		return j.noSuchPlayer()
-	}
-	return err
+	return badOptions("%w. The players are:%s", fmt.Errorf(format, args...), list.String())
 }

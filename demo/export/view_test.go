@@ -11,6 +11,9 @@ import (
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/demo/internal/demotest"
+	"github.com/q3mvd/mvd/demo/mod"
+	"github.com/q3mvd/mvd/demo/stats"
+	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/msg"
 )
 
@@ -116,10 +119,82 @@ func TestNearestEntitiesStay(t *testing.T) {
 	}
 }
 
+// A file without a trailer does not say which entities the game sends to everyone.
+func TestKillsStayWithoutVisibilityFlags(t *testing.T) {
+	m, f := onePlayer()
+	for slot := 64; slot < 400; slot++ {
+		f.AddEntity(slot).State.SetVector(msg.EntityPosBase, [3]float32{float32(slot), 0, 0})
+	}
+	f.Entity(399).State[msg.EntityType] = mod.TypeObituary
+	if c := view(t, m.File(t), "2"); !c.next() || len(c.entities) != 256 || c.slots()[255] != 399 {
+		t.Errorf("entities %v", c.slots())
+	}
+	t.Run("long-ffa-64", func(t *testing.T) {
+		file := demotest.Capture(t, "long-ffa-64.mvd")
+		s, err := stats.Collect(demotest.Open(t, convert(t, file, export.Options{Format: export.DM68, Player: "0"})))
+		if must(t, err); len(s.Kills) != 396 {
+			t.Errorf("the view has %d of 396 kills", len(s.Kills))
+		}
+	})
+}
+
+func TestUrbanTerrorsFormatHasTheSameMessages(t *testing.T) {
+	file := demotest.Capture(t, "duel.mvd")
+	urt := convert(t, file, export.Options{Format: export.URT, Player: "1"})
+	src, err := demo.NewClientReader(demotest.At(urt))
+	if must(t, err); !src.UrbanTerror() {
+		t.Errorf("the file begins %.20q", urt)
+	}
+	demotest.Same(t, src, demotest.Open(t, convert(t, file, export.Options{Format: export.DM68, Player: "1"})), false)
+}
+
+func TestADM71IsForOneOfTwoGames(t *testing.T) {
+	const line = " 2 0 0 0 0 0 0 0 0 0 0 0 0 0"
+	for _, c := range []struct {
+		game, version string
+		baseq3        bool
+		want, board   string
+	}{
+		{"baseq3", "baseq3-1", false, "baseoa-1", "scores 1 0 0 0" + line + " 0"},
+		{"baseq3", "baseq3-1", true, "baseq3-1", "scores 1 0 0" + line},
+		{"osp", "baseq3-1", true, "baseq3-1", "scores 1 0 0" + line},
+		{"baseoa", "baseoa-1", false, "baseoa-1", "scores 1 0 0 0" + line + " 0"},
+		{"baseoa", "baseoa-1", true, "baseq3-1", "scores 1 0 0" + line},
+		{"cpma", "cpma-1", false, "cpma-1", "xscores 1 2 0 abaaaaaaaaaa 0 0 0 0"},
+	} {
+		m, _ := onePlayer()
+		must(t, m.Header.Configstrings.Apply([]demo.Configstring{{Value: []byte(`\gamename\` + c.game)}, {Index: mod.ConfigGameVersion, Value: []byte(c.version)}}))
+		got := &client{t: t, rest: convert(t, m.File(t), export.Options{Format: export.DM71, Player: "2", Baseq3: c.baseq3})}
+		if commands := got.all(); string(got.table.Get(mod.ConfigGameVersion)) != c.want || !slices.Equal(commands, []string{c.board}) {
+			t.Errorf("%+v: version %s, commands %q", c, got.table.Get(mod.ConfigGameVersion), commands)
+		}
+	}
+}
+
+func TestAClientsDemoShowsOnlyItsOwnPlayer(t *testing.T) {
+	m, f := onePlayer()
+	demotest.Join(f, 5, "Other", "")
+	file := demotest.ClientDemo(t, m.Source(), 2)
+	if c := view(t, file, ""); !c.next() || c.slot != 2 {
+		t.Errorf("with no player, the view is that of slot %d", c.slot)
+	}
+	if got := refused(t, file, export.Options{Format: export.DM68, Player: "other"}); !strings.Contains(got, "the view of slot 2") {
+		t.Errorf("another player: %s", got)
+	}
+}
+
+func TestANameLosesItsModsColours(t *testing.T) {
+	for _, name := range []string{"[tag]ONE", "CCCCCC[TAG]one"} {
+		if c := view(t, testbed.Game(t, "osp-name"), name); !c.next() || !strings.Contains(string(c.table.Get(demo.ConfigPlayers+c.slot)), "one") {
+			t.Errorf("%s is in slot %d", name, c.slot)
+		}
+	}
+}
+
 func TestCommands(t *testing.T) {
 	m, _ := onePlayer()
 	f := m.Step()
-	for _, line := range []string{`cs 6 "echo"`, `bcs0 7 "echo"`, `/**/ "cs" 8 echo`, `disconnect "kicked"`, "clientLevelShot", ""} {
+	for _, line := range []string{`cs 6 "echo"`, `bcs0 7 "echo"`, `/**/ "cs" 8 echo`, `disconnect "kicked"`, "clientLevelShot", `stuff "quit"`, ""} {
 		demotest.Send(f, line, 2, demo.Everyone)
 	}
 	demotest.Send(f, "print other", 3)
@@ -133,7 +208,7 @@ func TestCommands(t *testing.T) {
 	demotest.Send(f, want[300], 2)
 	m.Steps(60)
 	c := view(t, m.File(t), "2")
-	if got := c.all(); !slices.Equal(got, want) || len(c.table.Get(6))+len(c.table.Get(8)) > 0 {
+	if got := slices.DeleteFunc(c.all(), isScoreboard); !slices.Equal(got, want) || len(c.table.Get(6))+len(c.table.Get(8)) > 0 {
 		t.Errorf("got %d commands of %d, or an echo", len(got), len(want))
 	}
 }
@@ -274,32 +349,6 @@ func TestChoosingAPlayerByAnEarlierName(t *testing.T) {
 	for player, want := range map[string]string{"Unnamed": "several", "at 10.1.2.3": "no player"} {
 		if got := refused(t, file, export.Options{Format: export.DM68, Player: player, Public: true}); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", player, got)
-		}
-	}
-}
-
-func TestAClipBeginsWithTheScoreboardThatIsShowing(t *testing.T) {
-	const dead, intermission = 3, 5
-	m, f := onePlayer()
-	demotest.Send(f, "scores old", 2)
-	for _, state := range []uint32{dead, 0, intermission} { // at 1, 2 and 3 s
-		f = m.Steps(20)
-		f.Player(2)[msg.PlayerMoveType] = state
-		demotest.Send(f, fmt.Sprint("scores ", state), 2)
-		demotest.Send(f, "scores for another", 3)
-	}
-	m.Steps(400)
-	file := m.File(t)
-	for from, want := range map[int]string{1000: "scores 3", 1500: "scores 3", 2500: "", 20_000: "scores 5"} {
-		c := &client{t: t, rest: convert(t, file, export.Options{Format: export.DM68, Player: "2", From: time.Duration(from) * time.Millisecond})}
-		if c.next(); strings.Join(c.commands, ",") != want {
-			t.Errorf("from %d ms: %q, want %q", from, c.commands, want)
-		}
-	}
-	for _, format := range []export.Format{export.MVD, export.TVD} {
-		clip := convert(t, demotest.Capture(t, "restarts.mvd"), export.Options{Format: format, From: 80 * time.Second, To: 81 * time.Second})
-		if got := view(t, clip, "6").all(); len(got) != 1 || !strings.HasPrefix(got[0], "scores 7 ") {
-			t.Errorf("a %s of the intermission has the commands %q", format, got)
 		}
 	}
 }

@@ -12,8 +12,9 @@ import (
 
 // Scoreboard is what a mod's scoreboard command says. CPMA's does not have the teams' scores.
 type Scoreboard struct {
-	Red, Blue int
-	Lines     []ScoreLine
+	Red, Blue  int
+	RoundStart int // the server time at which OpenArena's round begins
+	Lines      []ScoreLine
 }
 
 // ScoreLine is one client's line. A spectator's may have the score of the player whom they follow.
@@ -23,6 +24,8 @@ type ScoreLine struct {
 	Accuracy                   int // in percent
 
 	Impressives, Excellents, Gauntlets, Defends, Assists, Captures int
+
+	Out int // 1 for a player who is out of OpenArena's round
 }
 
 // ScoreLine returns as much of a player's line as their state shows. That leaves out the ping, the minutes and the accuracy.
@@ -62,7 +65,7 @@ func plainLine(l *ScoreLine) []*int {
 var (
 	plainScoreboard     = scoreboardLayout{verb: "scores", teams: true, words: plainLine}
 	openArenaScoreboard = scoreboardLayout{verb: "scores", teams: true, roundStart: true, words: func(l *ScoreLine) []*int {
-		return append(plainLine(l), nil) // whether the player is out of the round
+		return append(plainLine(l), &l.Out)
 	}}
 	cpmaScoreboard = scoreboardLayout{verb: "xscores", letters: true, words: func(l *ScoreLine) []*int {
 		return []*int{&l.Slot, &l.Score, &l.Ping, &l.Minutes, &l.Powerups, nil, nil}
@@ -82,7 +85,7 @@ func (m *Mod) ParseScoreboard(command []byte) (board Scoreboard, ok bool) {
 		board.Red, board.Blue, at = w.number(2), w.number(3), 4
 	}
 	if layout.roundStart {
-		at++
+		board.RoundStart, at = w.number(at), at+1
 	}
 	count := w.number(1)
 	if count < 0 || count > msg.MaxClients || len(w) != at+count*len(layout.words(new(ScoreLine))) {
@@ -109,7 +112,7 @@ func (m *Mod) ParseScoreboard(command []byte) (board Scoreboard, ok bool) {
 // FormatScoreboard returns the mod's command for a scoreboard, with the best score first. As the
 // game does, it leaves out the last lines if they would make the command too long for a client.
 func (m *Mod) FormatScoreboard(board Scoreboard) []byte {
-	const room = 1022 - len("scores 64 -2147483648 -2147483648 0")
+	const room = 1022 - len("scores 64 -2147483648 -2147483648 -2147483648")
 	layout, count := &m.scoreboard, 0
 	var lines []byte
 	for _, line := range slices.SortedStableFunc(slices.Values(board.Lines), func(a, b ScoreLine) int { return cmp.Compare(b.Score, a.Score) }) {
@@ -124,7 +127,7 @@ func (m *Mod) FormatScoreboard(board Scoreboard) []byte {
 		command = fmt.Appendf(command, " %d %d", int32(board.Red), int32(board.Blue))
 	}
 	if layout.roundStart {
-		command = append(command, " 0"...)
+		command = fmt.Appendf(command, " %d", int32(board.RoundStart))
 	}
 	return append(command, lines...)
 }
