@@ -134,6 +134,9 @@ func termsOf(m *Match) map[term]bool {
 		terms[term{termLabel, key}] = true
 		terms[term{termLabel, key + "=" + value}] = true
 	}
+	if m.Original != nil {
+		terms[term{termHash, m.Original.SHA256}] = true
+	}
 	// A name can be thousands of bytes long, which is more than an index takes.
 	fold := func(name string) string { return strings.ToLower(MakeID(name, "")) }
 	for _, r := range m.Recordings {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-const formatMVD = "mvd"
+const formatMVD, formatOriginal = "mvd", "original"
 
 // parseConversion reads a download's query.
 func parseConversion(u *url.URL) (*mvdv1.DownloadRecordingRequest, error) {
@@ -32,18 +33,26 @@ func parseConversion(u *url.URL) (*mvdv1.DownloadRecordingRequest, error) {
 		case name == "public":
 			r.Public, err = parseSwitch(name, value)
 			return err
+		case name == "baseq3":
+			r.Baseq3, err = parseSwitch(name, value)
+			return err
 		case value == "": // a form's empty field
 		case name == "format":
 			r.Format = value
 		case name == "player":
 			r.Player = value
+		case name == "game":
+			game, err := strconv.ParseUint(value, 10, 31)
+			if r.Game = uint32(game); err != nil || game == 0 {
+				return refuse(errInvalid, "parameter %q must be a number from 1 up", name)
+			}
 		case name == "from":
 			r.From, err = elapsed(value)
 		case name == "to":
 			r.To, err = elapsed(value)
 		case strings.HasPrefix(name, "utm_") || strings.HasSuffix(name, "clid"): // what sites add to a shared link
 		default:
-			return refuse(errInvalid, "unknown parameter %q: a download takes format, player, from, to and public", name)
+			return refuse(errInvalid, "unknown parameter %q: a download takes format, player, game, from, to, baseq3 and public", name)
 		}
 		if err != nil {
 			return refuse(errInvalid, "parameter %q: %v", name, err)
@@ -53,7 +62,7 @@ func parseConversion(u *url.URL) (*mvdv1.DownloadRecordingRequest, error) {
 }
 
 func conversionOf(r *mvdv1.DownloadRecordingRequest) (o export.Options, err error) {
-	o.Player, o.Public = r.GetPlayer(), r.GetPublic()
+	o.Player, o.Public, o.Game, o.Baseq3 = r.GetPlayer(), r.GetPublic(), int(r.GetGame()), r.GetBaseq3()
 	if o.Format, err = export.ParseFormat(cmp.Or(r.GetFormat(), formatMVD)); err != nil {
 		return o, refuse(errInvalid, "%v", err)
 	}
@@ -95,11 +104,17 @@ func suffixOf(o export.Options) string {
 	if player := catalog.Slug(text.StripColors(o.Player)); player != "" {
 		suffix += "-" + player
 	}
+	if o.Game != 0 {
+		suffix += fmt.Sprintf("-game%d", o.Game)
+	}
 	if o.From != 0 || o.To != 0 {
 		suffix += fmt.Sprintf("-%ds", o.From/time.Second)
 	}
 	if o.To != 0 {
 		suffix += fmt.Sprintf("-%ds", o.To/time.Second)
+	}
+	if o.Baseq3 {
+		suffix += "-baseq3"
 	}
 	if o.Public {
 		suffix += "-public"

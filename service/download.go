@@ -2,11 +2,13 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/export"
@@ -32,6 +34,9 @@ func fileName(m *catalog.Match, number int, suffix string) string {
 // open returns the stored file or, if the request asks for more or the caller
 // may not have that, a conversion of it.
 func (s *Service) open(ctx context.Context, m *catalog.Match, request *mvdv1.DownloadRecordingRequest) (*download, error) {
+	if strings.EqualFold(request.GetFormat(), formatOriginal) {
+		return s.openOriginal(ctx, m, request)
+	}
 	want, err := conversionOf(request)
 	if err != nil {
 		return nil, err
@@ -42,14 +47,46 @@ func (s *Service) open(ctx context.Context, m *catalog.Match, request *mvdv1.Dow
 	if err != nil {
 		return nil, err
 	}
+	if want.Player != "" && want.Validate() == nil {
+		if want.Player, err = s.playerIn(ctx, view.Match(m), recording, want, request.GetOnlyIfPlayed()); err != nil {
+			return nil, err
+		}
+	}
 	if want != (export.Options{Format: formatMVD}) {
-		return s.convert(ctx, m, recording, want)
+		file, err := s.convert(ctx, m, recording, want)
+		if request.GetOnlyIfPlayed() && errors.Is(err, export.ErrNotInView) {
+			err = refuse(export.ErrAbsent, "%v", err)
+		}
+		return file, err
 	}
 	stored, err := s.files.Open(ctx, m, recording)
 	if err != nil {
 		return nil, err
 	}
 	return &download{stored, fileName(m, recording.Number, ".mvd"), stored.Size(), recording.SHA256}, nil
+}
+
+// originalName is to an original what [fileName] is to a recording.
+func originalName(m *catalog.Match) string { return m.Key + "." + m.Original.Format }
+
+// openOriginal returns the client's demo that a match was imported from.
+func (s *Service) openOriginal(ctx context.Context, m *catalog.Match, r *mvdv1.DownloadRecordingRequest) (*download, error) {
+	c := callerOf(ctx)
+	switch {
+	case r.GetPlayer() != "" || r.GetFrom() != nil || r.GetTo() != nil || r.GetGame() != 0 || r.GetPublic() || r.GetBaseq3():
+		return nil, refuse(errInvalid, "the original is given as it is, with no player, game, clip or public copy")
+	case c.view.Public:
+		return nil, refuse(errDenied, "an original holds private text, so only bots and admins may have it")
+	case m.Original == nil:
+		return nil, refuse(errNotFound, "match %q has no original, since it was not imported from a client's demo", m.ID)
+	case c.link.number != wholeMatch && len(m.Recordings) > 1:
+		return nil, refuse(errDenied, "the link is for one recording, and the original has them all: use the original's own link")
+	}
+	stored, err := s.files.OpenOriginal(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	return &download{stored, originalName(m), stored.Size(), m.Original.SHA256}, nil
 }
 
 func (a api) DownloadRecording(r *mvdv1.DownloadRecordingRequest, stream mvdv1.RecorderService_DownloadRecordingServer) error {
@@ -100,6 +137,9 @@ func (s *Service) serveRecording(w http.ResponseWriter, r *http.Request, m *cata
 	request, err := parseConversion(r.URL)
 	if err != nil {
 		return err
+	}
+	if c := callerOf(r.Context()); c.is == linkUsers && c.link.number == wholeMatch {
+		request.Format = formatOriginal
 	}
 	request.Number = count(number)
 	file, err := s.open(r.Context(), m, request)

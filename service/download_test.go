@@ -79,6 +79,20 @@ func TestConversions(t *testing.T) {
 	}
 }
 
+func TestAGameOfARecording(t *testing.T) {
+	t.Parallel()
+	u := startNode(t).as("")
+	link := must(u.Import(t.Context(), "two.mvd", nil, bytes.NewReader(testbed.Game(t, "rematch")))).GetMatch().GetRecordings()[0].GetDownloadUrl()
+	clip := u.get(link + "?game=2&from=0:02&to=0:05&format=dm_71&baseq3&player=0")
+	src := must(demo.NewSource(bytes.NewReader(clip.body), int64(len(clip.body))))
+	if name := clip.header.Get("Content-Disposition"); !strings.HasSuffix(name, "-0-game2-2s-5s-baseq3.dm_71") ||
+		string(src.Header().Configstrings.Get(20)) != "baseq3-1" || must(demo.Summarize(src)).Duration.Round(time.Second) != 3*time.Second {
+		t.Errorf("got %s, with %d bytes", name, len(clip.body))
+	}
+	wantReply(t, u.get(link+"?game=3"), 400, "no game 3")
+	wantReply(t, u.get(link+"?game=0"), 400, "from 1")
+}
+
 func TestReadersGetOnlyThePublicCopy(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, func(s *setup) { s.Public = true })

@@ -78,6 +78,7 @@ var statuses = []struct {
 	{err: catalog.ErrInvalid, code: codes.InvalidArgument},
 	{err: archive.ErrBadFile, code: codes.InvalidArgument},
 	{err: export.ErrOptions, code: codes.InvalidArgument},
+	{err: export.ErrAbsent, code: codes.OutOfRange},
 	{err: catalog.ErrCursor, code: codes.OutOfRange},
 	{err: errNotFound, code: codes.NotFound},
 	{err: access.ErrNoRecording, code: codes.NotFound},

@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"google.golang.org/grpc/codes"
+
+	"github.com/q3mvd/mvd/internal/testbed/toygame"
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 // zeros is a file of any size.
@@ -43,4 +46,30 @@ func TestImportFromAPipe(t *testing.T) {
 	if m := must(u.Import(t.Context(), "piped.mvd", nil, r)).GetMatch(); m.GetRecordings()[0].GetSha256() != sum(file) {
 		t.Errorf("got %v", m)
 	}
+}
+
+func TestOnlyStaffGetTheOriginal(t *testing.T) {
+	t.Parallel()
+	admin := startNode(t, func(s *setup) { s.LiveDelay = 0 }).admin()
+	reader, file := admin.invite(mvdv1.Role_ROLE_READER), toygame.ClientDemo(t, 40, duel, duel)
+	m := must(admin.Import(t.Context(), "old.dm_68", nil, bytes.NewReader(file))).GetMatch()
+	route := matchPath("old") + "/recordings/1?format=original"
+	name, byGRPC, err := admin.download(&mvdv1.DownloadRecordingRequest{MatchId: "old", Format: "original"})
+	if must(0, err); !strings.HasSuffix(name, ".dm_68") || m.GetOriginal().GetSha256() != sum(file) {
+		t.Errorf("the original is %s, and %v", name, m.GetOriginal())
+	}
+	stranger := admin.node.as("")
+	for _, got := range [][]byte{byGRPC, admin.get(route).body, stranger.get(m.GetOriginal().GetDownloadUrl()).body} {
+		if !bytes.Equal(got, file) {
+			t.Errorf("got %.100q", got)
+		}
+	}
+	if seen := reader.match("old"); !seen.GetOneView() || !seen.GetRecordings()[1].GetOneView() || seen.GetOriginal() != nil {
+		t.Errorf("a reader sees %v", seen)
+	}
+	wantReply(t, reader.get(route), 403, "private text")
+	wantReply(t, stranger.get(m.GetRecordings()[0].GetPublicUrl()+"?format=original"), 403, "private text")
+	wantReply(t, stranger.get(m.GetRecordings()[0].GetDownloadUrl()+"?format=original"), 403, "one recording")
+	wantReply(t, admin.get(route+"&public"), 400, "as it is")
+	wantReply(t, admin.get(admin.importOld("plain", nil).GetDownloadUrl()+"?format=original"), 404, "no original")
 }

@@ -34,16 +34,36 @@ const (
 	openIssuer = "open"
 )
 
+// wholeMatch stands for the number of a recording in the link to an original.
+const wholeMatch = 0
+
 func (s *Service) downloadURL(ctx context.Context, c *caller, m *catalog.Match, number int) string {
 	name := fileName(m, number, ".mvd")
-	if store, ok := s.parts.Store.(storage.Presigner); ok && s.config.Presign {
-		presigned, err := store.Presign(ctx, m.FileKey(number), s.config.LinkExpiry, name)
-		if err == nil {
-			return presigned
-		}
-		s.parts.Log.WarnContext(ctx, "cannot presign, so the link leads to the service", "match", m.ID, "error", err)
+	if presigned := s.presign(ctx, m, m.FileKey(number), name); presigned != "" {
+		return presigned
 	}
 	return s.linkURL(c, link{matchKey: m.Key, number: number}, name)
+}
+
+func (s *Service) originalURL(ctx context.Context, c *caller, m *catalog.Match) string {
+	if presigned := s.presign(ctx, m, m.OriginalKey(), originalName(m)); presigned != "" {
+		return presigned
+	}
+	return s.linkURL(c, link{matchKey: m.Key, number: wholeMatch}, originalName(m))
+}
+
+// presign returns a link straight to the store, or "" if links lead to the service.
+func (s *Service) presign(ctx context.Context, m *catalog.Match, key, name string) string {
+	store, ok := s.parts.Store.(storage.Presigner)
+	if !ok || !s.config.Presign {
+		return ""
+	}
+	presigned, err := store.Presign(ctx, key, s.config.LinkExpiry, name)
+	if err != nil {
+		s.parts.Log.WarnContext(ctx, "cannot presign, so the link leads to the service", "match", m.ID, "error", err)
+		return ""
+	}
+	return presigned
 }
 
 func (s *Service) publicURL(c *caller, m *catalog.Match, number int) string {

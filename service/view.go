@@ -47,7 +47,11 @@ func (s *Service) describe(ctx context.Context, c *caller, m *catalog.Match) *mv
 			view.Warning = fmt.Sprintf("no game server has ever connected as %q: check the id against its sv_mvdserver", m.ServerID)
 		}
 	}
+	if o := m.Original; o != nil && c.among(staff) {
+		view.Original = &mvdv1.Original{Format: o.Format, SizeBytes: size(o.Size), Sha256: o.SHA256, DownloadUrl: s.originalURL(ctx, c, m)}
+	}
 	for _, r := range m.Recordings {
+		view.OneView = view.GetOneView() || r.OneView
 		recording := viewRecording(r)
 		if r.Stored && c.among(staff) {
 			recording.DownloadUrl = s.downloadURL(ctx, c, m, r.Number)
@@ -67,7 +71,7 @@ func viewRecording(r catalog.Recording) *mvdv1.Recording {
 	}
 	view.Stored, view.Mod, view.EndTime, view.Duration = true, r.Mod, timestamp(r.EndTime), milliseconds(r.DurationMS)
 	view.Frames, view.SizeBytes, view.Sha256 = count(r.Frames), size(r.Size), r.SHA256
-	view.Players = viewPlayers(r.Players)
+	view.Players, view.OneView = viewPlayers(r.Players), r.OneView
 	for _, t := range r.Teams {
 		view.Teams = append(view.Teams, &mvdv1.Team{Team: count(t.Team), Score: score(t.Score)})
 	}

@@ -70,6 +70,7 @@ func (v View) MatchAsOf(m *match.Match, latest time.Time) *match.Match {
 	}
 	shown := *m
 	shown.LastError, shown.Recordings = "", slices.Clone(m.Recordings) // the error may name hosts and paths
+	shown.Original = nil                                               // it has private text
 	for i := range shown.Recordings {
 		players := slices.Clone(shown.Recordings[i].Players)
 		for j, p := range players {

@@ -20,6 +20,7 @@ const maxManifest = 64 << 20
 type folder struct {
 	key       string
 	files     map[int]int64 // the size of each recording, by its number
+	original  int64         // the size of the demo that it was imported from, or 0
 	revisions []int         // of its manifests, in order
 }
 
@@ -44,6 +45,8 @@ func folders(ctx context.Context, store storage.Store, prefix string) iter.Seq2[
 			} else if revision, ok := numberIn(name, "manifest-", ".json"); ok {
 				f.revisions = append(f.revisions, revision)
 				slices.Sort(f.revisions)
+			} else if strings.HasPrefix(name, match.OriginalName) {
+				f.original = object.Size
 			}
 		}
 		if f != nil {

@@ -40,13 +40,27 @@ type File struct {
 
 // Open opens a recording's file, and checks its size if the match knows that. ctx covers all its reads.
 func (f Files) Open(ctx context.Context, m *match.Match, r *match.Recording) (File, error) {
+	if !r.Stored {
+		return f.open(ctx, m, m.FileKey(r.Number), unknownSize)
+	}
+	return f.open(ctx, m, m.FileKey(r.Number), r.Size)
+}
+
+// OpenOriginal opens the demo that a match was imported from, which it must have.
+func (f Files) OpenOriginal(ctx context.Context, m *match.Match) (File, error) {
+	return f.open(ctx, m, m.OriginalKey(), m.Original.Size)
+}
+
+const unknownSize = -1
+
+func (f Files) open(ctx context.Context, m *match.Match, key string, size int64) (File, error) {
 	explain := func(err error) error { return f.explain(ctx, m, err) }
-	object, err := storage.Open(ctx, f.Store, m.FileKey(r.Number))
+	object, err := storage.Open(ctx, f.Store, key)
 	if err != nil {
 		return File{}, explain(err)
 	}
-	if r.Stored && object.Size() != r.Size {
-		return File{}, fmt.Errorf("%w: the store holds %d bytes of this file's %d", ErrWrongSize, object.Size(), r.Size)
+	if size != unknownSize && object.Size() != size {
+		return File{}, fmt.Errorf("%w: the store holds %d bytes of this file's %d", ErrWrongSize, object.Size(), size)
 	}
 	return File{io.NewSectionReader(explainedReader{object, explain}, 0, object.Size()), object}, nil
 }

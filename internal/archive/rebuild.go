@@ -111,6 +111,9 @@ func (r *rebuild) checkFiles(f *folder, m *match.Match) {
 			r.problem(f.key, "recording %d is missing, or does not have the manifest's %d bytes", recording.Number, recording.Size)
 		}
 	}
+	if m.Original != nil && m.Original.Size != f.original {
+		r.problem(f.key, "the original demo is missing, or does not have the manifest's %d bytes", m.Original.Size)
+	}
 	for _, number := range f.unlisted(m) {
 		r.problem(f.key, `its manifest does not list %d.mvd: take that file in with "mvd import"`, number)
 	}

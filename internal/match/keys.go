@@ -36,6 +36,12 @@ func Folder(key string) string { return StorePrefix + key + "/" }
 // FileKey returns a recording's key in the store.
 func (m *Match) FileKey(number int) string { return Folder(m.Key) + strconv.Itoa(number) + ".mvd" }
 
+// OriginalName begins the name of an [Original] in its match's folder. Its format follows.
+const OriginalName = "original."
+
+// OriginalKey returns the key in the store of the match's [Original], which it must have.
+func (m *Match) OriginalKey() string { return Folder(m.Key) + OriginalName + m.Original.Format }
+
 // ManifestKey returns the key of the current revision's manifest. One match's keys sort by revision.
 func (m *Match) ManifestKey() string {
 	return fmt.Sprintf("%s%06d.json", ManifestPrefix(m.Key), m.Revision)

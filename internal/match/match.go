@@ -86,8 +86,18 @@ type Match struct {
 	// Parts lists the first match and its continuations, this one among them.
 	// It is empty for a match that stands alone.
 	Parts []Part `json:"parts,omitempty"`
+	// Original is set for a match that was imported from a client's demo.
+	Original *Original `json:"original,omitempty"`
 
 	Progress Progress `json:"progress,omitzero"`
+}
+
+// Original describes a client's demo, which the store keeps beside the recordings that were made from it.
+type Original struct {
+	// Format is its extension, such as "dm_68".
+	Format string `json:"format"`
+	Size   int64  `json:"sizeBytes"`
+	SHA256 string `json:"sha256"`
 }
 
 // Progress is what the recorder notes about a match. Of this, the manifest has only the claim.
@@ -225,6 +235,9 @@ func (m *Match) Humans() int {
 func (m *Match) Size() (total int64) {
 	for _, r := range m.Recordings {
 		total += r.Size
+	}
+	if m.Original != nil {
+		total += m.Original.Size
 	}
 	return total
 }

@@ -31,6 +31,8 @@ type Recording struct {
 	// ResultVersion says by which rules Players and Teams were worked out. With 0 they are
 	// those of the file's trailer, which are wrong after a rematch and for some mods.
 	ResultVersion int `json:"resultVersion,omitempty"`
+	// OneView says that it comes from a client's demo, and holds only what one player saw.
+	OneView bool `json:"oneView,omitempty"`
 
 	// Open says that a log is still writing it.
 	Open bool `json:"open,omitempty"`
@@ -99,7 +101,7 @@ func (r *Recording) Describe(s demo.Summary, size int64, sha256 string) {
 	*r = Recording{
 		Number: r.Number, Stored: true, Map: text.UTF8(s.Map), Mod: text.UTF8(s.Mod), FPS: s.FPS,
 		StartTime: start.UTC(), EndTime: end.UTC(), DurationMS: s.Duration.Milliseconds(),
-		Frames: s.Frames, Size: size, SHA256: sha256,
+		Frames: s.Frames, Size: size, SHA256: sha256, OneView: s.OneView,
 	}
 	for _, g := range s.Gaps[:min(len(s.Gaps), maxListed)] {
 		r.Gaps = append(r.Gaps, Gap{

@@ -22,6 +22,8 @@
  * @property {string} endReason
  * @property {string} lastError
  * @property {string} warning
+ * @property {boolean} oneView
+ * @property {{format: string, sizeBytes: string} | null} [original]
  * @property {string} continues
  * @property {string[]} continuedBy
  * @property {number[]} lostRecordings

@@ -12,6 +12,7 @@ import (
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/clientdemo"
 )
 
 // What the first player says in each frame: to everyone, and to their team.
@@ -26,6 +27,8 @@ const fps = 20
 type Game struct {
 	Map     string
 	Players []string // names, by slot; even slots are red and odd ones blue
+	// Renames is the name that slot 0 takes in frame 5, or empty.
+	Renames string
 }
 
 // Header describes the game.
@@ -55,6 +58,9 @@ func (g Game) Frame(n int) *demo.Frame {
 		{Target: demo.Everyone, Text: []byte(`chat "` + Chat + `"`)},
 		{Target: 0, Text: []byte(`tchat "` + TeamChat + `"`)},
 	}
+	if g.Renames != "" && n == 5 {
+		f.Configstrings = []demo.Configstring{{Index: demo.ConfigPlayers, Value: []byte(`n\` + g.Renames + `\t\1`)}}
+	}
 	return f
 }
 
@@ -73,6 +79,19 @@ func (g Game) File(t testing.TB, frames int) []byte {
 		check(t, w.Close())
 		index = w.IndexOffset()
 	}
+	return file.Bytes()
+}
+
+// ClientDemo returns the .dm_68 of a client in slot 0 that plays so many frames on each of these maps.
+func ClientDemo(t testing.TB, frames int, maps ...Game) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	var w *clientdemo.Writer
+	for _, g := range maps {
+		w = clientdemo.NewWriter(&file, g.Header().Configstrings)
+		check(t, demo.Each(g.Source(frames), func(f *demo.Frame) error { return w.Write(f, 0) }))
+	}
+	check(t, w.Close())
 	return file.Bytes()
 }
 

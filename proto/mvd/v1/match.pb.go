@@ -308,7 +308,11 @@ type Match struct {
 	// The numbers of recordings of which no frame arrived, or could be read back.
 	LostRecordings []uint32 `protobuf:"varint,14,rep,packed,name=lost_recordings,json=lostRecordings,proto3" json:"lost_recordings,omitempty"`
 	// For bots and admins: why a pending match may never get a frame.
-	Warning       string `protobuf:"bytes,15,opt,name=warning,proto3" json:"warning,omitempty"`
+	Warning string `protobuf:"bytes,15,opt,name=warning,proto3" json:"warning,omitempty"`
+	// Its recordings come from a client's demo, and hold only what one player saw.
+	OneView bool `protobuf:"varint,16,opt,name=one_view,json=oneView,proto3" json:"one_view,omitempty"`
+	// For bots and admins: the client's demo that the match was imported from.
+	Original      *Original `protobuf:"bytes,17,opt,name=original,proto3" json:"original,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -448,6 +452,92 @@ func (x *Match) GetWarning() string {
 	return ""
 }
 
+func (x *Match) GetOneView() bool {
+	if x != nil {
+		return x.OneView
+	}
+	return false
+}
+
+func (x *Match) GetOriginal() *Original {
+	if x != nil {
+		return x.Original
+	}
+	return nil
+}
+
+// Original is a client's demo as it was imported, after any unpacking.
+type Original struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its extension, such as "dm_68".
+	Format    string `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`
+	SizeBytes uint64 `protobuf:"varint,2,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
+	// In hexadecimal.
+	Sha256 string `protobuf:"bytes,3,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	// The link expires.
+	DownloadUrl   string `protobuf:"bytes,4,opt,name=download_url,json=downloadUrl,proto3" json:"download_url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Original) Reset() {
+	*x = Original{}
+	mi := &file_mvd_v1_match_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Original) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Original) ProtoMessage() {}
+
+func (x *Original) ProtoReflect() protoreflect.Message {
+	mi := &file_mvd_v1_match_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Original.ProtoReflect.Descriptor instead.
+func (*Original) Descriptor() ([]byte, []int) {
+	return file_mvd_v1_match_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Original) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *Original) GetSizeBytes() uint64 {
+	if x != nil {
+		return x.SizeBytes
+	}
+	return 0
+}
+
+func (x *Original) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *Original) GetDownloadUrl() string {
+	if x != nil {
+		return x.DownloadUrl
+	}
+	return ""
+}
+
 // Recording is one .mvd file of a match. Until it is stored, only its number,
 // map, sv_fps and start time are known.
 type Recording struct {
@@ -474,14 +564,16 @@ type Recording struct {
 	// The original file, for bots and admins. The link expires.
 	DownloadUrl string `protobuf:"bytes,15,opt,name=download_url,json=downloadUrl,proto3" json:"download_url,omitempty"`
 	// A copy without private text, once the live delay has passed.
-	PublicUrl     string `protobuf:"bytes,16,opt,name=public_url,json=publicUrl,proto3" json:"public_url,omitempty"`
+	PublicUrl string `protobuf:"bytes,16,opt,name=public_url,json=publicUrl,proto3" json:"public_url,omitempty"`
+	// It comes from a client's demo, and holds only what one player saw.
+	OneView       bool `protobuf:"varint,17,opt,name=one_view,json=oneView,proto3" json:"one_view,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Recording) Reset() {
 	*x = Recording{}
-	mi := &file_mvd_v1_match_proto_msgTypes[1]
+	mi := &file_mvd_v1_match_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -493,7 +585,7 @@ func (x *Recording) String() string {
 func (*Recording) ProtoMessage() {}
 
 func (x *Recording) ProtoReflect() protoreflect.Message {
-	mi := &file_mvd_v1_match_proto_msgTypes[1]
+	mi := &file_mvd_v1_match_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -506,7 +598,7 @@ func (x *Recording) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recording.ProtoReflect.Descriptor instead.
 func (*Recording) Descriptor() ([]byte, []int) {
-	return file_mvd_v1_match_proto_rawDescGZIP(), []int{1}
+	return file_mvd_v1_match_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Recording) GetNumber() uint32 {
@@ -621,6 +713,13 @@ func (x *Recording) GetPublicUrl() string {
 	return ""
 }
 
+func (x *Recording) GetOneView() bool {
+	if x != nil {
+		return x.OneView
+	}
+	return false
+}
+
 // Gap is a declared loss of frames.
 type Gap struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -638,7 +737,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_mvd_v1_match_proto_msgTypes[2]
+	mi := &file_mvd_v1_match_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -650,7 +749,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_mvd_v1_match_proto_msgTypes[2]
+	mi := &file_mvd_v1_match_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -663,7 +762,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_mvd_v1_match_proto_rawDescGZIP(), []int{2}
+	return file_mvd_v1_match_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Gap) GetFrame() uint32 {
@@ -724,7 +823,7 @@ type Player struct {
 
 func (x *Player) Reset() {
 	*x = Player{}
-	mi := &file_mvd_v1_match_proto_msgTypes[3]
+	mi := &file_mvd_v1_match_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -736,7 +835,7 @@ func (x *Player) String() string {
 func (*Player) ProtoMessage() {}
 
 func (x *Player) ProtoReflect() protoreflect.Message {
-	mi := &file_mvd_v1_match_proto_msgTypes[3]
+	mi := &file_mvd_v1_match_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -749,7 +848,7 @@ func (x *Player) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Player.ProtoReflect.Descriptor instead.
 func (*Player) Descriptor() ([]byte, []int) {
-	return file_mvd_v1_match_proto_rawDescGZIP(), []int{3}
+	return file_mvd_v1_match_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Player) GetSlot() uint32 {
@@ -820,7 +919,7 @@ type Team struct {
 
 func (x *Team) Reset() {
 	*x = Team{}
-	mi := &file_mvd_v1_match_proto_msgTypes[4]
+	mi := &file_mvd_v1_match_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -832,7 +931,7 @@ func (x *Team) String() string {
 func (*Team) ProtoMessage() {}
 
 func (x *Team) ProtoReflect() protoreflect.Message {
-	mi := &file_mvd_v1_match_proto_msgTypes[4]
+	mi := &file_mvd_v1_match_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -845,7 +944,7 @@ func (x *Team) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Team.ProtoReflect.Descriptor instead.
 func (*Team) Descriptor() ([]byte, []int) {
-	return file_mvd_v1_match_proto_rawDescGZIP(), []int{4}
+	return file_mvd_v1_match_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Team) GetTeam() uint32 {
@@ -866,7 +965,7 @@ var File_mvd_v1_match_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_match_proto_rawDesc = "" +
 	"\n" +
-	"\x12mvd/v1/match.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x05\n" +
+	"\x12mvd/v1/match.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x05\n" +
 	"\x05Match\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1b\n" +
 	"\tserver_id\x18\x02 \x01(\tR\bserverId\x12(\n" +
@@ -888,10 +987,18 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\tcontinues\x18\f \x01(\tR\tcontinues\x12!\n" +
 	"\fcontinued_by\x18\r \x03(\tR\vcontinuedBy\x12'\n" +
 	"\x0flost_recordings\x18\x0e \x03(\rR\x0elostRecordings\x12\x18\n" +
-	"\awarning\x18\x0f \x01(\tR\awarning\x1a9\n" +
+	"\awarning\x18\x0f \x01(\tR\awarning\x12\x19\n" +
+	"\bone_view\x18\x10 \x01(\bR\aoneView\x12,\n" +
+	"\boriginal\x18\x11 \x01(\v2\x10.mvd.v1.OriginalR\boriginal\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9f\x04\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"|\n" +
+	"\bOriginal\x12\x16\n" +
+	"\x06format\x18\x01 \x01(\tR\x06format\x12\x1d\n" +
+	"\n" +
+	"size_bytes\x18\x02 \x01(\x04R\tsizeBytes\x12\x16\n" +
+	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12!\n" +
+	"\fdownload_url\x18\x04 \x01(\tR\vdownloadUrl\"\xba\x04\n" +
 	"\tRecording\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12\x16\n" +
 	"\x06stored\x18\x02 \x01(\bR\x06stored\x12\x10\n" +
@@ -912,7 +1019,8 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\x05teams\x18\x0e \x03(\v2\f.mvd.v1.TeamR\x05teams\x12!\n" +
 	"\fdownload_url\x18\x0f \x01(\tR\vdownloadUrl\x12\x1d\n" +
 	"\n" +
-	"public_url\x18\x10 \x01(\tR\tpublicUrl\"\xd0\x01\n" +
+	"public_url\x18\x10 \x01(\tR\tpublicUrl\x12\x19\n" +
+	"\bone_view\x18\x11 \x01(\bR\aoneView\"\xd0\x01\n" +
 	"\x03Gap\x12\x14\n" +
 	"\x05frame\x18\x01 \x01(\rR\x05frame\x123\n" +
 	"\aelapsed\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\aelapsed\x12\x1f\n" +
@@ -980,43 +1088,45 @@ func file_mvd_v1_match_proto_rawDescGZIP() []byte {
 }
 
 var file_mvd_v1_match_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_mvd_v1_match_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_mvd_v1_match_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_mvd_v1_match_proto_goTypes = []any{
 	(MatchState)(0),               // 0: mvd.v1.MatchState
 	(MatchOrigin)(0),              // 1: mvd.v1.MatchOrigin
 	(EndReason)(0),                // 2: mvd.v1.EndReason
 	(GapCause)(0),                 // 3: mvd.v1.GapCause
 	(*Match)(nil),                 // 4: mvd.v1.Match
-	(*Recording)(nil),             // 5: mvd.v1.Recording
-	(*Gap)(nil),                   // 6: mvd.v1.Gap
-	(*Player)(nil),                // 7: mvd.v1.Player
-	(*Team)(nil),                  // 8: mvd.v1.Team
-	nil,                           // 9: mvd.v1.Match.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
+	(*Original)(nil),              // 5: mvd.v1.Original
+	(*Recording)(nil),             // 6: mvd.v1.Recording
+	(*Gap)(nil),                   // 7: mvd.v1.Gap
+	(*Player)(nil),                // 8: mvd.v1.Player
+	(*Team)(nil),                  // 9: mvd.v1.Team
+	nil,                           // 10: mvd.v1.Match.LabelsEntry
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
 }
 var file_mvd_v1_match_proto_depIdxs = []int32{
 	0,  // 0: mvd.v1.Match.state:type_name -> mvd.v1.MatchState
-	9,  // 1: mvd.v1.Match.labels:type_name -> mvd.v1.Match.LabelsEntry
-	5,  // 2: mvd.v1.Match.recordings:type_name -> mvd.v1.Recording
+	10, // 1: mvd.v1.Match.labels:type_name -> mvd.v1.Match.LabelsEntry
+	6,  // 2: mvd.v1.Match.recordings:type_name -> mvd.v1.Recording
 	1,  // 3: mvd.v1.Match.origin:type_name -> mvd.v1.MatchOrigin
-	10, // 4: mvd.v1.Match.start_time:type_name -> google.protobuf.Timestamp
-	10, // 5: mvd.v1.Match.end_time:type_name -> google.protobuf.Timestamp
+	11, // 4: mvd.v1.Match.start_time:type_name -> google.protobuf.Timestamp
+	11, // 5: mvd.v1.Match.end_time:type_name -> google.protobuf.Timestamp
 	2,  // 6: mvd.v1.Match.end_reason:type_name -> mvd.v1.EndReason
-	10, // 7: mvd.v1.Recording.start_time:type_name -> google.protobuf.Timestamp
-	10, // 8: mvd.v1.Recording.end_time:type_name -> google.protobuf.Timestamp
-	11, // 9: mvd.v1.Recording.duration:type_name -> google.protobuf.Duration
-	6,  // 10: mvd.v1.Recording.gaps:type_name -> mvd.v1.Gap
-	7,  // 11: mvd.v1.Recording.players:type_name -> mvd.v1.Player
-	8,  // 12: mvd.v1.Recording.teams:type_name -> mvd.v1.Team
-	11, // 13: mvd.v1.Gap.elapsed:type_name -> google.protobuf.Duration
-	11, // 14: mvd.v1.Gap.duration:type_name -> google.protobuf.Duration
-	3,  // 15: mvd.v1.Gap.cause:type_name -> mvd.v1.GapCause
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	5,  // 7: mvd.v1.Match.original:type_name -> mvd.v1.Original
+	11, // 8: mvd.v1.Recording.start_time:type_name -> google.protobuf.Timestamp
+	11, // 9: mvd.v1.Recording.end_time:type_name -> google.protobuf.Timestamp
+	12, // 10: mvd.v1.Recording.duration:type_name -> google.protobuf.Duration
+	7,  // 11: mvd.v1.Recording.gaps:type_name -> mvd.v1.Gap
+	8,  // 12: mvd.v1.Recording.players:type_name -> mvd.v1.Player
+	9,  // 13: mvd.v1.Recording.teams:type_name -> mvd.v1.Team
+	12, // 14: mvd.v1.Gap.elapsed:type_name -> google.protobuf.Duration
+	12, // 15: mvd.v1.Gap.duration:type_name -> google.protobuf.Duration
+	3,  // 16: mvd.v1.Gap.cause:type_name -> mvd.v1.GapCause
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_mvd_v1_match_proto_init() }
@@ -1030,7 +1140,7 @@ func file_mvd_v1_match_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mvd_v1_match_proto_rawDesc), len(file_mvd_v1_match_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

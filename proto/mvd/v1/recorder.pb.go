@@ -899,15 +899,25 @@ type DownloadRecordingRequest struct {
 	Number uint32 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
 	// Bytes to skip, to resume a download.
 	Offset uint64 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
-	// "mvd" (the default), "tvd", "dm_68", "dm_71" or "csv".
+	// "mvd" (the default), "tvd", "dm_68", "dm_71", "urtdemo" or "csv". Or
+	// "original", for the whole demo that the match was imported from.
 	Format string `protobuf:"bytes,4,opt,name=format,proto3" json:"format,omitempty"`
-	// A slot or a name, for dm_68, dm_71 and csv.
+	// A slot or a name, for dm_68, dm_71, urtdemo and csv. A name may be one that
+	// the player has on another of the match's maps.
 	Player string `protobuf:"bytes,5,opt,name=player,proto3" json:"player,omitempty"`
-	// A clip, by elapsed time.
+	// A clip, by elapsed time, or with a game by its clock.
 	From *durationpb.Duration `protobuf:"bytes,6,opt,name=from,proto3" json:"from,omitempty"`
 	To   *durationpb.Duration `protobuf:"bytes,7,opt,name=to,proto3" json:"to,omitempty"`
 	// Without private text. Readers get nothing else.
-	Public        bool `protobuf:"varint,8,opt,name=public,proto3" json:"public,omitempty"`
+	Public bool `protobuf:"varint,8,opt,name=public,proto3" json:"public,omitempty"`
+	// Only the game with this number, counted from 1 within the recording.
+	Game uint32 `protobuf:"varint,9,opt,name=game,proto3" json:"game,omitempty"`
+	// A dm_71 for ioquake3 with Quake 3's own game or OSP, and not for OpenArena.
+	Baseq3 bool `protobuf:"varint,10,opt,name=baseq3,proto3" json:"baseq3,omitempty"`
+	// For a caller who asks for each recording in turn: answer OUT_OF_RANGE if the
+	// player is not in this one but in another, only watched here and played in
+	// another, or is never in view in a client's demo.
+	OnlyIfPlayed  bool `protobuf:"varint,11,opt,name=only_if_played,json=onlyIfPlayed,proto3" json:"only_if_played,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -994,6 +1004,27 @@ func (x *DownloadRecordingRequest) GetTo() *durationpb.Duration {
 func (x *DownloadRecordingRequest) GetPublic() bool {
 	if x != nil {
 		return x.Public
+	}
+	return false
+}
+
+func (x *DownloadRecordingRequest) GetGame() uint32 {
+	if x != nil {
+		return x.Game
+	}
+	return 0
+}
+
+func (x *DownloadRecordingRequest) GetBaseq3() bool {
+	if x != nil {
+		return x.Baseq3
+	}
+	return false
+}
+
+func (x *DownloadRecordingRequest) GetOnlyIfPlayed() bool {
+	if x != nil {
+		return x.OnlyIfPlayed
 	}
 	return false
 }
@@ -1128,7 +1159,7 @@ const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12(\n" +
 	"\x05event\x18\x02 \x01(\x0e2\x12.mvd.v1.MatchEventR\x05event\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12#\n" +
-	"\x05match\x18\x04 \x01(\v2\r.mvd.v1.MatchR\x05match\"\x87\x02\n" +
+	"\x05match\x18\x04 \x01(\v2\r.mvd.v1.MatchR\x05match\"\xd9\x02\n" +
 	"\x18DownloadRecordingRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12\x16\n" +
@@ -1137,7 +1168,11 @@ const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\x06player\x18\x05 \x01(\tR\x06player\x12-\n" +
 	"\x04from\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04from\x12)\n" +
 	"\x02to\x18\a \x01(\v2\x19.google.protobuf.DurationR\x02to\x12\x16\n" +
-	"\x06public\x18\b \x01(\bR\x06public\"\x83\x01\n" +
+	"\x06public\x18\b \x01(\bR\x06public\x12\x12\n" +
+	"\x04game\x18\t \x01(\rR\x04game\x12\x16\n" +
+	"\x06baseq3\x18\n" +
+	" \x01(\bR\x06baseq3\x12$\n" +
+	"\x0eonly_if_played\x18\v \x01(\bR\fonlyIfPlayed\"\x83\x01\n" +
 	"\x19DownloadRecordingResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1b\n" +
 	"\tfile_name\x18\x02 \x01(\tR\bfileName\x12\x1d\n" +

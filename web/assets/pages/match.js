@@ -99,10 +99,22 @@ function heading(match, shown) {
     h("div", { class: "chips" }, labelLinks(match)),
     match.lastError && failure(match.lastError),
     match.warning && failure(match.warning),
+    match.oneView && oneView(match),
     match.continues && otherPart("The play begins in ", match.continues),
     match.continuedBy.map((id) => otherPart("The play goes on in ", id)),
     match.lostRecordings.map((number) => failure(`Recording ${number} is lost.`)),
     choice && h("nav", { class: "tabs", "aria-label": "Recordings" }, tabs),
+  );
+}
+
+/** @param {Match} match */
+function oneView(match) {
+  const href = `${root}v1/${matchPath(match.matchId)}/recordings/1?format=original`;
+  return h(
+    "p",
+    { class: "notice" },
+    "One player's view: this comes from a client's demo, and has only what that player saw. ",
+    match.original && !asPublic && h("a", { href, download: true }, `Download the original .${match.original.format}`),
   );
 }
 

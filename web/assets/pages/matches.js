@@ -184,6 +184,7 @@ function row(match) {
       { class: "title" },
       h("a", { href: root + matchPath(match.matchId) }, match.matchId),
       stateBadge(match),
+      match.oneView && h("span", { class: "badge" }, "One view"),
       gaps && h("span", { class: "badge warning" }, "Gaps"),
     ),
     h(
