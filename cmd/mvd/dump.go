@@ -1,10 +1,9 @@
 package main
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/demo/export"
 )
 
@@ -15,13 +14,16 @@ func dumpCommand() *cobra.Command {
 		Short:   "Print each frame's decoded state as a line of JSON",
 		Example: `  mvd dump final.mvd --from 1:30 --to 1:31 | jq '.players[] | {name, "origin[0]"}'`,
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return withFile(cmd.Context(), args[0], func(file io.ReaderAt, size int64) error {
-				return export.Dump(cmd.Context(), cmd.OutOrStdout(), file, size, o)
-			})
-		},
 	}
+	in := addInput(cmd)
+	addGame(cmd, &o.Game)
 	addRange(cmd, &o.From, &o.To)
 	cmd.Flags().BoolVar(&o.AllConfigstrings, "all-configstrings", false, "list every configstring in each line, not only the changes")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return in.one(args[0], func(r demofile.Recording) error {
+			return export.Dump(cmd.Context(), cmd.OutOrStdout(), r, r.Size(), o)
+		})
+	}
 	return cmd
 }

@@ -1,12 +1,13 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,9 +19,9 @@ import (
 
 // fileCommands returns the commands that need no service.
 func fileCommands() []*cobra.Command {
-	commands := []*cobra.Command{infoCommand(), verifyCommand(), dumpCommand(), convertCommand(), repairCommand(), statsCommand()}
+	commands := []*cobra.Command{infoCommand(), verifyCommand(), dumpCommand(), convertCommand(), repairCommand(), statsCommand(), highlightsCommand()}
 	for _, c := range commands {
-		c.ValidArgsFunction = cobra.FixedCompletions([]string{"mvd", "tvd", "q3raw", "zst"}, cobra.ShellCompDirectiveFilterFileExt)
+		c.ValidArgsFunction = cobra.FixedCompletions(strings.Fields("mvd tvd q3raw dm_66 dm_67 dm_68 dm_71 urtdemo gz zst zip"), cobra.ShellCompDirectiveFilterFileExt)
 	}
 	return commands
 }
@@ -29,34 +30,41 @@ func consoleOf(cmd *cobra.Command) console {
 	return console{out: cmd.OutOrStdout(), err: cmd.ErrOrStderr()}
 }
 
-// withFile lets work read a file until ctx is done, and names the file in its error.
-func withFile(ctx context.Context, path string, work func(file io.ReaderAt, size int64) error) error {
-	file, size, err := demofile.OpenBytes(path)
-	if err != nil {
-		return err
+// numbered returns the path of the i'th file of several, counted from 0: "final.mvd", "final-2.mvd" and so on.
+func numbered(first string, i int) string {
+	if i == 0 {
+		return first
 	}
-	defer file.Close()
-	defer context.AfterFunc(ctx, func() { file.Close() })()
-	switch err := work(file, size); {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return errors.New("interrupted")
-	default:
-		return fmt.Errorf("%s: %w", path, err)
-	}
+	extension := filepath.Ext(first)
+	return fmt.Sprintf("%s-%d%s", strings.TrimSuffix(first, extension), i+1, extension)
 }
 
-// transform makes the file out from the file in, which it never touches.
-func transform(ctx context.Context, in, out string, work func(w io.Writer, file io.ReaderAt, size int64) error) error {
-	a, errIn := os.Stat(in)
-	b, errOut := os.Stat(out)
-	if errIn == nil && errOut == nil && os.SameFile(a, b) {
-		return usagef("%s and %s are the same file", in, out)
+// outputs are the files that are made from one input file, which is never touched.
+type outputs struct {
+	input, first string
+	count        int // of the files written
+}
+
+// write makes the next file, and returns its path.
+func (o *outputs) write(fill func(io.Writer) error) (string, error) {
+	path := numbered(o.first, o.count)
+	in, errIn := os.Stat(o.input)
+	out, errOut := os.Stat(path)
+	if errIn == nil && errOut == nil && os.SameFile(in, out) {
+		return "", usagef("%s and %s are the same file", o.input, path)
 	}
-	return demofile.Write(out, func(w *os.File) error {
-		return withFile(ctx, in, func(file io.ReaderAt, size int64) error { return work(w, file, size) })
-	})
+	if err := demofile.Write(path, func(w *os.File) error { return fill(w) }); err != nil {
+		return "", err
+	}
+	o.count++
+	return path, nil
+}
+
+const gameUsage = "only the game with this `number`; --from and --to are then times on its clock"
+
+// addGame adds --game.
+func addGame(cmd *cobra.Command, game *int) {
+	cmd.Flags().Func("game", gameUsage, setNumber(game))
 }
 
 // addRange adds --from and --to.

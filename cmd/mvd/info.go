@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/stats"
@@ -21,23 +23,35 @@ func infoCommand() *cobra.Command {
 		Use:   "info FILE",
 		Short: "Describe a recording",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return withFile(cmd.Context(), args[0], func(file io.ReaderAt, size int64) error {
-				info, err := readInfo(file, size)
-				if err != nil {
-					return err
-				}
-				if err := info.addResult(file, size); err != nil {
-					consoleOf(cmd).notef("The scores are the trailer's and may be wrong, since the frames cannot be read: %v", err)
-				}
-				if asJSON {
-					return printJSON(cmd.OutOrStdout(), info)
-				}
-				return info.print(consoleOf(cmd))
-			})
-		},
 	}
+	in := addInput(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, read := consoleOf(cmd), in.each
+		if asJSON {
+			read = in.one
+		}
+		return read(args[0], func(r demofile.Recording) error {
+			info, err := readInfo(r, r.Size())
+			if err != nil {
+				return err
+			}
+			if err := info.addResult(r, r.Size()); err != nil {
+				c.notef("The scores are the trailer's and may be wrong, since the frames cannot be read: %v", err)
+			}
+			if info.Recording = r.Number; asJSON {
+				return printJSON(c.out, info)
+			}
+			if !r.Alone {
+				if r.Number > 1 && in.number == 0 {
+					fmt.Fprintln(c.out)
+				}
+				fmt.Fprintln(c.out, text.Printable(r.Name))
+			}
+			return info.print(c)
+		})
+	}
 	return cmd
 }
 
@@ -63,6 +77,9 @@ type fileInfo struct {
 	Bounds     boundsInfo   `json:"bounds"`
 	Players    []playerInfo `json:"players"`
 	Gaps       []gapInfo    `json:"gaps"`
+	Recording  int          `json:"recording"`
+	OneView    bool         `json:"oneView"`
+	ViewOf     *int         `json:"viewOf,omitempty"` // the slot whose view it is
 
 	summary demo.Summary
 	teams   bool   // the scores are the teams'
@@ -125,6 +142,9 @@ func readInfo(file io.ReaderAt, size int64) (*fileInfo, error) {
 func (i *fileInfo) fill(h demo.Header, s *demo.Summary) {
 	i.Map, i.Mod, i.GameType = text.UTF8(h.Map), text.UTF8(s.Mod), s.GameType
 	i.FPS, i.MaxClients, i.Timestamp = h.FPS, h.MaxClients, text.UTF8(h.Timestamp)
+	if slot, oneView := h.Configstrings.ViewOf(); oneView {
+		i.OneView, i.ViewOf = true, &slot
+	}
 	i.StartTime, i.EndTime = s.StartTime(), s.EndTime()
 	i.Frames, i.Keyframes, i.DurationMS = s.Frames, s.Keyframes, s.Duration.Milliseconds()
 	i.Ended, i.RedScore, i.BlueScore, i.Bounds = s.Ended, &s.RedScore, &s.BlueScore, boundsInfo(s.Bounds)
@@ -172,6 +192,9 @@ func (i *fileInfo) print(c console) error {
 		{"duration", text.Clock(i.summary.Duration)},
 		{"frames", fmt.Sprintf("%d at sv_fps %d, %d keyframes", i.Frames, i.FPS, i.Keyframes)},
 	}
+	if i.OneView {
+		rows = append(rows, []string{"view", fmt.Sprintf("one player's, recorded by the client in slot %d", *i.ViewOf)})
+	}
 	if i.teams {
 		rows = append(rows, []string{"score", fmt.Sprintf("red %d, blue %d", *i.RedScore, *i.BlueScore)})
 	}
@@ -192,7 +215,7 @@ func (i *fileInfo) print(c console) error {
 		}
 		rows = append(rows, row)
 	}
-	return c.table(rows...)
+	return c.table(slices.DeleteFunc(rows, func(row []string) bool { return len(row) == 2 && row[1] == "" })...)
 }
 
 func describeGap(g demo.Gap) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/q3mvd/mvd/clients/go/load"
 	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
+	"github.com/q3mvd/mvd/demo"
 )
 
 const maxLoadMatches = 100000
@@ -25,6 +26,7 @@ time and in a loop. The matches start one after another and stop together. They
 stay in the service, labelled "` + load.Label + `". It fails unless every frame was stored.`,
 		Args: cobra.ExactArgs(1),
 	}
+	in := addInput(cmd)
 	cmd.Flags().IntVar(&o.Matches, "matches", 10, "how many servers play")
 	cmd.Flags().DurationVar(&o.Duration, "duration", time.Minute, "how long all of them play")
 	cmd.Flags().DurationVar(&o.Ramp, "ramp", 0, "the time that the starts are spread over (default a twentieth of --duration, up to 5s)")
@@ -34,26 +36,28 @@ stay in the service, labelled "` + load.Label + `". It fails unless every frame 
 		if o.Matches < 1 || o.Matches > maxLoadMatches || o.Duration <= 0 || o.Wait <= 0 || o.Ramp < 0 {
 			return usagef("--matches must be from 1 to %d, --duration and --wait above 0, and --ramp not below 0", maxLoadMatches)
 		}
-		file, err := demofile.Open(args[0])
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-
-		bar, shown := c.progress("seconds", int64((o.Duration+o.Ramp).Seconds()), false), int64(0)
-		o.Addr, o.Client = c.addr, c.options
-		o.OnProgress = func(p load.Progress) {
-			seconds := int64(min(p.Elapsed, o.Duration+o.Ramp).Seconds())
-			bar.add(seconds - shown)
-			shown = seconds
-		}
-		report, err := load.Run(ctx, file, o)
-		bar.end()
-		if report == nil {
-			return err
-		}
-		return errors.Join(err, c.printLoad(report))
+		return in.one(args[0], func(r demofile.Recording) error { return c.load(ctx, r, o) })
 	})
+}
+
+func (c *call) load(ctx context.Context, r demofile.Recording, o load.Options) error {
+	src, err := demo.NewSource(r, r.Size())
+	if err != nil {
+		return err
+	}
+	bar, shown := c.progress("seconds", int64((o.Duration+o.Ramp).Seconds()), false), int64(0)
+	o.Addr, o.Client = c.addr, c.options
+	o.OnProgress = func(p load.Progress) {
+		seconds := int64(min(p.Elapsed, o.Duration+o.Ramp).Seconds())
+		bar.add(seconds - shown)
+		shown = seconds
+	}
+	report, err := load.Run(ctx, src, o)
+	bar.end()
+	if report == nil {
+		return err
+	}
+	return errors.Join(err, c.printLoad(report))
 }
 
 func (c *call) printLoad(r *load.Report) error {

@@ -56,7 +56,7 @@ func remote(cmd *cobra.Command, work func(ctx context.Context, c *call, args []s
 		}
 		defer c.Close()
 		if err = work(cmd.Context(), c, args); err != nil && cmd.Context().Err() != nil {
-			return errors.New("interrupted")
+			return errInterrupted
 		}
 		return c.explain(err)
 	}

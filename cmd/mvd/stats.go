@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/stats"
@@ -21,6 +22,7 @@ type statsFlags struct {
 
 func statsCommand() *cobra.Command {
 	var o statsFlags
+	var in *input
 	tables := strings.Join(stats.TableNames(), ", ")
 	cmd := &cobra.Command{
 		Use:     "stats FILE",
@@ -34,8 +36,8 @@ func statsCommand() *cobra.Command {
 			if cmd.Flags().Changed("game") && o.part.Game < 1 {
 				return usagef("games are numbered from 1")
 			}
-			return withFile(cmd.Context(), args[0], func(file io.ReaderAt, size int64) error {
-				s, err := o.collect(file, size)
+			return in.one(args[0], func(r demofile.Recording) error {
+				s, err := o.collect(r, r.Size())
 				if err != nil {
 					return err
 				}
@@ -43,6 +45,7 @@ func statsCommand() *cobra.Command {
 			})
 		},
 	}
+	in = addInput(cmd)
 	addRange(cmd, &o.part.From, &o.part.To)
 	flags := cmd.Flags()
 	flags.IntVar(&o.part.Game, "game", 0, "cover only the game with this `number`, and read --from and --to on its clock")

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"time"
 
@@ -26,7 +28,7 @@ outages, and ends once the match is stored. Without it, it only streams, for a
 bot to start and stop matches.`,
 		Args: cobra.ExactArgs(1),
 	}
-	flags := cmd.Flags()
+	in, flags := addInput(cmd), cmd.Flags()
 	flags.StringVar(&o.ServerID, "server", "", "the game server's `id`")
 	flags.StringVar(&o.MatchID, "match", "", "record the file as the match with this `id`")
 	flags.Float64Var(&o.Speed, "speed", 1, "times real speed; 0 is as fast as the service takes it")
@@ -43,22 +45,39 @@ bot to start and stop matches.`,
 		case o.MatchID == "" && (flags.Changed("match") || len(o.Labels) > 0):
 			return usagef("--match needs an id, and --label needs --match")
 		}
-		return c.stream(ctx, args[0], o)
+		return in.match(args[0], func(recordings []demofile.Recording) error { return c.stream(ctx, recordings, o) })
 	})
 }
 
-func (c *call) stream(ctx context.Context, path string, o playback.Options) error {
-	file, err := demofile.Open(path)
+// namedSource names its file in its errors.
+type namedSource struct {
+	demo.Source
+	name string
+}
+
+func (s namedSource) Next(into *demo.Frame) error {
+	err := s.Source.Next(into)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	return err
+}
+
+func (c *call) stream(ctx context.Context, recordings []demofile.Recording, o playback.Options) error {
+	var maps []demo.Source
+	var total int
+	err := eachOf(recordings, func(r demofile.Recording) error {
+		src, err := demo.NewSource(r, r.Size())
+		if reader, ok := src.(*demo.Reader); ok && c.terminal() {
+			if summary, err := reader.Summary(); err == nil {
+				total += summary.Frames
+			}
+		}
+		maps = append(maps, namedSource{src, r.Name})
+		return err
+	})
 	if err != nil {
 		return err
-	}
-	defer file.Close()
-
-	var total int
-	if reader, ok := file.Source().(*demo.Reader); ok && c.terminal() {
-		if summary, err := reader.Summary(); err == nil {
-			total = summary.Frames
-		}
 	}
 	bar := c.progress("frames", int64(total), false)
 	o.OnFrame = func(*demo.Frame) { bar.add(1) }
@@ -70,7 +89,7 @@ func (c *call) stream(ctx context.Context, path string, o playback.Options) erro
 			c.notef("trying again: %v", c.explain(err))
 		}
 	}
-	result, err := playback.Play(ctx, c.Client, file, o)
+	result, err := playback.PlayMaps(ctx, c.Client, maps, o)
 	bar.end()
 	if err != nil {
 		return err

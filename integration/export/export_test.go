@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ import (
 const (
 	engine     = "/usr/lib/ioquake3/ioquake3"
 	baseFolder = "/usr/lib/openarena"
+	quake3Code = "/usr/lib/ioquake3/baseq3"
 )
 
 func must(t *testing.T, err error) {
@@ -51,6 +53,20 @@ var (
 	complaint = regexp.MustCompile(`(?m)^.*(ERROR:|Delta from invalid|too old|truncated|Illegible|Unknown client game command|CL_GetSnapshot).*$`)
 )
 
+// quake3Folder returns a base folder with ioquake3's own baseq3 code, and OpenArena's maps and models in place of Quake 3's.
+func quake3Folder(t *testing.T) string {
+	folder := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(folder, "baseoa"), 0o750))
+	files, err := filepath.Glob(filepath.Join(baseFolder, "baseoa", "*.pk3"))
+	must(t, err)
+	code, err := filepath.Glob(filepath.Join(quake3Code, "*.so"))
+	must(t, err)
+	for _, file := range append(files, code...) {
+		must(t, os.Symlink(file, filepath.Join(folder, "baseoa", filepath.Base(file))))
+	}
+	return folder
+}
+
 // play exports a view and plays it to its end. It returns the frames drawn and the console's text.
 func play(t *testing.T, display, file string, flags ...string) (int, string) {
 	t.Helper()
@@ -59,11 +75,15 @@ func play(t *testing.T, display, file string, flags ...string) (int, string) {
 	must(t, os.MkdirAll(demos, 0o750))
 	mvdtest.CLI{}.OK(t, append([]string{"convert", file, filepath.Join(demos, "view.dm_71")}, flags...)...)
 
+	base := baseFolder
+	if slices.Contains(flags, "--baseq3") {
+		base = quake3Folder(t)
+	}
 	pictures := os.Getenv("MVD_SCREENSHOTS")
 	settings := "r_mode 0\nr_picmip 4\nr_norefresh 1\ncg_draw2D 0"
 	script := "demo view\n"
 	if pictures != "" {
-		settings, script = "r_mode 3", "demo view\nwait 200\nscreenshotJPEG view\n"
+		settings, script = "r_mode 3", "demo view\nwait 150\n+scores\nwait 50\nscreenshotJPEG view\n"
 	}
 	settings += "\ns_initsound 0\ncl_motd 0\nr_fullscreen 0\ncl_renderer opengl1\ntimedemo 1\nnextdemo quit\ndeveloper 1\ncom_introplayed 1"
 	config := "set " + strings.ReplaceAll(settings, "\n", "\nset ") + "\n"
@@ -72,7 +92,7 @@ func play(t *testing.T, display, file string, flags ...string) (int, string) {
 
 	cmd := exec.Command(engine, "+set", "net_enabled", "0", "+set", "ttycon", "0", "+set", "com_basegame", "baseoa",
 		"+set", "com_protocol", "71", "+set", "com_legacyprotocol", "71",
-		"+set", "fs_basepath", baseFolder, "+set", "fs_homepath", home, "+exec", "play.cfg")
+		"+set", "fs_basepath", base, "+set", "vm_cgame", "0", "+set", "vm_ui", "0", "+set", "fs_homepath", home, "+exec", "play.cfg")
 	cmd.Env = proc.Env("DISPLAY="+display, "HOME="+home, "SDL_VIDEODRIVER=x11", "LP_NUM_THREADS=1")
 	client := proc.Start(t, cmd)
 	// After an error the client waits in its menu.
@@ -133,6 +153,13 @@ func TestRealClientPlaysExports(t *testing.T) {
 				t.Errorf("the client ran map_restart %d times, want %d", got, c.restarts)
 			}
 		})
+	}
+}
+
+func TestQuake3sOwnClientPlaysAViewMadeForIt(t *testing.T) {
+	frames, console := play(t, startDisplay(t), testbed.Capture(t, "duel.mvd"), "--player", "1", "--baseq3", "--from", "1s", "--to", "7s")
+	if boards := strings.Count(console, ": scores 2 "); frames < 119 || boards < 6 {
+		t.Errorf("in 6 s the client drew %d frames, and got %d scoreboards", frames, boards)
 	}
 }
 

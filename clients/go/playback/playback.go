@@ -42,6 +42,11 @@ type Result struct {
 
 // Play returns once the service has every frame and, with a match id, has stored them.
 func Play(ctx context.Context, client *mvdclient.Client, src demo.Source, o Options) (Result, error) {
+	return PlayMaps(ctx, client, []demo.Source{src}, o)
+}
+
+// PlayMaps is like [Play] for several maps, one after another. With a match id, each becomes a recording of that match.
+func PlayMaps(ctx context.Context, client *mvdclient.Client, maps []demo.Source, o Options) (Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	link := &linkWatch{options: o, began: time.Now(), giveUp: cancel}
@@ -53,7 +58,7 @@ func Play(ctx context.Context, client *mvdclient.Client, src demo.Source, o Opti
 	}
 
 	// After a fault in the source, the frames before it are still delivered.
-	frames, err := write(ctx, log, src, o)
+	frames, err := write(ctx, log, maps, o)
 	if closeErr := log.Close(ctx); closeErr != nil {
 		err = closeErr
 	}
@@ -80,20 +85,33 @@ func StoredFrames(match *mvdv1.Match) int {
 	return frames
 }
 
-func write(ctx context.Context, log *mvdclient.Log, src demo.Source, o Options) (frames int, err error) {
-	if err := log.BeginMap(src.Header()); err != nil {
-		return 0, err
-	}
-	if o.MatchID != "" {
-		if err := log.Start(mvdv1.StartKind_START_KIND_EXACT, o.MatchID, o.Labels); err != nil {
-			return 0, err
+func write(ctx context.Context, log *mvdclient.Log, maps []demo.Source, o Options) (frames int, err error) {
+	for i, src := range maps {
+		if err := log.BeginMap(src.Header()); err != nil {
+			return frames, err
+		}
+		if i == 0 && o.MatchID != "" {
+			if err := log.Start(mvdv1.StartKind_START_KIND_EXACT, o.MatchID, o.Labels); err != nil {
+				return 0, err
+			}
+		}
+		written, err := writeFrames(ctx, log, src, o)
+		if frames += written; err != nil {
+			return frames, err
 		}
 	}
+	if o.MatchID != "" {
+		return frames, log.Stop()
+	}
+	return frames, nil
+}
+
+func writeFrames(ctx context.Context, log *mvdclient.Log, src demo.Source, o Options) (frames int, err error) {
 	pace := pacer{due: time.Now(), speed: o.Speed, fps: src.Header().FPS}
 	var f demo.Frame
 	for ; ; frames++ {
 		if err := src.Next(&f); errors.Is(err, io.EOF) {
-			break
+			return frames, nil
 		} else if err != nil {
 			return frames, err
 		}
@@ -107,10 +125,6 @@ func write(ctx context.Context, log *mvdclient.Log, src demo.Source, o Options) 
 			o.OnFrame(&f)
 		}
 	}
-	if o.MatchID != "" {
-		return frames, log.Stop()
-	}
-	return frames, nil
 }
 
 // pacer spaces frames as a game server would.

@@ -1,9 +1,11 @@
 package demofile
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -30,4 +32,37 @@ func Write(path string, fill func(*os.File) error) error {
 		return errors.Join(err, os.Remove(staging))
 	}
 	return nil
+}
+
+// TemporaryFile is a file in the system's folder for those. Closing it removes it.
+type TemporaryFile struct {
+	*io.SectionReader
+	file  *os.File
+	named bool
+}
+
+// Temporary returns a file with what fill writes. Reading it fails once ctx is done.
+func Temporary(ctx context.Context, fill func(io.Writer) error) (*TemporaryFile, error) {
+	file, err := os.CreateTemp("", "mvd-")
+	if err != nil {
+		return nil, err
+	}
+	// Where an open file can lose its name, not even a crash leaves it behind.
+	t := &TemporaryFile{file: file, named: os.Remove(file.Name()) != nil}
+	if err = fill(file); err == nil {
+		t.SectionReader, err = contentOf(ctx, file)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// Close closes and removes the file.
+func (t *TemporaryFile) Close() error {
+	err := t.file.Close()
+	if t.named {
+		err = errors.Join(err, os.Remove(t.file.Name()))
+	}
+	return err
 }
