@@ -52,6 +52,9 @@ func TestArchive(t *testing.T) {
 		t.Errorf("the tap is not a game library:\n%s", out)
 	}
 
+	t.Run("install", func(t *testing.T) { testInstall(t, unpacked) })
+	t.Run("cross builds", func(t *testing.T) { testCrossBuilds(t, unpacked) })
+
 	server := proc.Start(t, command(home, `exec env -i "$UNPACKED"/bin/mvd-server --grpc `+grpc+` --http `+http))
 	sh(home, `cc "$UNPACKED"/share/mvd/circle.c -o circle -lm $(PKG_CONFIG_PATH="$UNPACKED"/lib/pkgconfig pkg-config --cflags --libs mvd)`)
 	sh(home, `./circle "$MVD_ADDR" circle`)

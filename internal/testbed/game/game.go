@@ -44,6 +44,7 @@ type Options struct {
 	Listen   bool              // on a loopback port, for Join
 	Mod      string            // fs_game; by default the base game, baseoa
 	QVM      []byte            // the mod's vm/qagame.qvm, if any
+	Engine   string            // a program in place of the installed ioquake3
 	// Isolated gives the server a network namespace of its own, in which it reaches nothing. The
 	// command game_restart needs that, because it makes the engine listen on every address.
 	Isolated bool
@@ -98,7 +99,7 @@ func Start(t testing.TB, o Options) *Server {
 		port = freePort(t)
 	}
 	// "dedicated 1" reports to no master server.
-	cmd := exec.Command(engine, slices.Concat(engineArgs(baseFolder, home, port),
+	cmd := exec.Command(cmp.Or(o.Engine, engine), slices.Concat(engineArgs(baseFolder, home, port),
 		set("dedicated", "1", "vm_game", "0", "fs_game", o.Mod), []string{"+exec", "test.cfg", "+devmap", cmp.Or(o.Map, "oa_dm5")})...)
 	if o.Isolated {
 		cmd = exec.Command(testbed.Program(t, "unshare"), append([]string{"--net", "--map-root-user"}, cmd.Args...)...)
