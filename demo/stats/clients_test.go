@@ -177,6 +177,12 @@ func TestGamesThatTheReferenceMisses(t *testing.T) {
 	}
 }
 
+// Debian's OpenArena comes with this demo, so it needs no ../shared.
+func TestOpenArenasOwnDemo(t *testing.T) {
+	t.Parallel()
+	equal(t, "kills", len(collect(t, demotest.Open(t, testbed.OpenArenaDemo(t))).Kills), 77)
+}
+
 func TestThePublicCopyOfAClientsDemoHasItsResults(t *testing.T) {
 	for _, name := range []string{"cpma-2v2.dm_68", "cpma-forfeit.dm_68", "cpma-rounds.dm_68", "cpma-overtime.dm_68", "osp-tdm-4v4.dm_67"} {
 		t.Run(name, func(t *testing.T) {

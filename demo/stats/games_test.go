@@ -155,6 +155,21 @@ func TestAGameOfRoundsThatEndsLate(t *testing.T) {
 	checkConsistent(t, s.Match)
 }
 
+// The commands are those of a real server, which counts down to the first round only once both teams have players.
+func TestOpenArenasRounds(t *testing.T) {
+	s := newScript(`\gamename\baseoa\g_gametype\8`, true)
+	demotest.Send(s.at(2), "elimination 0 0 4000", 0, 1)
+	s.set(10, demo.ConfigBlueScore, "1")
+	demotest.Send(s.at(10), "elimination 0 1 14000", 0, 1)
+	s.set(20, demo.ConfigBlueScore, "2")
+	demotest.Send(s.at(20), "elimination 0 2 24000", 0, 1)
+	s.set(20, demo.ConfigIntermission, "1")
+	after := func(blue int) []stats.Team { return []stats.Team{{Team: "red"}, {Team: "blue", Score: blue}} }
+	equal(t, "rounds", collect(t, s.Source()).Games[0].Rounds, []stats.Round{
+		{StartMS: 3000, EndMS: 10_000, Teams: after(1)}, {StartMS: 13_000, EndMS: 20_000, Teams: after(2)},
+	})
+}
+
 func TestFreezeTagHasRoundsAndThaws(t *testing.T) {
 	s := newScript(`\gamename\osp\g_gametype\3\capturelimit\2`, true)
 	s.set(0, 873, "1")

@@ -3,6 +3,7 @@ package stats_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/internal/demotest"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/internal/testbed"
@@ -119,6 +121,43 @@ func TestRecordedGamesEqualTheGamesLog(t *testing.T) {
 	}
 }
 
+// OpenArena's scoreboard has each player's accuracy in whole percent. With -v, this prints the figure that docs/performance.md gives.
+func TestDerivedAccuracyComesCloseToTheScoreboards(t *testing.T) {
+	t.Parallel()
+	var off []float64
+	for _, name := range []string{"rematch", "restart-after-the-end", "duel-queue", "warm-up"} {
+		file := testbed.Game(t, name)
+		src := demotest.Open(t, file)
+		m, games := mod.Of(src.Header().Configstrings), collect(t, demotest.Open(t, file)).Games
+		must(t, demo.Each(src, func(f *demo.Frame) error {
+			for _, c := range f.Commands {
+				if board, ok := m.ParseScoreboard(c.Text); ok && len(games) > 0 && f.Elapsed.Milliseconds() >= games[0].EndMS {
+					off, games = append(off, pointsOff(&games[0], board)...), games[1:]
+				}
+			}
+			return nil
+		}))
+	}
+	mean := 0.0
+	for _, points := range off {
+		mean += points / float64(len(off))
+	}
+	if t.Logf("%d players: %.1f points off on average, and %.0f at most", len(off), mean, slices.Max(off)); len(off) < 10 || mean > 2 {
+		t.Errorf("the differences are %v", off)
+	}
+}
+
+// pointsOff compares the accuracy of each player whose whole game was recorded.
+func pointsOff(g *stats.Game, board mod.Scoreboard) (off []float64) {
+	for _, p := range g.Players {
+		line := slices.IndexFunc(board.Lines, func(l mod.ScoreLine) bool { return l.Slot == p.Slot })
+		if shots, hits, _ := p.Accuracy(); shots > 0 && line >= 0 && len(p.Drops) == 0 && g.StartClockMS < 2000 {
+			off = append(off, math.Abs(float64(100*hits/shots-board.Lines[line].Accuracy)))
+		}
+	}
+	return off
+}
+
 // checkTrackingFromAnyFrame begins a tracker at every frame, and holds it against one that has seen all before.
 func checkTrackingFromAnyFrame(t *testing.T, src demo.Source) {
 	t.Helper()
@@ -177,11 +216,21 @@ func TestARangeKeepsTheGamesNumbers(t *testing.T) {
 	equal(t, "after a warm-up", len(part(stats.Range{Game: 1}).Kills), 54)
 }
 
-func BenchmarkResults(b *testing.B) {
-	file := testbed.Game(b, "rematch")
-	b.SetBytes(int64(len(file)))
-	for b.Loop() {
-		_, err := stats.Results(demotest.Open(b, file))
-		must(b, err)
+func BenchmarkRead(b *testing.B) {
+	file := demotest.Capture(b, "long-tdm-4v4.mvd")
+	frames := 0
+	must(b, demo.Each(demotest.Open(b, file), func(*demo.Frame) error { frames++; return nil }))
+	for name, read := range map[string]func(demo.Source) error{
+		"frames":  func(src demo.Source) error { return demo.Each(src, func(*demo.Frame) error { return nil }) },
+		"outcome": func(src demo.Source) error { _, err := stats.ReadOutcome(src); return err },
+		"results": func(src demo.Source) error { _, err := stats.Results(src); return err },
+		"all":     func(src demo.Source) error { _, err := stats.Collect(src); return err },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				must(b, read(demotest.Open(b, file)))
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*frames), "µs/frame")
+		})
 	}
 }

@@ -92,8 +92,9 @@ func (g *span) followRounds(between bool, now int64) {
 	switch g.betweenRounds = between; {
 	case !between && !g.inRound:
 		g.rounds, g.inRound = append(g.rounds, Round{StartMS: now}), true
-	case between && g.inRound && g.rules.PointEndsRound:
-		g.rounds, g.inRound = g.rounds[:len(g.rounds)-1], false // that was only the wait after the last round's point
+	case between && g.inRound && (g.rules.PointEndsRound || len(g.rounds) == 1 && !g.scored):
+		// That was only the wait for this countdown: after the last round's point, or in OpenArena before the first round.
+		g.rounds, g.inRound = g.rounds[:len(g.rounds)-1], false
 	case between:
 		g.endRound(now)
 	}
