@@ -44,7 +44,11 @@ func (c *Collector) addFlags(f *demo.Frame) {
 		if !bytes.Contains(command.Text, []byte(" flag")) || !c.oneView && !c.mod().WentToEveryone(f, command) {
 			continue
 		}
-		if s, e, ok := c.flagAnnouncement(command); ok && !slices.Contains(found, e) {
+		s, e, ok := c.flagAnnouncement(command)
+		if ok && c.game() != nil {
+			c.game().flagsAnnounced = true
+		}
+		if ok && !slices.Contains(found, e) {
 			found = append(found, e)
 			c.addFlag(s, e.flag, e.event)
 			if e.event == flagTaken && s != nil && !c.oneView {
@@ -101,7 +105,7 @@ func (c *Collector) addFlag(s *stay, flag, event string) {
 	if event == flagCaptured {
 		whole, inGame := c.counters(s)
 		whole.Captures++
-		inGame.row.Captures++
+		inGame.captures++
 	}
 	c.noteFlag(s, flag, event)
 }

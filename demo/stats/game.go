@@ -66,8 +66,8 @@ type GamePlayer struct {
 	Deaths    int  `json:"deaths"`          // of any cause
 	Suicides  int  `json:"suicides"`        // by their own hand, or the world's
 	TeamKills int  `json:"teamKills"`
-	Captures  int  `json:"captures"`
-	Pickups   int  `json:"pickups"`
+	Captures  *int `json:"captures,omitempty"`
+	Pickups   *int `json:"pickups,omitempty"`
 	Thaws     int  `json:"thaws,omitempty"` // in freeze tag
 
 	// The damage counts armour too, and only what passed between opponents.

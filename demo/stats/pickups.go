@@ -115,6 +115,6 @@ func (c *Collector) addPickup(slot, item int, p *msg.Player) {
 		keep(c, &c.events.Pickups, Pickup{c.now, s.id(), name, positionOf(p.Origin()), c.gameTime()})
 		whole, inGame := c.counters(s)
 		whole.Pickups++
-		inGame.row.Pickups++
+		inGame.pickups++
 	}
 }

@@ -16,10 +16,11 @@ type record struct {
 	fromMS    int64
 	fromClock time.Duration
 
-	parts   []*part
-	bySlot  [msg.MaxClients]*part
-	settled bool // it has had its last frame
-	noted   bool // the stays have its result
+	parts          []*part
+	bySlot         [msg.MaxClients]*part
+	flagsAnnounced bool // the mod has said what happened to a flag, so no state is needed to count captures
+	settled        bool // it has had its last frame
+	noted          bool // the stays have its result
 }
 
 // maxWeapons is how many weapons a player's state has room for.
@@ -41,8 +42,9 @@ type part struct {
 	hadState    bool
 	unseen      bool // a client's demo lacks its state in some frame
 
-	weapons      [maxWeapons]struct{ shots, hits, kills int }
-	given, taken int
+	weapons           [maxWeapons]struct{ shots, hits, kills int }
+	given, taken      int
+	captures, pickups int
 
 	damageReport, accuracyReport *mod.Report
 	reportMS                     int64

@@ -82,14 +82,21 @@ func (r *record) rowOf(parts []*part) GamePlayer {
 	if last.scoreKnown {
 		row.Score = new(last.score)
 	}
+	captures, pickups := 0, 0
 	for _, p := range parts {
 		if n := len(row.Drops); n > 0 { // the part before this one has ended in a drop
 			row.Drops[n-1].EndMS = p.stay.JoinedMS
 		}
 		row.Stays, row.Drops = append(row.Stays, p.stay.index), append(row.Drops, p.row.Drops...)
 		row.Kills, row.Deaths, row.Suicides = row.Kills+p.row.Kills, row.Deaths+p.row.Deaths, row.Suicides+p.row.Suicides
-		row.Pickups += p.row.Pickups
-		row.TeamKills, row.Captures, row.Thaws = row.TeamKills+p.row.TeamKills, row.Captures+p.row.Captures, row.Thaws+p.row.Thaws
+		row.TeamKills, row.Thaws = row.TeamKills+p.row.TeamKills, row.Thaws+p.row.Thaws
+		captures, pickups = captures+p.captures, pickups+p.pickups
+	}
+	if allSeen(parts) {
+		row.Pickups = &pickups
+	}
+	if allSeen(parts) || r.rules.Frags || r.flagsAnnounced {
+		row.Captures = &captures
 	}
 	if !last.connected {
 		row.Drops[len(row.Drops)-1].EndMS = r.endMS

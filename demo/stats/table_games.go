@@ -43,7 +43,7 @@ func (s *Stats) resultTable() Table {
 			if fired, landed, ok := p.Accuracy(); ok {
 				shots, hits = fired, landed
 			}
-			t.add(g.Number, p.Slot, p.Name, p.Team, p.Bot, known(p.Score), p.Kills, p.Deaths, p.Suicides, p.TeamKills, p.Captures,
+			t.add(g.Number, p.Slot, p.Name, p.Team, p.Bot, known(p.Score), p.Kills, p.Deaths, p.Suicides, p.TeamKills, known(p.Captures),
 				known(p.DamageGiven), known(p.DamageTaken), p.DamageSource, shots, hits, p.AccuracySource, len(p.Drops), p.Left)
 		}
 	}
