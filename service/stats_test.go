@@ -18,8 +18,9 @@ func TestARecordingsResultIsThatOfItsLastFinishedGame(t *testing.T) {
 	u, file := startNode(t).as(""), testbed.Game(t, "rematch")
 	src := must(demo.NewSource(bytes.NewReader(file), int64(len(file))))
 	played := must(playback.Play(t.Context(), u.Client, src, playback.Options{ServerID: "one", MatchID: "final", ConnectLimit: testbed.Patience}))
-	if teams := played.Match.GetRecordings()[0].GetTeams(); teams[0].GetScore() != 5 || teams[1].GetScore() != 2 {
-		t.Errorf("the match was stored with %v", teams)
+	stored := played.Match.GetRecordings()[0]
+	if red, blue := stored.GetTeams()[0], stored.GetTeams()[1]; red.GetScore() != 5 || blue.GetScore() != 2 || !red.GetWon() || blue.GetWon() || !stored.GetFinished() {
+		t.Errorf("the match was stored with %v", stored)
 	}
 
 	const route = "/v1/matches/final/recordings/1/stats"

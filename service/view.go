@@ -72,8 +72,9 @@ func viewRecording(r catalog.Recording) *mvdv1.Recording {
 	view.Stored, view.Mod, view.EndTime, view.Duration = true, r.Mod, timestamp(r.EndTime), milliseconds(r.DurationMS)
 	view.Frames, view.SizeBytes, view.Sha256 = count(r.Frames), size(r.Size), r.SHA256
 	view.Players, view.OneView = viewPlayers(r.Players), r.OneView
+	view.Finished, view.Forfeited = r.Finished, r.Forfeited
 	for _, t := range r.Teams {
-		view.Teams = append(view.Teams, &mvdv1.Team{Team: count(t.Team), Score: score(t.Score)})
+		view.Teams = append(view.Teams, &mvdv1.Team{Team: count(t.Team), Score: score(t.Score), Won: t.Won})
 	}
 	for _, g := range r.Gaps {
 		gap := &mvdv1.Gap{
@@ -98,7 +99,7 @@ func viewPlayers(players []catalog.Player) (view []*mvdv1.Player) {
 func viewPlayer(p catalog.Player) *mvdv1.Player {
 	return &mvdv1.Player{
 		Slot: count(p.Slot), Name: p.Name, RawName: p.RawName, ColoredName: p.Colored(),
-		Team: count(p.Team), Bot: p.Bot, Score: score(p.Score), OutsideResult: p.OutsideResult,
+		Team: count(p.Team), Bot: p.Bot, Score: score(p.Score), OutsideResult: p.OutsideResult, Won: p.Won,
 	}
 }
 

@@ -124,6 +124,9 @@ func TestTheOneWhoStaysWinsAForfeit(t *testing.T) {
 	s.set(9, cpmaGame, `tw\-1`)
 	s.at(12)
 	equal(t, "a duel", outcomes(collect(t, s.Source())), []string{"0:00 to 0:09: A wins by forfeit, A 0, B 1"})
+	o, err := stats.ReadOutcome(s.Source())
+	must(t, err)
+	equal(t, "its outcome", []any{o.Forfeited, o.Winner.Player, o.Players[1].Score}, []any{true, 0, 1})
 
 	s = newScript(`\gamename\cpma\g_gametype\3`, true)
 	s.set(0, cpmaGame, `tw\0\ts\1000\cr\1\cb\1`)
@@ -227,6 +230,17 @@ func TestAnUnfinishedGameOfFlagsShowsAtNoScore(t *testing.T) {
 	got := collect(t, s.Source())
 	equal(t, "games", outcomes(got), []string{"0:00 to 0:02: red 1, blue 0: red wins", "0:05 to 0:10: red 0, blue 0: not finished"})
 	equal(t, "result", got.Result(), "red 1, blue 0: red wins")
+}
+
+func TestAClientsDemoLeavesOutWhatItDoesNotShowOfOthers(t *testing.T) {
+	s := newScript(`\gamename\baseq3\g_gametype\4`, true)
+	must(t, s.Header.Configstrings.Set(demo.ConfigSystemInfo, []byte(`\mvd_viewOf\0`)))
+	s.at(0).RemovePlayer(1)
+	s.at(1)
+	b := rowOf(t, collect(t, s.Source()).Games[0], "B")
+	equal(t, "B", []*int{b.Score, b.Captures, b.Pickups, b.DamageGiven}, []*int{nil, nil, nil, nil})
+	demotest.Send(s.at(2), "print \"B^7 captured the RED flag!\n\"", 0)
+	equal(t, "his captures, once the game announces them", rowOf(t, collect(t, s.Source()).Games[0], "B").Captures, new(1))
 }
 
 func TestAnUnknownModHasNoTeamScoreOrWinner(t *testing.T) {

@@ -11,8 +11,11 @@ import (
 // Outcome is a recording's result, for a list of recordings to show: that of its last
 // finished game, or with none, how things stand in its last frame.
 type Outcome struct {
-	Mod   *mod.Mod
-	Ended bool
+	Mod       *mod.Mod
+	Ended     bool
+	Forfeited bool
+	// Winner is [Stats.Winner]: who leads, if no game has ended. It is nil if that is not known.
+	Winner *Winner
 	// Words says who has won or leads, as in "red wins by forfeit". It is empty if that is not known.
 	Words string
 	// Teams says that Red and Blue are the teams' scores. Otherwise they are those of the
@@ -40,7 +43,7 @@ func ReadOutcome(src demo.Source) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Outcome{Mod: c.mod(), Ended: s.Ended, Words: s.verdict(), Teams: len(s.Teams) > 0}
+	o := &Outcome{Mod: c.mod(), Ended: s.Ended, Winner: s.Winner, Words: s.verdict(), Teams: len(s.Teams) > 0}
 	if decisive := c.decisive(); decisive != nil && o.Mod.Known() {
 		o.Red, o.Blue = decisive.red, decisive.blue
 	} else if o.Mod.Known() {
@@ -54,6 +57,7 @@ func ReadOutcome(src demo.Source) (*Outcome, error) {
 		o.Players = append(o.Players, Entrant{who, game != nil && who.Team != demo.TeamSpectator})
 	}
 	if game != nil {
+		o.Forfeited = game.Forfeited
 		for _, row := range game.Players {
 			o.Players[slices.Max(row.Stays)].OutsideResult = false
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"slices"
 	"time"
 
@@ -110,15 +109,16 @@ func (a *Archive) correctResult(ctx context.Context, seen *match.Match) (changed
 		return false, err
 	}
 	_, err = a.Catalog.Change(ctx, seen, func(tx *catalog.Tx, m *match.Match) error {
-		var events []catalog.EventType
 		next := slices.Clone(m.Recordings)
-		for i, old := range next {
-			if at := slices.IndexFunc(read, func(r match.Recording) bool { return r.SHA256 == old.SHA256 }); at >= 0 && old.ResultOutdated() {
-				next[i].ResultVersion, next[i].Players, next[i].Teams = read[at].ResultVersion, read[at].Players, read[at].Teams
+		for i, old := range m.Recordings {
+			same := func(r match.Recording) bool { return r.Number == old.Number && r.SHA256 == old.SHA256 }
+			if at := slices.IndexFunc(read, same); at >= 0 && old.ResultOutdated() {
+				next[i], changed = read[at], changed || !old.SameScores(&read[at]) || read[at].Forfeited
 			}
-			if changed = changed || !reflect.DeepEqual(next[i].Players, old.Players) || !slices.Equal(next[i].Teams, old.Teams); changed {
-				events = []catalog.EventType{catalog.EventUpdated}
-			}
+		}
+		var events []catalog.EventType
+		if changed {
+			events = append(events, catalog.EventUpdated)
 		}
 		return tx.Apply(ctx, m, func(m *match.Match) { m.Recordings = next }, events...)
 	})

@@ -18,7 +18,7 @@ import (
 
 var (
 	firstGame = []match.Team{{Team: 1, Score: 2}, {Team: 2, Score: 0}}
-	rematch   = []match.Team{{Team: 1, Score: 5}, {Team: 2, Score: 2}}
+	rematch   = []match.Team{{Team: 1, Score: 5, Won: true}, {Team: 2, Score: 2}}
 )
 
 // addOld stores a recording as the first release did, with the result in its trailer. It writes the manifest too.

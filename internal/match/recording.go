@@ -7,7 +7,6 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/mod"
-	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/demo/text"
 )
 
@@ -28,6 +27,9 @@ type Recording struct {
 	Gaps       []Gap     `json:"gaps,omitempty"`
 	Players    []Player  `json:"players,omitempty"`
 	Teams      []Team    `json:"teams,omitempty"`
+	// Finished says that the result is that of a finished game, and Forfeited that one side gave it up.
+	Finished  bool `json:"finished,omitempty"`
+	Forfeited bool `json:"forfeited,omitempty"`
 	// ResultVersion says by which rules Players and Teams were worked out. With 0 they are
 	// those of the file's trailer, which are wrong after a rematch and for some mods.
 	ResultVersion int `json:"resultVersion,omitempty"`
@@ -61,12 +63,16 @@ type Player struct {
 	Score       int    `json:"score"`
 	// OutsideResult says that the score is no part of the recording's result. See [stats.Entrant].
 	OutsideResult bool `json:"outsideResult,omitempty"`
+	// Won marks the winner of a finished game without teams.
+	Won bool `json:"won,omitempty"`
 }
 
 // Team is a side's result.
 type Team struct {
 	Team  int `json:"team"`
 	Score int `json:"score"`
+	// Won marks the winner of a finished game. After a forfeit it can have the lower score.
+	Won bool `json:"won,omitempty"`
 }
 
 // A description lists this many players and gaps at most. The file has them all.
@@ -115,38 +121,6 @@ func (r *Recording) Describe(s demo.Summary, size int64, sha256 string) {
 		teams = teams || p.Team == demo.TeamRed || p.Team == demo.TeamBlue
 	}
 	if teams {
-		r.Teams = []Team{{int(demo.TeamRed), s.RedScore}, {int(demo.TeamBlue), s.BlueScore}}
+		r.Teams = []Team{{Team: int(demo.TeamRed), Score: s.RedScore}, {Team: int(demo.TeamBlue), Score: s.BlueScore}}
 	}
-}
-
-// resultVersion grows when a release would give stored recordings other results. They are then read again.
-const resultVersion = 1
-
-// ResultOutdated reports whether the recording is stored, and lacks the result that this release would give it.
-func (r Recording) ResultOutdated() bool { return r.Stored && r.ResultVersion < resultVersion }
-
-// SetResult replaces the players and the teams.
-func (r *Recording) SetResult(o *stats.Outcome) {
-	r.ResultVersion, r.Players, r.Teams = resultVersion, nil, nil
-	for _, entrant := range listed(o.Players) {
-		player := PlayerOf(o.Mod, entrant.Player)
-		player.OutsideResult = entrant.OutsideResult
-		r.Players = append(r.Players, player)
-	}
-	if o.Teams {
-		r.Teams = []Team{{int(demo.TeamRed), o.Red}, {int(demo.TeamBlue), o.Blue}}
-	}
-}
-
-// listed returns as many players as a description holds. Of too many, it leaves out first those outside the result.
-func listed(players []stats.Entrant) (kept []stats.Entrant) {
-	surplus := len(players) - maxListed
-	for _, p := range players {
-		if p.OutsideResult && surplus > 0 {
-			surplus--
-		} else if len(kept) < maxListed {
-			kept = append(kept, p)
-		}
-	}
-	return kept
 }

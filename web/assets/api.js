@@ -1,7 +1,7 @@
 // The service's routes, and the shapes of their answers. docs/api.md describes those under v1/.
 
 /** @typedef {{reads: boolean, staff: boolean, open: boolean, name: string, liveDelayMs: number, grpc: string}} Session */
-/** @typedef {{slot: number, name: string, coloredName: string, team: number, bot: boolean, score: number, outsideResult: boolean}} Player */
+/** @typedef {{slot: number, name: string, coloredName: string, team: number, bot: boolean, score: number, outsideResult: boolean, won: boolean}} Player */
 /** @typedef {{elapsed: string, lostFrames: number, duration?: string, cause: string}} Gap */
 /**
  * @typedef {object} Recording
@@ -12,7 +12,8 @@
  * @property {string} sizeBytes
  * @property {Gap[]} gaps
  * @property {Player[]} players
- * @property {{team: number, score: number}[]} teams
+ * @property {{team: number, score: number, won: boolean}[]} teams
+ * @property {boolean} forfeited
  */
 /**
  * @typedef {object} Match
@@ -60,7 +61,7 @@
  * @property {number} captures
  * @property {number} pickups
  */
-/** @typedef {Omit<Standing, "score" | "leftMs"> & {score?: number, left?: boolean, drops?: object[], stays: number[]}} GamePlayer */
+/** @typedef {Omit<Standing, "score" | "captures" | "pickups" | "leftMs"> & Partial<Standing> & {left?: boolean, drops?: object[], stays: number[]}} GamePlayer */
 /**
  * @typedef {object} Game
  * @property {number} number

@@ -566,7 +566,12 @@ type Recording struct {
 	// A copy without private text, once the live delay has passed.
 	PublicUrl string `protobuf:"bytes,16,opt,name=public_url,json=publicUrl,proto3" json:"public_url,omitempty"`
 	// It comes from a client's demo, and holds only what one player saw.
-	OneView       bool `protobuf:"varint,17,opt,name=one_view,json=oneView,proto3" json:"one_view,omitempty"`
+	OneView bool `protobuf:"varint,17,opt,name=one_view,json=oneView,proto3" json:"one_view,omitempty"`
+	// The players and the teams have the result of a finished game, and do not
+	// just show who led when the recording ended.
+	Finished bool `protobuf:"varint,18,opt,name=finished,proto3" json:"finished,omitempty"`
+	// That game ended because one side left.
+	Forfeited     bool `protobuf:"varint,19,opt,name=forfeited,proto3" json:"forfeited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -720,6 +725,20 @@ func (x *Recording) GetOneView() bool {
 	return false
 }
 
+func (x *Recording) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
+}
+
+func (x *Recording) GetForfeited() bool {
+	if x != nil {
+		return x.Forfeited
+	}
+	return false
+}
+
 // Gap is a declared loss of frames.
 type Gap struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -817,6 +836,8 @@ type Player struct {
 	// The score is no part of the recording's result: the player took no part in
 	// that game, or reconnected and is listed again.
 	OutsideResult bool `protobuf:"varint,8,opt,name=outside_result,json=outsideResult,proto3" json:"outside_result,omitempty"`
+	// Won the finished game without teams whose result the recording has.
+	Won           bool `protobuf:"varint,9,opt,name=won,proto3" json:"won,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -907,12 +928,22 @@ func (x *Player) GetOutsideResult() bool {
 	return false
 }
 
+func (x *Player) GetWon() bool {
+	if x != nil {
+		return x.Won
+	}
+	return false
+}
+
 // Team is a side's result.
 type Team struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 1 red, 2 blue.
-	Team          uint32 `protobuf:"varint,1,opt,name=team,proto3" json:"team,omitempty"`
-	Score         int32  `protobuf:"zigzag32,2,opt,name=score,proto3" json:"score,omitempty"`
+	Team  uint32 `protobuf:"varint,1,opt,name=team,proto3" json:"team,omitempty"`
+	Score int32  `protobuf:"zigzag32,2,opt,name=score,proto3" json:"score,omitempty"`
+	// Won the finished game whose result the recording has. After a forfeit the
+	// winner can have the lower score.
+	Won           bool `protobuf:"varint,3,opt,name=won,proto3" json:"won,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -961,6 +992,13 @@ func (x *Team) GetScore() int32 {
 	return 0
 }
 
+func (x *Team) GetWon() bool {
+	if x != nil {
+		return x.Won
+	}
+	return false
+}
+
 var File_mvd_v1_match_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_match_proto_rawDesc = "" +
@@ -998,7 +1036,7 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\n" +
 	"size_bytes\x18\x02 \x01(\x04R\tsizeBytes\x12\x16\n" +
 	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12!\n" +
-	"\fdownload_url\x18\x04 \x01(\tR\vdownloadUrl\"\xba\x04\n" +
+	"\fdownload_url\x18\x04 \x01(\tR\vdownloadUrl\"\xf4\x04\n" +
 	"\tRecording\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12\x16\n" +
 	"\x06stored\x18\x02 \x01(\bR\x06stored\x12\x10\n" +
@@ -1020,14 +1058,16 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\fdownload_url\x18\x0f \x01(\tR\vdownloadUrl\x12\x1d\n" +
 	"\n" +
 	"public_url\x18\x10 \x01(\tR\tpublicUrl\x12\x19\n" +
-	"\bone_view\x18\x11 \x01(\bR\aoneView\"\xd0\x01\n" +
+	"\bone_view\x18\x11 \x01(\bR\aoneView\x12\x1a\n" +
+	"\bfinished\x18\x12 \x01(\bR\bfinished\x12\x1c\n" +
+	"\tforfeited\x18\x13 \x01(\bR\tforfeited\"\xd0\x01\n" +
 	"\x03Gap\x12\x14\n" +
 	"\x05frame\x18\x01 \x01(\rR\x05frame\x123\n" +
 	"\aelapsed\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\aelapsed\x12\x1f\n" +
 	"\vlost_frames\x18\x03 \x01(\rR\n" +
 	"lostFrames\x125\n" +
 	"\bduration\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12&\n" +
-	"\x05cause\x18\x05 \x01(\x0e2\x10.mvd.v1.GapCauseR\x05cause\"\xd1\x01\n" +
+	"\x05cause\x18\x05 \x01(\x0e2\x10.mvd.v1.GapCauseR\x05cause\"\xe3\x01\n" +
 	"\x06Player\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x19\n" +
@@ -1036,10 +1076,12 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\x03bot\x18\x05 \x01(\bR\x03bot\x12\x14\n" +
 	"\x05score\x18\x06 \x01(\x11R\x05score\x12!\n" +
 	"\fcolored_name\x18\a \x01(\tR\vcoloredName\x12%\n" +
-	"\x0eoutside_result\x18\b \x01(\bR\routsideResult\"0\n" +
+	"\x0eoutside_result\x18\b \x01(\bR\routsideResult\x12\x10\n" +
+	"\x03won\x18\t \x01(\bR\x03won\"B\n" +
 	"\x04Team\x12\x12\n" +
 	"\x04team\x18\x01 \x01(\rR\x04team\x12\x14\n" +
-	"\x05score\x18\x02 \x01(\x11R\x05score*\xc4\x01\n" +
+	"\x05score\x18\x02 \x01(\x11R\x05score\x12\x10\n" +
+	"\x03won\x18\x03 \x01(\bR\x03won*\xc4\x01\n" +
 	"\n" +
 	"MatchState\x12\x1b\n" +
 	"\x17MATCH_STATE_UNSPECIFIED\x10\x00\x12\x17\n" +

@@ -186,6 +186,7 @@ function row(match) {
       stateBadge(match),
       match.oneView && h("span", { class: "badge" }, "One view"),
       gaps && h("span", { class: "badge warning" }, "Gaps"),
+      last?.forfeited && !isLive(match) && h("span", { class: "badge" }, "Forfeit"),
     ),
     h(
       "div",
@@ -207,7 +208,7 @@ function row(match) {
 function result(recording) {
   const players = recording.players
     .filter((player) => player.team !== 3 && !player.outsideResult)
-    .sort((a, b) => b.score - a.score);
+    .sort((a, b) => Number(b.won) - Number(a.won) || b.score - a.score);
   const side = (/** @type {typeof players} */ members, more = members.length - 2) =>
     h(
       "div",
