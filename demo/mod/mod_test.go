@@ -90,6 +90,7 @@ func TestNotices(t *testing.T) {
 		{baseq3, "print \"^1Sarge^7 hit the fraglimit.\n\"", mod.NoticeEnd},
 		{baseq3, "print \"Timelimit hit.^7 entered the game\n\"", mod.NoNotice},
 		{baseq3, "print \"A^7 renamed to B hit the fraglimit.\n\"", mod.NoNotice},
+		{baseq3, "print \"unknown cmd B hit the fraglimit.\n\"", mod.NoNotice},
 		{cpma, "print \"Timelimit hit\n\"", mod.NoticeEnd},
 		{cpma, "print \"\n^3Match Over!\n\"", mod.NoticeEnd},
 		{cpma, "print \"match over^7 is ready!\n\"", mod.NoNotice},

@@ -172,7 +172,7 @@ type noticePattern struct {
 }
 
 // quotesPlayer matches the announcements that end in words which a player chose, and so could be made to look like a notice.
-var quotesPlayer = regexp.MustCompile(` renamed to | called a (team )?vote`)
+var quotesPlayer = regexp.MustCompile(`(?i) renamed to | called a (team )?vote|^unknown (cmd|command)`)
 
 // Notice returns what a command announces. The time is a server time, and comes with [NoticeRound].
 func (m *Mod) Notice(command []byte) (Notice, int32) {

@@ -243,6 +243,16 @@ func TestAClientsDemoLeavesOutWhatItDoesNotShowOfOthers(t *testing.T) {
 	equal(t, "his captures, once the game announces them", rowOf(t, collect(t, s.Source()).Games[0], "B").Captures, new(1))
 }
 
+func TestAnAnswerToOnePlayerEndsNoGame(t *testing.T) {
+	s := newScript(`\gamename\baseq3`, false)
+	s.frag(1, 0, 1, byRail)
+	demotest.Send(s.at(2), "print \"No such map: A hit the fraglimit.\n\"", 0)
+	s.frag(3, 1, 0, byRail)
+	s.frag(4, 1, 0, byRail)
+	s.announce(4, "B hit the fraglimit.")
+	equal(t, "games", outcomes(collect(t, s.Source())), []string{"0:00 to 0:04: B wins, A 1, B 2"})
+}
+
 func TestAnUnknownModHasNoTeamScoreOrWinner(t *testing.T) {
 	s := newScript(`\gamename\other\g_gametype\3`, true)
 	s.frag(1, 0, 1, byRail)

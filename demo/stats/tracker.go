@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"bytes"
+	"slices"
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
@@ -136,9 +138,9 @@ func (t *Tracker) read(f *demo.Frame) step {
 		case mod.NoticeRestart:
 			s.restart = s.restart || t.mod.WentToEveryone(f, c)
 		case mod.NoticeEnd:
-			s.end = true
+			s.end = s.end || !t.isPersonal(f, c)
 		case mod.NoticeOvertime:
-			s.overtime = true
+			s.overtime = s.overtime || !t.isPersonal(f, c)
 		case mod.NoticeRound:
 			t.roundStart = at
 		case mod.NoNotice:
@@ -150,6 +152,18 @@ func (t *Tracker) read(f *demo.Frame) step {
 	}
 	t.restarted, s.restart = t.restarted || s.restart, s.restart || t.startsAnew(&s)
 	return s
+}
+
+// isPersonal reports whether one client got a command and other people did not. The game
+// repeats in such an answer what the player has typed, so it must not count as an announcement.
+func (t *Tracker) isPersonal(f *demo.Frame, c demo.Command) bool {
+	if _, oneView := t.table.ViewOf(); oneView || c.Target == demo.Everyone {
+		return false
+	}
+	if slices.ContainsFunc(f.Commands, func(other demo.Command) bool { return other.Target != c.Target && bytes.Equal(other.Text, c.Text) }) {
+		return false
+	}
+	return slices.ContainsFunc(t.seats[:], func(s seat) bool { return s.taken && !s.Bot && s.Slot != c.Target })
 }
 
 func (t *Tracker) apply(changes []demo.Configstring) {
