@@ -120,3 +120,28 @@ func TestPreRollThatReachesPastAnotherMatchsBeginningHasNoGap(t *testing.T) {
 		r.expectWhole(r.expect("final", catalog.StateStored, catalog.EndStopped), [2]int{41, 100})
 	})
 }
+
+func TestABotsPreRollDoesNotSwallowAnEarlierStartThatArrivesLate(t *testing.T) {
+	withRig(t, nil, func(r *rig) {
+		g := r.playing()
+		g.play(40)
+		g.cut()
+		g.start(console, "earlier")
+		g.play(20)
+		r.order("final", 10*time.Second)
+		g.play(20)
+		backlog := g.kept
+		g.kept = nil
+		g.connect()
+		g.kept = backlog
+		for _, e := range backlog {
+			if e.GetStart() != nil {
+				wait(1500 * time.Millisecond) // the session writes the bot's pre-roll meanwhile
+			}
+			g.send(e)
+		}
+		must(r.Stop(r.t.Context(), "final", true))(r.t)
+		g.quit()
+		r.expectWhole(r.expect("earlier", catalog.StateStored, catalog.EndTakenOver), [2]int{41, 60})
+	})
+}

@@ -39,6 +39,12 @@ func (c *Cutter) cutCurrent(e Entry) (_ Step, due bool) {
 	}
 	end := c.endOf(m)
 	switch {
+	case e.Kind == Start && e.Start.Origin != match.OriginExact && isBotClaim(m) && e.At.Before(m.ClaimStart()):
+		// The log entered the bot's claim early, for its pre-roll, and the game server's start came first.
+		step := c.close()
+		c.enter("")
+		step.After = c.State
+		return step, true
 	case c.wantsPreRoll(m, e, end):
 		c.preRoll = false
 		c.open(e)
@@ -92,7 +98,8 @@ func (c *Cutter) dueBotClaim(e Entry) *match.Match {
 		case e.At.Before(from):
 			// StartMatch waits for the pre-roll, so a poll may enter the claim early to write it. That is safe
 			// only if no other match wants the frames from before the start that may still arrive.
-			if e.Kind == Poll && current == nil && c.Automatic == nil && !order.Ended() && !e.Buffered.Before(from.Add(-order.Progress.PreRoll)) {
+			unclaimed := current == nil && c.Automatic == nil && c.Waiting == nil
+			if e.Kind == Poll && unclaimed && order.Phase() == match.PhasePending && !e.Buffered.Before(from.Add(-order.Progress.PreRoll)) {
 				return order
 			}
 			return nil
