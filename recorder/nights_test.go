@@ -139,7 +139,7 @@ func (n *night) useConsole() {
 		n.consoleStarted(n.live)
 	} else {
 		n.live.stop()
-		n.consoleStopped()
+		n.consoleStopped(n.live)
 	}
 }
 

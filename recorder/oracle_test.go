@@ -18,7 +18,9 @@ type oracle struct {
 	orders    []*ask
 	console   *ask
 	consoles  []*ask
+	stops     []consoleStop
 	automatic bool
+	maps      int // loaded so far
 	frames    []playedFrame
 	restored  bool
 }
@@ -38,8 +40,15 @@ type ask struct {
 
 func (a *ask) stop() { a.until = time.Now() }
 
+// consoleStop is an sv_mvdstop, and how many maps and frames came before it.
+type consoleStop struct {
+	game         *game
+	sequence     uint64
+	maps, frames int
+}
+
 type playedFrame struct {
-	tick           int
+	tick, maps     int
 	order, console *ask
 	automatic      bool
 	humans         bool
@@ -61,7 +70,7 @@ func (o *oracle) runningOrder() *ask {
 }
 
 func (o *oracle) played(tick int, at time.Time, humans bool) {
-	o.frames = append(o.frames, playedFrame{tick, o.active(o.runningOrder(), at), o.active(o.console, at), o.automatic, humans})
+	o.frames = append(o.frames, playedFrame{tick, o.maps, o.active(o.runningOrder(), at), o.active(o.console, at), o.automatic, humans})
 }
 
 func (o *oracle) ordered(id string, from time.Time) {
@@ -74,20 +83,31 @@ func (o *oracle) consoleStarted(g *game) {
 }
 
 // consoleStopped ends the console's match if there surely is one, and else perhaps the automatic one.
-func (o *oracle) consoleStopped() {
+func (o *oracle) consoleStopped(g *game) {
+	o.stops = append(o.stops, consoleStop{g, g.last(), o.maps, len(o.frames)})
 	console := o.active(o.console, time.Now())
 	sure := console != nil && !console.doubtful && !o.restored || o.active(o.runningOrder(), time.Now()) != nil && !o.restored
 	o.console, o.automatic = nil, o.automatic && sure
 }
 
-func (o *oracle) mapLoaded(automatic bool) { o.console, o.automatic = nil, automatic }
+func (o *oracle) mapLoaded(automatic bool) { o.console, o.automatic, o.maps = nil, automatic, o.maps+1 }
 
 // catalogRestored allows for a stop that the catalog has forgotten until the bot
-// repeats it. A start that is still on its way may meet that match.
+// repeats it. A start that is still on its way may meet that match. And an sv_mvdstop that is still
+// on its way may find the bot's match forgotten, and end the automatic one.
 func (o *oracle) catalogRestored() {
 	o.restored = true
 	for _, a := range o.consoles {
 		a.doubtful = a.doubtful || a.sequence > a.game.forgotten && len(o.orders) > 0
+	}
+	for _, stop := range o.stops {
+		if stop.sequence <= stop.game.forgotten || len(o.orders) == 0 {
+			continue
+		}
+		o.automatic = o.automatic && o.maps != stop.maps
+		for i := stop.frames; i < len(o.frames) && o.frames[i].maps == stop.maps; i++ {
+			o.frames[i].automatic = false
+		}
 	}
 }
 
