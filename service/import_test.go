@@ -9,8 +9,10 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/q3mvd/mvd/internal/testbed/s3test"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+	"github.com/q3mvd/mvd/storage/s3"
 )
 
 // zeros is a file of any size.
@@ -72,4 +74,13 @@ func TestOnlyStaffGetTheOriginal(t *testing.T) {
 	wantReply(t, stranger.get(m.GetRecordings()[0].GetDownloadUrl()+"?format=original"), 403, "one recording")
 	wantReply(t, admin.get(route+"&public"), 400, "as it is")
 	wantReply(t, admin.get(admin.importOld("plain", nil).GetDownloadUrl()+"?format=original"), 404, "no original")
+}
+
+func TestTheOriginalsLinkLeadsToTheBucket(t *testing.T) {
+	useBucket(t)
+	u, file := startNode(t, func(s *setup) { s.store = must(s3.New(t.Context(), s3test.URL("league"))) }).as(""), toygame.ClientDemo(t, 5, duel)
+	link := must(u.Import(t.Context(), "old.dm_68", nil, bytes.NewReader(file))).GetMatch().GetOriginal().GetDownloadUrl()
+	if r := u.get(link); !strings.Contains(link, "X-Amz-Signature") || !bytes.Equal(r.body, file) || !strings.Contains(r.header.Get("Content-Disposition"), ".dm_68") {
+		t.Errorf("%s answers %d, with %v", link, r.code, r.header)
+	}
 }

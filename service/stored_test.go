@@ -114,12 +114,18 @@ func TestLiveViewThatRacesADeleteEnds(t *testing.T) {
 	wantReply(t, u.get("/viewer/matches/game/live?public"), 200, `"ended":true`)
 }
 
-func TestStoreThatRefusesIsNamedAsTheCause(t *testing.T) {
+// useBucket starts an S3 server, and makes it the one that this process talks to.
+func useBucket(t *testing.T) *s3test.Proxy {
 	proxy := s3test.Start(t).Proxy()
 	for _, variable := range proxy.Env() {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}
+	return proxy
+}
+
+func TestStoreThatRefusesIsNamedAsTheCause(t *testing.T) {
+	proxy := useBucket(t)
 	n := startNode(t, func(s *setup) { s.store = must(s3.New(t.Context(), s3test.URL("league"))) })
 	u := n.as("")
 	u.importOld("old", nil)
