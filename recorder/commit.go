@@ -60,7 +60,8 @@ func (s *session) commit(next cut.State, change change) error {
 		s.releaseWriter()
 	}
 	next.In = log.MatchKey
-	s.log, s.cutter.State, s.cutter.Claims = log, next, claims
+	s.log, s.cutter.State = log, next
+	s.cutter.SetClaims(claims)
 	return nil
 }
 
@@ -146,7 +147,7 @@ func (s *session) readClaims(ctx context.Context) error {
 	}
 	claims, err := claimsOn(ctx, q, &log)
 	if err == nil {
-		s.cutter.Claims = claims
+		s.cutter.SetClaims(claims)
 	}
 	return err
 }

@@ -89,6 +89,8 @@ type State struct {
 
 	idleSince time.Time
 	preRoll   bool // the claim has just been entered, and buffered frames may belong to it
+	// steadyUntil spares most frames a look at the claims: up to this capture time, none of them begins or ends.
+	steadyUntil time.Time
 }
 
 // Op is what a step does to the log's recording.
@@ -110,7 +112,7 @@ type Step struct {
 	// Err ends the stream, and nothing else happens.
 	Err error
 
-	// Claim is the match of the claim that the step acts on, or nil.
+	// Claim is the match of the claim that the step acts on, or nil. An Append may have none.
 	Claim *match.Match
 
 	Op Op
@@ -162,6 +164,9 @@ type Cutter struct {
 	IdleLimit, LengthLimit time.Duration
 }
 
+// SetClaims replaces the claims.
+func (c *Cutter) SetClaims(claims []*match.Match) { c.Claims, c.steadyUntil = claims, time.Time{} }
+
 // Current returns the match of the claim that the log is in, or nil.
 func (c *Cutter) Current() *match.Match {
 	for _, m := range c.Claims {
@@ -174,6 +179,11 @@ func (c *Cutter) Current() *match.Match {
 
 // Next returns the next step for an entry. It changes nothing.
 func (c Cutter) Next(e Entry) Step {
+	if c.onlyAppends(e) {
+		c.At = e.At
+		return finished(Step{Op: Append, After: c.State}, e)
+	}
+	c.steadyUntil = time.Time{}
 	switch e.Kind {
 	case Quit, Lost:
 		return c.finish(e)

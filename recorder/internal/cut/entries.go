@@ -42,6 +42,13 @@ func finished(step Step, e Entry) Step {
 	return step
 }
 
+// onlyAppends reports whether an entry is the usual frame, which changes nothing but the open recording.
+func (c *Cutter) onlyAppends(e Entry) bool {
+	sameRecording := c.Recording && !c.Closed && c.Map == e.Map && c.Missed == nil
+	samePlay := c.playing(e) && c.HadHumans == (e.Humans > 0)
+	return e.Kind == Frame && e.At.Before(c.steadyUntil) && sameRecording && samePlay && e.Dropped == 0 && c.Gap == nil
+}
+
 func (c *Cutter) frame(e Entry) Step {
 	m := c.Current()
 	step := Step{Claim: m, Gap: c.Gap}
@@ -50,6 +57,9 @@ func (c *Cutter) frame(e Entry) Step {
 		return c.close()
 	case c.Recording:
 		step.Op = Append
+		if len(c.Claims) == 1 && c.idleSince.IsZero() {
+			c.steadyUntil = c.endOf(m).At
+		}
 	case m != nil && !m.Discarded() && !c.skipsWhileIdle(m, e):
 		c.open(e)
 		step.Op = Open
