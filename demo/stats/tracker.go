@@ -204,7 +204,7 @@ func (t *Tracker) countingDown(now int32) bool {
 func (t *Tracker) awaitGame(s *step) {
 	state, last := &t.state, t.game
 	justClosed := last != nil && !s.restart && s.elapsed-last.endMS <= settle
-	if justClosed && (s.end || s.frozen) {
+	if justClosed && last.endMS > last.startMS && (s.end || s.frozen) {
 		last.finished = true // CPMA leaves a game of rounds first, and announces its end a second later
 	}
 	if justClosed && last.finished && state.Rounds {
