@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/cclient"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
@@ -76,6 +77,15 @@ func TestCatalogSpoolAndSpill(t *testing.T) {
 		expectWhole(t, server, "spooled")
 		cclient.Play(t, cclient.Options{Addr: server.GRPC, Spill: spill})
 		expectWhole(t, server, "spilled")
+		testbed.Eventually(t, "the stored match to get this release's result", func() bool {
+			manifests, err := filepath.Glob(filepath.Join(data, "store", "matches", "stored-*", "manifest-*.json"))
+			check(t, err)
+			latest, err := os.ReadFile(slices.Max(manifests))
+			check(t, err)
+			m, err := match.ParseManifest(latest)
+			check(t, err)
+			return !m.Recordings[0].ResultOutdated()
+		})
 	})
 }
 
