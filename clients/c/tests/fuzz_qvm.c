@@ -18,10 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* ---- Writing a program ---- */
 
-#define SEQUENCE(a, b, c, d, e, f) {OP_##a, OP_##b, OP_##c, OP_##d, OP_##e, OP_##f, OP_NONE},
-#define FUSED(...) FUSION_PADDED(SEQUENCE, __VA_ARGS__)
-#define SINGLE(name, value_size, pops, pushes) FUSED(name)
-static const uint8_t sequences[][FUSION_LENGTH_LIMIT + 1] = {QVM_OPCODES(SINGLE) FUSIONS(FUSED)};
+#define SINGLE(name, value_size, pops, pushes) FUSION_ROW(name)
+static const uint8_t sequences[][FUSION_LENGTH_LIMIT + 1] = {QVM_OPCODES(SINGLE)
+                                                                 FUSIONS(FUSION_ROW)};
 
 #define SEQUENCE_COUNT (sizeof sequences / sizeof *sequences)
 
@@ -100,7 +99,8 @@ static span write_program(span recipe) {
     write_instruction(OP_ENTER, 64);
     while (writer.recipe.size && writer.size < sizeof writer.file / 2) {
         uint32_t choice = take(1);
-        choice < SEQUENCE_COUNT ? write_sequence(sequences[choice]) : write_system_call();
+        choice < 192 ? write_sequence(sequences[(choice | take(1) << 8) % SEQUENCE_COUNT])
+                     : write_system_call();
     }
     write_sequence(leave);
     /* The code is also the program's data, so that its memory does not begin all zero. */

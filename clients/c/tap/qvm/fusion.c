@@ -3,9 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#define SEQUENCE(a, b, c, d, e, f) {OP_##a, OP_##b, OP_##c, OP_##d, OP_##e, OP_##f, OP_NONE},
-#define LIST_SEQUENCE(...) FUSION_PADDED(SEQUENCE, __VA_ARGS__)
-static const uint8_t sequences[][FUSION_LENGTH_LIMIT + 1] = {FUSIONS(LIST_SEQUENCE)};
+static const uint8_t sequences[][FUSION_LENGTH_LIMIT + 1] = {FUSIONS(FUSION_ROW)};
 
 #define SEQUENCE_COUNT (sizeof sequences / sizeof *sequences)
 

@@ -1,20 +1,13 @@
 #include "qvm/machine.h"
 
+#include <stdlib.h>
+
 #include "os/text.h"
 #include "qvm/fusion.h"
 #include "qvm/operations.h"
 
 /* Each level also takes some of the engine's own stack. Games use two or three. */
 #define NESTING_LIMIT 32
-
-bool qvm_start(qvm_machine *machine, const qvm_program *program) {
-    machine->program = *program;
-    machine->starts++;
-    machine->nesting = 0;
-    machine->frame = program->memory_size;
-    machine->last_operand = machine->operands;
-    return qvm_memory_reset(&machine->memory, program->memory_size, program->data);
-}
 
 void qvm_fail(qvm_machine *machine, const char *format, ...) {
     va_list arguments;
@@ -28,48 +21,78 @@ void qvm_fail(qvm_machine *machine, const char *format, ...) {
  * the one jump of a switch. That needs the addresses of labels, an extension of GCC and Clang. */
 #pragma GCC diagnostic ignored "-Wpedantic"
 
-#define LABEL(a, b, c, d, e, f) run_##a##_##b##_##c##_##d##_##e##_##f
-#define LABEL_ADDRESS(a, b, c, d, e, f) &&LABEL(a, b, c, d, e, f),
+#define LABEL(a, b, c, d, e, f, g, h, i, j)                                                        \
+    run_##a##_##b##_##c##_##d##_##e##_##f##_##g##_##h##_##i##_##j
+#define DISTANCE(...) (int32_t)((const char *)&&LABEL(__VA_ARGS__) - (const char *)&&halted),
+#define DISPATCH goto *((const char *)&&halted + cpu.next->handler)
 #define THEN(name) (OP_##name == OP_NONE || do_##name(&cpu, ++at))
-#define HANDLER(a, b, c, d, e, f)                                                                  \
-    LABEL(a, b, c, d, e, f) : at = cpu.next;                                                       \
-    if (do_##a(&cpu, at) && THEN(b) && THEN(c) && THEN(d) && THEN(e) && THEN(f)) {                 \
+#define HANDLER(a, b, c, d, e, f, g, h, i, j)                                                      \
+    LABEL(a, b, c, d, e, f, g, h, i, j) : at = cpu.next;                                           \
+    if (do_##a(&cpu, at) && THEN(b) && THEN(c) && THEN(d) && THEN(e) && THEN(f) && THEN(g) &&      \
+        THEN(h) && THEN(i) && THEN(j)) {                                                           \
         cpu.next = at + 1;                                                                         \
-        goto *handlers[cpu.next->handler];                                                         \
+        DISPATCH;                                                                                  \
     }                                                                                              \
-    goto *handlers[cpu.next->handler];
+    DISPATCH;
 
-#define FUSED_ADDRESS(...) FUSION_PADDED(LABEL_ADDRESS, __VA_ARGS__)
+#define FUSED_DISTANCE(...) FUSION_PADDED(DISTANCE, __VA_ARGS__)
 #define FUSED_HANDLER(...) FUSION_PADDED(HANDLER, __VA_ARGS__)
-#define SINGLE_ADDRESS(name, value_size, pops, pushes) FUSED_ADDRESS(name)
+#define SINGLE_DISTANCE(name, value_size, pops, pushes) FUSED_DISTANCE(name)
 #define SINGLE_HANDLER(name, value_size, pops, pushes) FUSED_HANDLER(name)
 
-/* Runs the first function in the machine's frame, and returns the OP_HALT at which it stopped. */
+static const int32_t *handler_distances; /* by the handler's number */
+
+/* Runs the first function in the machine's frame, and returns the OP_HALT at which it stopped. With
+ * no machine it only sets handler_distances, since its labels cannot be named outside it. */
 /* NOLINTNEXTLINE(readability-function-size): the macros make every handler a part of it */
-static const qvm_instruction *run(qvm_machine *machine, uint32_t *result) {
+static const qvm_step *run(qvm_machine *machine, uint32_t *result) {
     /* clang-format off */
-    static const void *const handlers[] = {
-        QVM_OPCODES(SINGLE_ADDRESS)
-        &&halted,
-        FUSIONS(FUSED_ADDRESS)
+    static const int32_t distances[] = {
+        QVM_OPCODES(SINGLE_DISTANCE)
+        0,
+        FUSIONS(FUSED_DISTANCE)
     };
     /* clang-format on */
+    if (!machine) {
+        handler_distances = distances;
+        return NULL;
+    }
     registers cpu = {
-        .next = machine->program.code,
-        .code = machine->program.code,
+        .next = machine->steps,
+        .steps = machine->steps,
         .top = machine->program.count + 1, /* the return address */
         .below = machine->last_operand,
         .frame = machine->frame,
         .memory = machine->memory,
         .machine = machine,
     };
-    const qvm_instruction *at;
-    goto *handlers[cpu.next->handler];
+    const qvm_step *at;
+    DISPATCH;
     QVM_OPCODES(SINGLE_HANDLER)
     FUSIONS(FUSED_HANDLER)
 halted:
     *result = cpu.top;
     return cpu.next;
+}
+
+bool qvm_start(qvm_machine *machine, const qvm_program *program) {
+    size_t count = (size_t)program->count + 2;
+    machine->starts++;
+    free(machine->steps);
+    machine->steps = calloc(count, sizeof *machine->steps);
+    if (!machine->steps) {
+        return false;
+    }
+    run(NULL, NULL);
+    for (size_t i = 0; i < count; i++) {
+        const qvm_instruction *instruction = &program->code[i];
+        machine->steps[i] = (qvm_step){handler_distances[instruction->handler], instruction->value};
+    }
+    machine->program = *program;
+    machine->nesting = 0;
+    machine->frame = program->memory_size;
+    machine->last_operand = machine->operands;
+    return qvm_memory_reset(&machine->memory, program->memory_size, program->data);
 }
 
 bool qvm_call(qvm_machine *machine, const int32_t arguments[QVM_MAIN_ARGUMENTS], uint32_t *result) {
@@ -86,7 +109,7 @@ bool qvm_call(qvm_machine *machine, const int32_t arguments[QVM_MAIN_ARGUMENTS],
     machine->frame -= 8 + (uint32_t)size;
     memcpy(qvm_memory_at(&machine->memory, machine->frame + 8), arguments, size);
     machine->nesting++;
-    const qvm_instruction *end = run(machine, result);
+    const qvm_step *end = run(machine, result);
     if (machine->starts != starts) {
         *result = 0;
         return true;
@@ -94,7 +117,7 @@ bool qvm_call(qvm_machine *machine, const int32_t arguments[QVM_MAIN_ARGUMENTS],
     machine->nesting--;
     machine->frame = frame;
     machine->last_operand = last_operand;
-    if (end == &machine->program.code[machine->program.count]) {
+    if (end == &machine->steps[machine->program.count]) {
         qvm_fail(machine, "it runs past the end of its code");
     }
     return !machine->failed;

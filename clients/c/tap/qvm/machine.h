@@ -11,6 +11,12 @@
 
 typedef struct qvm_machine qvm_machine;
 
+/* An instruction in the form that runs fastest. The program has the rest at the same index. */
+typedef struct qvm_step {
+    int32_t handler; /* the distance of its code from that of OP_HALT */
+    uint32_t value;
+} qvm_step;
+
 /* Carries out a system call, whose arguments are words of the machine's memory from an address on.
  * It may call qvm_call, qvm_fail and even qvm_start, and it may leave by longjmp. */
 typedef uint32_t (*qvm_system_call)(qvm_machine *machine, uint32_t number, uint32_t arguments);
@@ -20,6 +26,7 @@ struct qvm_machine {
     qvm_system_call system_call;
     qvm_dialect dialect;
     qvm_program program;
+    qvm_step *steps;
     qvm_memory memory;
     mvd_message fault; /* why the last qvm_call failed */
     bool failed;
@@ -34,7 +41,7 @@ struct qvm_machine {
 };
 
 /* Gives a program fresh memory. The program's code must last until the next start. Calls under way
- * are abandoned. Returns false if there is no room for the memory. */
+ * are abandoned. Returns false if there is no room. */
 bool qvm_start(qvm_machine *machine, const qvm_program *program);
 
 /* Calls the program's first function. Returns false if the program faults. */

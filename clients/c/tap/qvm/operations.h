@@ -19,8 +19,8 @@
 
 /* The state of a running call, which the compiler keeps in registers. */
 typedef struct registers {
-    const qvm_instruction *next;
-    const qvm_instruction *code;
+    const qvm_step *next;
+    const qvm_step *steps;
     uint32_t top;    /* the topmost operand */
     uint32_t *below; /* the operand below it */
     uint32_t frame;
@@ -30,12 +30,12 @@ typedef struct registers {
 
 #define OPERATION(name)                                                                            \
     INLINE bool do_##name(registers *cpu __attribute__((unused)),                                  \
-                          const qvm_instruction *at __attribute__((unused)))
+                          const qvm_step *at __attribute__((unused)))
 
-static const qvm_instruction halt = {.handler = OP_HALT};
+static const qvm_step halt = {.handler = 0};
 
-INLINE bool fault(registers *cpu, const qvm_instruction *at, const char *what) {
-    qvm_fail(cpu->machine, "instruction %u %s", (unsigned)(at - cpu->code), what);
+INLINE bool fault(registers *cpu, const qvm_step *at, const char *what) {
+    qvm_fail(cpu->machine, "instruction %u %s", (unsigned)(at - cpu->steps), what);
     cpu->next = &halt;
     return false;
 }
@@ -197,7 +197,7 @@ DIVISION(MODU, a % b)
 /* ---- Jumps and calls ---- */
 
 INLINE bool go_to(registers *cpu, uint32_t index) {
-    cpu->next = &cpu->code[index];
+    cpu->next = &cpu->steps[index];
 #ifdef QVM_JUMP_BUDGET
     if (++cpu->machine->jumps > QVM_JUMP_BUDGET) {
         return fault(cpu, cpu->next, "is past the fuzzer's budget");
@@ -237,10 +237,11 @@ FLOAT_BRANCH(GEF, >=)
 
 OPERATION(JUMP) {
     uint32_t target = pop(cpu);
-    if (UNLIKELY(target >= cpu->machine->program.count)) {
+    const qvm_program *program = &cpu->machine->program;
+    if (UNLIKELY(target >= program->count)) {
         return fault(cpu, at, "jumps outside the code");
     }
-    if (UNLIKELY(cpu->code[target].depth != at->depth - 1)) {
+    if (UNLIKELY(program->code[target].depth != program->code[at - cpu->steps].depth - 1)) {
         return fault(cpu, at, "jumps to code that expects another number of operands");
     }
     return go_to(cpu, target);
@@ -260,11 +261,11 @@ OPERATION(ENTER) {
 /* The function's one operand is its result, and the return address lies below that. */
 OPERATION(LEAVE) {
     cpu->frame += at->value;
-    cpu->next = &cpu->code[*cpu->below--];
+    cpu->next = &cpu->steps[*cpu->below--];
     return false;
 }
 
-INLINE bool call_system(registers *cpu, const qvm_instruction *at) {
+INLINE bool call_system(registers *cpu, const qvm_step *at) {
     qvm_machine *machine = cpu->machine;
     unsigned starts = machine->starts;
     machine->frame = cpu->frame;
@@ -281,11 +282,12 @@ OPERATION(CALL) {
     if (target & SIGN_BIT) {
         return call_system(cpu, at);
     }
-    if (UNLIKELY(target >= cpu->machine->program.count || cpu->code[target].opcode != OP_ENTER)) {
+    const qvm_program *program = &cpu->machine->program;
+    if (UNLIKELY(target >= program->count || program->code[target].opcode != OP_ENTER)) {
         return fault(cpu, at, "calls something that is not a function");
     }
-    cpu->top = (uint32_t)(at + 1 - cpu->code);
-    return do_ENTER(cpu, &cpu->code[target]) && go_to(cpu, target + 1);
+    cpu->top = (uint32_t)(at + 1 - cpu->steps);
+    return do_ENTER(cpu, &cpu->steps[target]) && go_to(cpu, target + 1);
 }
 
 #endif
