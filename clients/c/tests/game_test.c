@@ -267,7 +267,7 @@ TEST(sv_mvdfixed_fixes_every_connection_cvar_and_itself) {
     mvd_game_load(game, false);
     for (int i = 0; i < 2; i++) {
         set("sv_mvdfixed", "0");
-        set("sv_mvdaddr", "127.0.0.1:1");
+        set("sv_mvdaddr", "not an address");
         set("sv_mvdserver", "second");
         mvd_game_load(game, false);
         CHECK(!strcmp(game->in_use.values[CVAR_ADDRESS], refusing_address()));
@@ -287,14 +287,16 @@ static mvd_game *new_game_with_fixed_file(span content) {
 }
 
 TEST(file_beside_the_token_overrules_the_cvars_that_it_names) {
-    mvd_game *game = new_game_with_fixed_file(BYTES("sv_mvdserver=a=b\r\n\r\nsv_mvdtls=0"));
+    mvd_game *game =
+        new_game_with_fixed_file(BYTES("sv_mvdserver=a=b\r\n\r\nsv_mvdtls=0\nsv_mvdspilllimit=9"));
     set("sv_mvdserver", "from a cfg");
     mvd_game_load(game, false);
     set("sv_mvdtls", "1");
     set("sv_mvdbuffer", "2");
     mvd_game_load(game, false);
     CHECK(!strcmp(game->client->config.server_id, "a=b") && !strcmp(cvar("sv_mvdtls"), "0"));
-    CHECK(!strcmp(game->in_use.values[CVAR_BUFFER], "2"));
+    CHECK(!strcmp(game->in_use.values[CVAR_BUFFER], "2") && !strcmp(cvar("sv_mvdspilllimit"), "9"));
+    CHECK(lines_with("sv_mvdserver is fixed") == 1 && !lines_with("sv_mvdspilllimit"));
     mvd_game_free(game);
 }
 

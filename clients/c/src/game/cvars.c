@@ -27,6 +27,10 @@ const char *cvars_name(size_t which) {
     return table[which].name;
 }
 
+const char *cvars_default(size_t which) {
+    return table[which].initial;
+}
+
 /* An engine resets a cvar to the value that it was registered with, at cvar_restart for example. So
  * a cvar that the operator has set is registered with that value, and not with the default. */
 static void register_cvar(const mvd_engine *engine, const char *name, const char *initial,

@@ -24,6 +24,7 @@ typedef struct cvars {
 } cvars;
 
 const char *cvars_name(size_t which);
+const char *cvars_default(size_t which);
 /* Creates the cvars that do not exist yet. */
 void cvars_register(const mvd_engine *engine);
 void cvars_read(const mvd_engine *engine, cvars *reading);

@@ -18,6 +18,10 @@ static bool fix_by_line(mvd_game *game, const char *line) {
     for (size_t i = 0; i < CVAR_COUNT; i++) {
         size_t length = strlen(cvars_name(i));
         if (i != CVAR_TOKEN_FILE && !strncmp(line, cvars_name(i), length) && line[length] == '=') {
+            /* Only a cvar that someone has set is reported as overruled. */
+            if (!strcmp(game->latest.values[i], cvars_default(i))) {
+                game->engine.register_cvar(cvars_name(i), line + length + 1, true);
+            }
             remember(game, i, line + length + 1);
             game->fixed |= 1U << i;
             return true;
