@@ -153,6 +153,19 @@ func runOnEngine(t *testing.T, vmGame string, file []byte) []string {
 	return results(g.Log())
 }
 
+// runOnStandIn does so with the 32-bit tap. Debian's engine for that cannot be installed beside the other.
+func runOnStandIn(t *testing.T, file []byte, cvars ...string) []string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "qagame.qvm")
+	writeFile(t, path, file)
+	arguments := append([]string{cclient.Build(t, cclient.Bits32, "mvd-tap.so"), "sv_mvdgame=" + path}, cvars...)
+	output, err := exec.Command(cclient.Build(t, cclient.Bits32, "stand-in"), arguments...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return results(string(output))
+}
+
 func wantSameResults(t *testing.T, got, want []string) {
 	t.Helper()
 	heading, count := "the start", 0
@@ -183,15 +196,30 @@ func TestEachOpcodeGivesTheEnginesResults(t *testing.T) {
 		file := gameOf(t, qvmasm.Opcodes[3:], allFloats, systemCalls) // it refuses UNDEF, IGNORE and BREAK
 		wantSameResults(t, runOnEngine(t, "0", file), runOnEngine(t, "2", file))
 	})
-	// Debian's 32-bit engine cannot be installed beside the other, so a stand-in loads this tap.
 	t.Run("32 bits", func(t *testing.T) {
-		file, path := gameOf(t, qvmasm.Opcodes, allFloats, ""), filepath.Join(t.TempDir(), "qagame.qvm")
-		writeFile(t, path, file)
-		output, err := exec.Command(cclient.Build(t, cclient.Bits32, "stand-in"), cclient.Build(t, cclient.Bits32, "mvd-tap.so"),
-			"sv_mvdgame="+path).CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
-		wantSameResults(t, results(string(output)), runOnEngine(t, "0", file))
+		file := gameOf(t, qvmasm.Opcodes, allFloats, "")
+		wantSameResults(t, runOnStandIn(t, file), runOnEngine(t, "0", file))
 	})
+}
+
+// The wanted results are those of each engine's own compiler.
+func TestTapFollowsTheEngineThatItIsIn(t *testing.T) {
+	t.Parallel()
+	file := assemble(t, atInit(`.words jumps 0; .words negated 0; .words filled 0; .words path 0 0`+"\n"+
+		forEach(strings.Fields("EQF NEF LTF LEF GTF GEF"), `CONST jumps; push *jumps; CONST 4; LSH; CONST 1; BOR; STORE4
+			CONST 0x7fc00000; CONST 1.0; $ after_$; CONST jumps; push *jumps; CONST 1; BXOR; STORE4; after_$:`)+`
+		CONST negated; push *negated; NEGF; STORE4
+		CONST filled; call !Memset 0x1000 0 4; STORE4
+		do !CvarString "FS_homepath" path 8
+		do show *jumps *negated *filled; do !Print "result at "; do !Print path; do !Print "\n"`))
+	for version, want := range map[string][]string{
+		"ioq3 1.36 linux-x86":      {"result 00101100 80000000 00000000", "result at /home"},
+		"Q3 1.32e linux-i386":      {"result 00000000 00000000 00001000", "result at "},
+		"CNQ3 1.52 linux-x86":      {"result 00101100 00000000 00000000", "result at /home"},
+		"ioQ3 1.35 urt 4.3.4 i386": {"result 00010000 80000000 00000000", "result at /home"},
+	} {
+		if got := runOnStandIn(t, file, "version="+version, "FS_homepath=/home"); !slices.Equal(got, want) {
+			t.Errorf("in %s the tap printed %q, want %q", version, got, want)
+		}
+	}
 }

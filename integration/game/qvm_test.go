@@ -61,11 +61,12 @@ func TestToyGameRunsAsOnTheEngineAndIsRecorded(t *testing.T) {
 			Addr: s.GRPC, Mod: "toy", QVM: toyGame(t), Map: smallMap,
 			Cvars: map[string]string{"vm_game": vmGame, "sv_fps": "200", "sv_mvdauto": "1"},
 		})
-		for i, commands := range []string{"toy join; wait 3; toy kick; toy restart", "toy error"} {
+		const joinTwice = "toy join; wait 3; toy kick; toy join; set toy_closed 1; toy restart"
+		for i, commands := range []string{joinTwice, "toy error"} {
 			g.Await("the toy fell silent", func() bool { return strings.Count(g.Log(), toysLastFrame) > i })
 			g.Command(commands)
 		}
-		wantText(t, g.Log(), "ERROR: the toy is broken")
+		wantText(t, g.Log(), "was put away", "the toy is closed", "ERROR: the toy is broken")
 		g.Quit()
 		return results(g.Log())
 	}
