@@ -48,7 +48,7 @@ func TestPage(t *testing.T) {
 	}
 	step("empty", func(_ *testing.T, b *tab) {
 		b.visit("/")
-		b.awaitText(".welcome", `sv_mvdaddr "`+l.GRPC+`"`)
+		b.awaitText(".welcome", "mvd install MOD_FOLDER --addr "+l.GRPC)
 		b.wantFit()
 	})
 

@@ -14,7 +14,9 @@ export function welcome(session, title) {
     return section;
   }
   const address = `${location.hostname}:${session.grpc}`;
-  const code = (/** @type {(string | false)[]} */ ...lines) => h("pre", { tabindex: 0 }, lines.filter(Boolean).join("\n"));
+  const tls = location.protocol === "https:" ? ["--tls"] : [];
+  const token = session.open ? [] : ["--token-file ~/my-server.token"];
+  const code = (/** @type {string} */ line) => h("pre", { tabindex: 0 }, line);
   section.append(
     h(
       "ol",
@@ -23,14 +25,10 @@ export function welcome(session, title) {
         "li",
         {},
         h("h3", {}, "Give the game server the recorder"),
-        "Put the tap in place of its game library, or build the engine with the glue. docs/game-server.md has both ways.",
+        "Run this on its machine, with your mod's folder. docs/game-server.md has the rest, and the way with only FTP.",
+        code(["mvd install MOD_FOLDER", `--addr ${address}`, "--server my-server", ...tls, ...token].join(" ")),
       ),
-      h(
-        "li",
-        {},
-        h("h3", {}, "Point it at this service"),
-        code(`set sv_mvdaddr "${address}"`, 'set sv_mvdserver "my-server"', !session.open && 'set sv_mvdtokenfile "mvd.token"'),
-      ),
+      h("li", {}, h("h3", {}, "Start it"), "Put the line that the command prints in the server's cfg, and start the server."),
       h(
         "li",
         {},

@@ -52,7 +52,7 @@ export class Replay {
   describe(events, floor) {
     this.events = events;
     this.floor.add(floor);
-    this.bounds = this.floor.bounds ?? this.bounds; // the index's take in spectators and falls into the void
+    this.bounds = this.floor.bounds ?? this.bounds; // the index's bounds also cover spectators, and players who fall into the void
   }
 
   /**
