@@ -67,6 +67,9 @@ func (c *Commands) Add(command []byte) {
 	c.queue = append(c.queue[max(len(c.queue)-maxQueued+1, 0):], bytes.Clone(command))
 }
 
+// Waiting returns how many commands have not been released yet.
+func (c *Commands) Waiting() int { return len(c.pieces) + len(c.queue) }
+
 // Release returns the commands for the next message: those that the client has not acknowledged, and
 // then waiting ones, up to limit in all. The limit is at most [MaxUnread]. The table has the present
 // configstrings. The result is valid until the next call of a method.
