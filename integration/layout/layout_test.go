@@ -25,7 +25,7 @@ var tiers = [][]string{
 	2: {"catalog", "internal/spool", "clients/go"},
 	3: {"internal/archive", "internal/access"},
 	4: {"recorder", "internal/live", "internal/notify", "internal/route"},
-	5: {"service", "web"},
+	5: {"service", "web", "relay"},
 	6: {"cmd", "examples", "tools"},
 }
 
@@ -42,6 +42,7 @@ var strangers = map[string][]string{
 	"recorder/internal/cut": {"catalog", "storage", "internal/spool", "internal/archive", "context", "os", "net", "log"},
 	"internal/match":        {"storage", "proto", "context", "os", "net", "log"},
 	"internal/live":         {"proto", "internal/wire", "google.golang.org/protobuf"},
+	"relay":                 {"catalog", "storage", "proto"},
 	"demo":                  {"proto", "storage"},
 }
 

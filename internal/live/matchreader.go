@@ -35,6 +35,7 @@ type matchReader struct {
 	key    string
 	joined time.Time
 	warmUp time.Duration // how long before joined the reading begins
+	single bool          // it ends with the recording that it was given
 
 	match      *match.Match
 	lookAgain  time.Time // when to read the match from the catalog again
@@ -103,6 +104,9 @@ func (m *matchReader) refresh(ctx context.Context) error {
 
 // advance goes on to the next recording.
 func (m *matchReader) advance(latest time.Time) error {
+	if m.single {
+		return io.EOF
+	}
 	if r := m.successor(); r != nil {
 		m.close()
 		m.recording, m.played = *r, append(m.played, r.Number)
