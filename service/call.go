@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"path"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -25,7 +26,9 @@ func (s *Service) call(ctx context.Context, name string, subject func() any, han
 	}
 	outcome, took := statusOf(err), time.Since(begun)
 
-	name = strings.TrimPrefix(name, "/mvd.v1.RecorderService/")
+	if strings.HasPrefix(name, "/mvd.v1.") {
+		name = path.Base(name)
+	}
 	s.metrics.count(name, rule.kind, outcome.Code(), took)
 	attrs := func() []any {
 		return append([]any{"call", name, "code", outcome.Code().String(), "took", took, "from", c.addr.String()}, details(c, subject, err)...)

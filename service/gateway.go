@@ -71,7 +71,11 @@ func (s *Service) gatewayWith(ctx context.Context, codec runtime.Marshaler) (htt
 			writeError(w, &runtime.HTTPStatusError{HTTPStatus: code, Err: err})
 		}),
 	)
-	return mux, mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(s.inProcess()))
+	conn := s.inProcess()
+	return mux, errors.Join(
+		mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(conn)),
+		mvdv1.RegisterRelayServiceHandlerClient(ctx, mux, mvdv1.NewRelayServiceClient(conn)),
+	)
 }
 
 // checkQuery refuses the parameters that the gateway would pass over in silence,

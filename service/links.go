@@ -75,14 +75,20 @@ func (s *Service) publicURL(c *caller, m *catalog.Match, number int) string {
 
 // linkURL ends in the file's name, for programs that save a download under that.
 func (s *Service) linkURL(c *caller, l link, name string) string {
-	switch l.issuer = c.tokenID(); {
-	case c.grant == s.keyring.OpenGrant() || s.keyring.Open():
-		l.issuer = openIssuer
-	case l.issuer == "":
-		l.issuer = noIssuer
-	}
+	l.issuer = s.issuerFor(c)
 	expiry := time.Now().Add(s.config.LinkExpiry + time.Second)
 	return c.baseURL + "/v1/links/" + s.sealer.Seal(access.ForLink, expiry, l.matchKey, strconv.Itoa(l.number), strconv.FormatBool(l.public), l.issuer) + "/" + name
+}
+
+// issuerFor names the access that a caller's link or ticket ends with.
+func (s *Service) issuerFor(c *caller) string {
+	switch id := c.tokenID(); {
+	case c.grant == s.keyring.OpenGrant() || s.keyring.Open():
+		return openIssuer
+	case id != "":
+		return id
+	}
+	return noIssuer
 }
 
 func (s *Service) parseLink(text string) (link, error) {

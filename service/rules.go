@@ -74,6 +74,7 @@ var rules = map[string]rule{
 	mvdv1.RecorderService_ListMatches_FullMethodName:       {viewers, query, reading},
 	mvdv1.RecorderService_WatchMatches_FullMethodName:      {viewers, feed, reading},
 	mvdv1.RecorderService_FollowMatch_FullMethodName:       {viewers, feed, heavy},
+	mvdv1.RelayService_CreateTicket_FullMethodName:         {viewers, query, reading},
 	mvdv1.RecorderService_DownloadRecording_FullMethodName: {viewers, transfer, reading},
 	mvdv1.RecorderService_ListServers_FullMethodName:       {staff, query, light},
 	mvdv1.RecorderService_DeleteMatch_FullMethodName:       {admins, change, light},

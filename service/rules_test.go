@@ -36,6 +36,7 @@ var wantMethods = map[string]struct{ who, route string }{
 	"ListMatches":       {"brap", "GET /v1/matches"},
 	"WatchMatches":      {"brap", "GET /v1/matches:watch"},
 	"FollowMatch":       {"brap", "GET /v1/matches/{matchId}:follow"},
+	"CreateTicket":      {"brap", "POST /v1/matches/{matchId}/tickets"},
 	"DownloadRecording": {"brap", ""},
 	"ListServers":       {"ba", "GET /v1/servers"},
 	"DeleteMatch":       {"a", "DELETE /v1/matches/{matchId}"},
@@ -135,7 +136,8 @@ func jsonRoutes(t *testing.T) map[string]string {
 	routes := map[string]string{}
 	for path, methods := range description.Paths {
 		for method, operation := range methods {
-			route, want := strings.ToUpper(method)+" "+path, wantMethods[strings.TrimPrefix(operation.OperationID, "RecorderService_")]
+			_, name, _ := strings.Cut(operation.OperationID, "_") // after the service's
+			route, want := strings.ToUpper(method)+" "+path, wantMethods[name]
 			if routes[route] = want.who; route != want.route {
 				t.Errorf("%s is at %q, want %q", operation.OperationID, route, want.route)
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,6 +29,12 @@ func (s *Service) GRPCAddr() net.Addr { return s.ports.grpc.Addr() }
 func (s *Service) listen(ctx context.Context) (err error) {
 	if s.config.URL != nil && s.keyring.Open() { // a proxy's requests come from loopback
 		s.parts.Log.Warn("there are no tokens, so whoever reaches this URL is an admin", "url", s.config.URL.String())
+	}
+	// With no tokens, a relay that is not for the public shows everything to anybody.
+	if tv, err := netip.ParseAddrPort(s.config.TV); err == nil && !tv.Addr().IsLoopback() && s.keyring.Open() && !s.config.Public {
+		if err := s.checkExposure("tv", s.config.TV); err != nil {
+			return err
+		}
 	}
 	if s.ports.grpc, err = s.listenOn(ctx, "grpc", s.config.GRPC); err != nil {
 		return err

@@ -42,6 +42,9 @@ type Config struct {
 	Public          bool // let anyone read what a reader can
 	Pprof           bool
 
+	TV     string // the address on which a relay in this process listens, or ""
+	TVName string // where viewers reach that, if it is another
+
 	LiveDelay  time.Duration
 	LinkExpiry time.Duration
 	Presign    bool // link to the store itself, if it can do that
@@ -105,6 +108,7 @@ type Service struct {
 // api has the handlers of the gRPC calls.
 type api struct {
 	mvdv1.UnimplementedRecorderServiceServer
+	mvdv1.UnimplementedRelayServiceServer
 	*Service
 }
 

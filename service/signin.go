@@ -102,7 +102,9 @@ func (s *Service) writeUser(w http.ResponseWriter, c *caller) error {
 		Name        string `json:"name"` // of the token, or empty without one
 		LiveDelayMS int64  `json:"liveDelayMs"`
 		GRPC        string `json:"grpc"` // the port, for staff
+		TV          bool   `json:"tv"`   // there is a relay
 	}{Reads: c.among(viewers), Staff: c.among(staff), Open: s.keyring.Open(), LiveDelayMS: s.config.LiveDelay.Milliseconds()}
+	user.TV = s.config.TV != ""
 	if c.tokenID() != "" {
 		user.Name = cmp.Or(c.grant.Name, string(c.grant.Role))
 	}

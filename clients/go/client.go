@@ -23,6 +23,7 @@ type Options struct {
 // steps. It is safe for concurrent use.
 type Client struct {
 	mvdv1.RecorderServiceClient
+	mvdv1.RelayServiceClient
 
 	target *dial.Target
 	conn   *grpc.ClientConn
@@ -40,7 +41,10 @@ func Dial(addr string, options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{RecorderServiceClient: mvdv1.NewRecorderServiceClient(conn), target: target, conn: conn}, nil
+	return &Client{
+		RecorderServiceClient: mvdv1.NewRecorderServiceClient(conn), RelayServiceClient: mvdv1.NewRelayServiceClient(conn),
+		target: target, conn: conn,
+	}, nil
 }
 
 // Close ends the client's calls. A [Log] has its own connection, and goes on.

@@ -19,7 +19,7 @@ const demoID = "demo"
 
 // runDemo streams the bundled match into the service as a game server would,
 // unless an earlier start has, and says where it is.
-func runDemo(ctx context.Context, out io.Writer, api *service.Service, cat *catalog.Catalog) error {
+func runDemo(ctx context.Context, out io.Writer, api *service.Service, cat *catalog.Catalog, tv string) error {
 	id := demoID
 	m, err := cat.Match(ctx, id)
 	if err == nil && m.State != catalog.StateStored { // an earlier one was interrupted
@@ -35,10 +35,11 @@ func runDemo(ctx context.Context, out io.Writer, api *service.Service, cat *cata
 The demo match is stored, and the service is running. Ctrl-C stops it.
 
   Watch it      %[1]s/matches/%[2]s
+  In OpenArena  /connect %[3]s
   As JSON       %[1]s/v1/matches/%[2]s
   Download it   %[1]s/v1/matches/%[2]s/recordings/1
 
-`, api.URL(), url.PathEscape(id))
+`, api.URL(), url.PathEscape(id), tv)
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/notify"
 	"github.com/q3mvd/mvd/recorder"
+	"github.com/q3mvd/mvd/relay"
 	"github.com/q3mvd/mvd/service"
 )
 
@@ -29,6 +30,7 @@ type options struct {
 
 	service  service.Config
 	recorder recorder.Config
+	relay    relay.Config
 	webhook  notify.Config
 	retain   []archive.Rule
 	dryRun   bool
@@ -37,7 +39,7 @@ type options struct {
 func defaultOptions() *options {
 	o := &options{
 		data: "mvd-data", logLevel: "info", logFormat: "text",
-		service: service.DefaultConfig(), recorder: recorder.DefaultConfig(),
+		service: service.DefaultConfig(), recorder: recorder.DefaultConfig(), relay: relay.DefaultConfig(),
 	}
 	if host, err := os.Hostname(); err == nil {
 		o.recorder.Node = host
@@ -80,6 +82,11 @@ func (o *options) register(command *pflag.FlagSet) {
 	f.Var(settings.Int(&s.Rate, 0), "rate", "calls a second for each token or address; 0 is no limit")
 	f.Var(settings.Int(&r.Uploads, 1), "uploads", "matches that are stored at once")
 	f.Var(settings.Int(&s.Conversions, 1), "conversions", "downloads that are converted at once")
+
+	f.Var(settings.Address(&s.TV), "tv", "UDP address on which game clients can watch the matches")
+	f.Var(settings.Address(&s.TVName), "tv-name", "where viewers reach that address, for tickets")
+	f.Var(settings.Int(&o.relay.MaxViewers, 1), "tv-max-viewers", "game clients that may watch at once")
+	f.Var(settings.Int(&o.relay.MaxPerAddress, 1), "tv-max-per-address", "game clients that may watch from one address")
 
 	f.Var(settings.List(&o.webhook.URLs, "URL", settings.ParseURL), "webhook", "where to post events; can be repeated")
 	f.Var(settings.One(&o.webhook.Secret, "SECRET", "", parseSecret), "webhook-secret", "whsec_ key that signs events")

@@ -100,6 +100,10 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	if err := resumeBackup(ctx, p.Archive, log); err != nil {
 		return err
 	}
+	tv, err := o.listenTV()
+	if err != nil {
+		return err
+	}
 	api, err := service.New(ctx, o.service, p)
 	if err != nil {
 		return err
@@ -113,8 +117,11 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	for _, part := range []func(context.Context) error{finishCheck, p.Catalog.Run, p.Recorder.Run, p.Archive.Run, hooks.Run, api.Run} {
 		group.Go(func() error { return part(ctx) })
 	}
+	if tv != nil {
+		group.Go(func() error { return o.runTV(ctx, tv, api, p) })
+	}
 	if o.demo {
-		group.Go(func() error { return runDemo(ctx, out, api, p.Catalog) })
+		group.Go(func() error { return runDemo(ctx, out, api, p.Catalog, o.service.TV) })
 	}
 	return group.Wait()
 }

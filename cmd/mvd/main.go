@@ -52,6 +52,7 @@ func newRoot() *cobra.Command {
 	}
 	addGroup(root, "Files:", fileCommands())
 	addGroup(root, "The service:", remoteCommands())
+	addGroup(root, "Watching in the game:", []*cobra.Command{tvCommand()})
 	addGroup(root, "Game servers:", []*cobra.Command{installCommand()})
 	return root
 }

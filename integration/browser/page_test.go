@@ -41,7 +41,7 @@ func must[T any](value T, err error) T {
 func TestPage(t *testing.T) {
 	browser := startChromium(t)
 	l := &league{Server: mvdtest.StartServer(t, mvdtest.Options{
-		Flags: []string{"--public", "--live-delay", delay.String(), "--storage", s3test.URL("league")}, Env: s3test.Start(t).Env(),
+		Flags: []string{"--public", "--tv", "127.0.0.1:0", "--live-delay", delay.String(), "--storage", s3test.URL("league")}, Env: s3test.Start(t).Env(),
 	})}
 	step := func(name string, test func(*testing.T, *tab)) {
 		t.Run(name, func(t *testing.T) { test(t, openTab(t, browser, l.URL)) })
@@ -64,6 +64,12 @@ func TestPage(t *testing.T) {
 	step("replay", l.testReplay)
 	step("odd text", l.testOddText)
 	step("games", l.testGames)
+	step("ticket", func(_ *testing.T, b *tab) {
+		b.visit("/matches/restarts")
+		b.click(".ticket button")
+		b.await(`/^.password [\w-]+; connect 127.0.0.1:\d+$/.test($(".ticket [readonly]").value) && !$(".ticket .check")`)
+		b.wantFit()
+	})
 	step("paging", l.testPaging)
 	step("as public", l.testAsPublic)
 	step("refused download", func(t *testing.T, b *tab) {

@@ -14,7 +14,7 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 )
 
-// The reasons why a [Sealer] refuses a text. Each is worded to follow "the link" or "the cookie".
+// The reasons why a [Sealer] refuses a text. Each is worded to follow "the link", "the cookie" or "the ticket".
 var (
 	ErrForged  = errors.New("is not one that this service made")
 	ErrExpired = errors.New("has expired")
@@ -27,12 +27,13 @@ type Purpose string
 const (
 	ForCookie Purpose = ""
 	ForLink   Purpose = "link"
+	ForTicket Purpose = "ticket"
 )
 
 const sealVersion = "1"
 
-// Sealer makes the texts that the service hands out and later trusts: cookies and
-// links. Each is a version, an expiry and some fields, encrypted and signed with a
+// Sealer makes the texts that the service hands out and later trusts: cookies, links and
+// tickets. Each is a version, an expiry and some fields, encrypted and signed with a
 // key that all nodes share. It is safe in a URL, a cookie and a game's console.
 type Sealer struct{ cipher cipher.AEAD }
 

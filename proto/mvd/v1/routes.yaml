@@ -28,6 +28,9 @@ http:
       get: /v1/matches:watch
     - selector: mvd.v1.RecorderService.FollowMatch
       get: /v1/matches/{match_id}:follow
+    - selector: mvd.v1.RelayService.CreateTicket
+      post: /v1/matches/{match_id}/tickets
+      body: "*"
     - selector: mvd.v1.RecorderService.ApplyRetention
       post: /v1/matches:applyRetention
       body: "*"

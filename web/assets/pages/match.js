@@ -3,6 +3,7 @@
 import { asPublic, get, matchPath, nextLook, queryOf, root } from "../api.js";
 import { failure, fill, h } from "../dom.js";
 import { showRecording } from "../match/recording.js";
+import { watchInGame } from "../match/ticket.js";
 import { clock, isLive, millisecondsOf, moment, stateBadge, wordsOf } from "../text.js";
 import { Live } from "../viewer/live.js";
 import { Viewer } from "../viewer/viewer.js";
@@ -34,7 +35,7 @@ export async function showMatch(main, session, id) {
   let match = await get(`v1/${matchPath(id)}`);
   /** @type {Recording | "live" | undefined} */
   let shown;
-  fill(main, head, body);
+  fill(main, head, session.tv && watchInGame(session, id), body);
   for (;;) {
     if (!shown) {
       shown = choose(match, query);
