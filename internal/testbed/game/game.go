@@ -54,13 +54,19 @@ type Options struct {
 
 // Server is a running game server. It opens no socket, unless Options.Listen is set.
 type Server struct {
-	*proc.Process
+	Console
 	Folder string // the mod's, in the engine's home
+
+	addr string
+}
+
+// Console is a running engine, and its console.
+type Console struct {
+	*proc.Process
 
 	t        testing.TB
 	console  io.Writer
 	commands int
-	addr     string
 }
 
 // Start starts a server, and waits until its map is running.
@@ -72,7 +78,7 @@ func Start(t testing.TB, o Options) *Server {
 	home := t.TempDir()
 	folder := filepath.Join(home, cmp.Or(o.Mod, "baseoa"))
 	must(t, os.MkdirAll(filepath.Join(folder, "vm"), 0o750))
-	s := &Server{Folder: folder, t: t}
+	s := &Server{Folder: folder, Console: Console{t: t}}
 	if o.QVM != nil {
 		s.WriteQVM(o.QVM)
 	}
@@ -146,20 +152,26 @@ func freePort(t testing.TB) string {
 	return port
 }
 
+// Type types a line at the console, and does not wait.
+func (s *Console) Type(line string) {
+	s.t.Helper()
+	_, err := fmt.Fprintln(s.console, line)
+	must(s.t, err)
+}
+
 // Command types a line at the console, waits until it has run, and returns what was printed meanwhile.
-func (s *Server) Command(line string) string {
+func (s *Console) Command(line string) string {
 	s.t.Helper()
 	s.commands++
 	before, marker := len(s.Log()), fmt.Sprintf("command-%d-done", s.commands)
-	_, err := fmt.Fprintf(s.console, "%s\necho %s\n", line, marker)
-	must(s.t, err)
+	s.Type(line + "\necho " + marker)
 	s.AwaitLine(marker)
 	output, _, _ := strings.Cut(s.Log()[before:], marker)
 	return output
 }
 
 // AwaitLine waits until the console has shown some text.
-func (s *Server) AwaitLine(text string) {
+func (s *Console) AwaitLine(text string) {
 	s.t.Helper()
 	s.Await(fmt.Sprintf("the console showed %q", text), func() bool { return strings.Contains(s.Log(), text) })
 }
