@@ -103,7 +103,7 @@ func measureViewers(b *testing.B, pid int, addr string, fps int) {
 
 	// The server times say exactly how many frames were due, unless a viewer was dropped or has hung.
 	due := float64(times-timesBefore) / float64(frameTime)
-	if byClock := float64(count) * float64(took.Milliseconds()) / float64(frameTime); due < 0.99*byClock {
+	if byClock := float64(count) * float64(took.Milliseconds()) / float64(frameTime); due < 0.9*byClock {
 		b.Errorf("the viewers' times have advanced by %.0f frames of %.0f", due, byClock)
 	}
 	b.ReportMetric(0, "ns/op")

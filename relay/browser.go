@@ -61,8 +61,10 @@ func (s *Server) feature(now time.Duration) {
 			}
 			return pass.Find(ctx, "")
 		}, func(m library.Match, err error) {
-			if f.asking, f.match, f.closed = false, nil, err != nil && !errors.Is(err, library.ErrNotYet); err == nil {
+			if f.asking, f.closed = false, err != nil && !errors.Is(err, library.ErrNotYet); err == nil {
 				f.match = s.openMatch(m)
+			} else if f.closed {
+				f.match = nil
 			}
 			s.describe(s.now())
 		})

@@ -126,12 +126,16 @@ func (s *Server) Run(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
+		began := s.now()
+		next := s.tick(began)
+		// Even a relay that cannot keep up must read its viewers' packets. Without
+		// their acknowledgements it would send whole snapshots, and fall further behind.
+		time.Sleep(max(shortestSleep, (s.now()-began)/2))
+		timer.Reset(next - s.now())
 		select {
 		case <-ctx.Done():
 		case <-s.wake:
-			timer.Reset(s.tick())
 		case <-timer.C:
-			timer.Reset(s.tick())
 		}
 	}
 	s.mu.Lock()
@@ -170,11 +174,10 @@ func (s *Server) receive(packet []byte, from netip.AddrPort) {
 	}
 }
 
-// tick serves the viewers who are due, and returns how long it is until the next one.
-func (s *Server) tick() time.Duration {
+// tick serves the viewers who are due, and returns when the next one is.
+func (s *Server) tick(now time.Duration) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := s.now()
 	if now-s.swept >= sweepTime {
 		s.swept = now
 		s.sweepViewers(now)
@@ -187,9 +190,7 @@ func (s *Server) tick() time.Duration {
 		}
 		next = min(next, v.due)
 	}
-	// A relay that cannot keep up must still find time to read its viewers' packets.
-	end := s.now()
-	return max(next-end, shortestSleep, (end-now)/2)
+	return next
 }
 
 // hurry has a viewer served at once.

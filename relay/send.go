@@ -34,7 +34,8 @@ func (s *Server) serve(v *viewer, now time.Duration) {
 			v.state, v.since = leaving, now
 		}
 	}
-	for v.due <= now {
+	// One snapshot is enough for a turn. A viewer who is further behind catches up in the next ones.
+	for sent := false; v.due <= now; {
 		switch {
 		case v.state < loading:
 			v.due = now + pollTime
@@ -48,7 +49,12 @@ func (s *Server) serve(v *viewer, now time.Duration) {
 		case v.state == leaving && now-v.since >= leaveTime && v.camera.Flushed():
 			s.loadNext(v, now)
 		default:
-			s.servePlaying(v, now)
+			clock := v.camera.Due(v.clock(max(v.earliest, v.free, now-catchUp)))
+			if v.due = v.timeOf(clock); v.due > now || sent {
+				return
+			}
+			s.sendSnapshot(v, clock, now)
+			sent = true
 		}
 	}
 }
@@ -65,13 +71,9 @@ func (s *Server) serveLoading(v *viewer, now time.Duration) {
 	s.transmit(v, m.Append(s.message[:0]), nil, now)
 }
 
-func (s *Server) servePlaying(v *viewer, now time.Duration) {
-	clock := v.camera.Due(v.clock(max(v.earliest, v.free, now-catchUp)))
+// sendSnapshot sends the snapshot for a time of the client's.
+func (s *Server) sendSnapshot(v *viewer, clock int32, now time.Duration) {
 	at := v.timeOf(clock)
-	if at > now {
-		v.due = at
-		return
-	}
 	m := message.Message{Acknowledged: v.channel.LastCommand()}
 	data := v.camera.Snapshot(s.message[:0], &m, v.channel.Next(), clock, v.free > v.earliest, &s.scratch)
 	s.transmit(v, data, m.Commands, now)

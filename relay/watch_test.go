@@ -3,8 +3,10 @@ package relay
 import (
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,15 +14,25 @@ import (
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/tvcheck"
 	"github.com/q3mvd/mvd/msg"
 	"github.com/q3mvd/mvd/relay/internal/clienttest"
 )
 
-// The capture "restarts" has a map_restart at 18 s.
+var loaded struct {
+	sync.Once
+	file   []byte
+	source *tvcheck.Source
+}
+
+// teamGame returns 8 s of play, a map_restart, a game of 34 s and its intermission.
 func teamGame(t *testing.T) ([]byte, *tvcheck.Source) {
-	file := capture(t, "restarts", 10*time.Second, 60*time.Second, nil)
-	return file, tvcheck.Load(t, sourceOf(file))
+	loaded.Do(func() {
+		loaded.file = capture(t, "restarts", 10*time.Second, 60*time.Second, nil)
+		loaded.source = tvcheck.Load(t, sourceOf(loaded.file))
+	})
+	return loaded.file, loaded.source
 }
 
 func clockOf(s tvcheck.Shown) time.Duration {
@@ -359,6 +371,32 @@ func TestSeriesMovesOn(t *testing.T) {
 		}
 		c.AwaitText("The match is over")
 	}, first, second)
+}
+
+func TestClientDemos(t *testing.T) {
+	watch := func(t *testing.T, file []byte, check func(*clienttest.Client)) {
+		simulate(t, func(t *testing.T, r *rig) { check(r.join(clienttest.Options{UserInfo: `\snaps\125`})) }, file)
+	}
+	t.Run("OpenArena", func(t *testing.T) {
+		file := testbed.OpenArenaDemo(t)
+		source := tvcheck.Load(t, must(demo.Clip(sourceOf(file), 0, 10*time.Second)))
+		watch(t, file, func(c *clienttest.Client) {
+			if s := shown(t, source, play(c, "", 4*time.Second)...); s[0].Slot < 0 {
+				t.Error("nobody is followed")
+			}
+			shown(t, source, play(c, "team s", 2*time.Second)...)
+		})
+	})
+	t.Run("CPMA", func(t *testing.T) {
+		watch(t, must(os.ReadFile(testbed.HumanDemo(t, "cpma-duel.dm_68"))), func(c *clienttest.Client) {
+			s := play(c, "tv seek 2:00", 300*time.Millisecond)[0]
+			state := mod.Of(s.Table).State(s.Table)
+			if clock := state.Clock(s.ServerTime); clock.Truncate(time.Second) != 2*time.Minute || text.InfoValue(s.Table.Get(demo.ConfigSystemInfo), "fs_game") != "cpma" {
+				t.Errorf("the clock shows %v, and the system info is %q", clock, s.Table.Get(demo.ConfigSystemInfo))
+			}
+			c.Ask("score", "xscores ")
+		})
+	})
 }
 
 func TestCrowdedAndAwkwardRecordings(t *testing.T) {

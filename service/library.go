@@ -66,7 +66,7 @@ func (l relayLibrary) Admit(ctx context.Context, password string) (library.Pass,
 		return nil, refusal
 	}
 	if err := l.shedder.check(thresholdOf(p.caller(), heavy)); err != nil {
-		return nil, err
+		return nil, refuse(library.ErrNotYet, "%v", err) // so that the viewer waits
 	}
 	return p, nil
 }

@@ -62,7 +62,7 @@ func TestTicketsAndTheirEnd(t *testing.T) {
 	}
 
 	n.load.strained.Store(true)
-	if _, err := n.Library().Admit(t.Context(), ""); !errors.Is(err, errLimit) {
+	if _, err := n.Library().Admit(t.Context(), ""); !errors.Is(err, library.ErrNotYet) {
 		t.Errorf("on a strained node the public gets %v", err)
 	}
 	holder := must(n.Library().Admit(t.Context(), full)).(*pass)
