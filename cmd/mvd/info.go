@@ -72,8 +72,9 @@ type fileInfo struct {
 	Keyframes  int          `json:"keyframes"`
 	DurationMS int64        `json:"durationMs"`
 	Ended      bool         `json:"ended"`
-	RedScore   *int         `json:"redScore,omitempty"`
-	BlueScore  *int         `json:"blueScore,omitempty"`
+	RedScore   int          `json:"redScore"`
+	BlueScore  int          `json:"blueScore"`
+	TeamScores bool         `json:"teamScores"` // those two are known to be the teams' scores
 	Bounds     boundsInfo   `json:"bounds"`
 	Players    []playerInfo `json:"players"`
 	Gaps       []gapInfo    `json:"gaps"`
@@ -82,7 +83,6 @@ type fileInfo struct {
 	ViewOf     *int         `json:"viewOf,omitempty"` // the slot whose view it is
 
 	summary demo.Summary
-	teams   bool   // the scores are the teams'
 	result  string // in words
 }
 
@@ -147,10 +147,10 @@ func (i *fileInfo) fill(h demo.Header, s *demo.Summary) {
 	}
 	i.StartTime, i.EndTime = s.StartTime(), s.EndTime()
 	i.Frames, i.Keyframes, i.DurationMS = s.Frames, s.Keyframes, s.Duration.Milliseconds()
-	i.Ended, i.RedScore, i.BlueScore, i.Bounds = s.Ended, &s.RedScore, &s.BlueScore, boundsInfo(s.Bounds)
+	i.Ended, i.RedScore, i.BlueScore, i.Bounds = s.Ended, s.RedScore, s.BlueScore, boundsInfo(s.Bounds)
 	for _, p := range s.Players {
 		i.Players = append(i.Players, playerInfoOf(mod.Of(h.Configstrings), stats.Entrant{Player: p}))
-		i.teams = i.teams || p.Team == demo.TeamRed || p.Team == demo.TeamBlue
+		i.TeamScores = i.TeamScores || p.Team == demo.TeamRed || p.Team == demo.TeamBlue
 	}
 	for _, g := range s.Gaps {
 		i.Gaps = append(i.Gaps, gapInfo{g.Frame, g.Elapsed.Milliseconds(), g.Lost, g.Duration.Milliseconds(), g.Cause.String()})
@@ -167,9 +167,9 @@ func (i *fileInfo) addResult(file io.ReaderAt, size int64) error {
 	if err != nil {
 		return err
 	}
-	i.Ended, i.RedScore, i.BlueScore, i.Players, i.teams, i.result = o.Ended, &o.Red, &o.Blue, i.Players[:0], o.Teams, o.Words
-	if !o.Mod.Known() {
-		i.RedScore, i.BlueScore = nil, nil
+	i.Ended, i.Players, i.TeamScores, i.result = o.Ended, i.Players[:0], o.Teams, o.Words
+	if o.Mod.Known() { // for another mod, programs still get the two numbers that the game has put in their place
+		i.RedScore, i.BlueScore = o.Red, o.Blue
 	}
 	for _, p := range o.Players {
 		i.Players = append(i.Players, playerInfoOf(o.Mod, p))
@@ -195,8 +195,8 @@ func (i *fileInfo) print(c console) error {
 	if i.OneView {
 		rows = append(rows, []string{"view", fmt.Sprintf("one player's, recorded by the client in slot %d", *i.ViewOf)})
 	}
-	if i.teams {
-		rows = append(rows, []string{"score", fmt.Sprintf("red %d, blue %d", *i.RedScore, *i.BlueScore)})
+	if i.TeamScores {
+		rows = append(rows, []string{"score", fmt.Sprintf("red %d, blue %d", i.RedScore, i.BlueScore)})
 	}
 	if i.result != "" {
 		rows = append(rows, []string{"result", i.result})

@@ -6,7 +6,21 @@ import (
 	"testing"
 
 	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/toygame"
 )
+
+func TestInfoKeepsItsKeysForAnUnknownMod(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "other.mvd")
+	writeFile(t, path, toygame.Game{Map: "arena", Mod: "other", Players: []string{"A", "B"}}.File(t, 10))
+	var info map[string]any
+	runJSON(t, &info, "info", path, "--json")
+	if info["redScore"] != 7.0 || info["blueScore"] != 3.0 || info["teamScores"] != false {
+		t.Errorf("the JSON is %v", info)
+	}
+	if out, _ := expectExit(t, exitDone, "info", path); strings.Contains(out, "red 7") {
+		t.Errorf("it gives a team score:\n%s", out)
+	}
+}
 
 func TestResultsOfSeveralGames(t *testing.T) {
 	dir := t.TempDir()

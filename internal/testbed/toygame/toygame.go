@@ -3,6 +3,7 @@ package toygame
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ const fps = 20
 // Game is a map with players who stand and talk.
 type Game struct {
 	Map     string
+	Mod     string   // its gamename, or empty for baseq3
 	Players []string // names, by slot; even slots are red and odd ones blue
 	// Renames is the name that slot 0 takes in frame 5, or empty.
 	Renames string
@@ -39,7 +41,7 @@ func (g Game) Header() demo.Header {
 			panic(err) // a test's own mistake
 		}
 	}
-	set(demo.ConfigServerInfo, `\mapname\%s\gamename\baseq3\g_gametype\3`, g.Map)
+	set(demo.ConfigServerInfo, `\mapname\%s\gamename\%s\g_gametype\3`, g.Map, cmp.Or(g.Mod, "baseq3"))
 	set(demo.ConfigRedScore, "7")
 	set(demo.ConfigBlueScore, "3")
 	for slot, name := range g.Players {
