@@ -233,9 +233,7 @@ func TestAnUnfinishedGameOfFlagsShowsAtNoScore(t *testing.T) {
 }
 
 func TestAClientsDemoLeavesOutWhatItDoesNotShowOfOthers(t *testing.T) {
-	s := newScript(`\gamename\baseq3\g_gametype\4`, true)
-	must(t, s.Header.Configstrings.Set(demo.ConfigSystemInfo, []byte(`\mvd_viewOf\0`)))
-	s.at(0).RemovePlayer(1)
+	s := newScript(`\gamename\baseq3\g_gametype\4`, true).viewOfA(t)
 	s.at(1)
 	b := rowOf(t, collect(t, s.Source()).Games[0], "B")
 	equal(t, "B", []*int{b.Score, b.Captures, b.Pickups, b.DamageGiven}, []*int{nil, nil, nil, nil})

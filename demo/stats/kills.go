@@ -54,7 +54,7 @@ func (c *Collector) addKills(f *demo.Frame) {
 		}
 		k.AttackerPlayer, k.VictimPlayer, k.Weapon = attacker.id(), victim.id(), c.mod().Cause(k.MeansOfDeath).Name
 		if k.Position == (Position{}) { // CPMA's obituaries have none
-			k.Position = positionOf(placeOf(f, k.Victim))
+			k.Position = c.placeOf(f, k.Victim)
 		}
 		if p := ownState(f, k.Attacker); p != nil {
 			k.AttackerPosition = new(positionOf(p.Origin()))
@@ -65,15 +65,18 @@ func (c *Collector) addKills(f *demo.Frame) {
 	}
 }
 
-// placeOf returns where a player is, or zeros if a client's demo does not show that.
-func placeOf(f *demo.Frame, slot int) [3]float32 {
+// placeOf returns where a victim is, for an obituary that lies at the map's origin.
+func (c *Collector) placeOf(f *demo.Frame, slot int) Position {
 	if p := ownState(f, slot); p != nil {
-		return p.Origin()
+		return positionOf(p.Origin())
 	}
 	if e := f.Entity(slot); e != nil && slot < msg.MaxClients {
-		return e.State.Vector(msg.EntityPosBase)
+		return positionOf(e.State.Vector(msg.EntityPosBase))
 	}
-	return [3]float32{}
+	if c.oneView {
+		return Nowhere
+	}
+	return Position{}
 }
 
 // countKill counts a kill for the whole recording and for the game.

@@ -9,6 +9,8 @@
 // a slot can change hands. Times are elapsed milliseconds.
 package stats
 
+import "math"
+
 // Nobody stands for no player: the world as an attacker, or the console as a speaker.
 const Nobody = -1
 
@@ -99,6 +101,12 @@ type Score struct {
 // Position is a place in the map, in whole units.
 type Position [3]int
 
+// Nowhere stands for a position that a client's demo does not show.
+var Nowhere = Position{math.MinInt32, math.MinInt32, math.MinInt32}
+
+// IsZero reports whether p is [Nowhere], which JSON then leaves out. The map's origin is a place like any other.
+func (p Position) IsZero() bool { return p == Nowhere }
+
 // Kill is one death. Its first three numbers are those of the game's own log.
 type Kill struct {
 	Attacker     int `json:"attacker"` // a slot, or 1022 for the world
@@ -109,7 +117,7 @@ type Kill struct {
 	AttackerPlayer   int       `json:"attackerPlayer"`
 	VictimPlayer     int       `json:"victimPlayer"`
 	Weapon           string    `json:"weapon"`            // or another cause, such as "lava"
-	Position         Position  `json:"position,omitzero"` // zero if it is not known
+	Position         Position  `json:"position,omitzero"` // the victim's, or Nowhere
 	AttackerPosition *Position `json:"attackerPosition,omitempty"`
 	GameTime
 }

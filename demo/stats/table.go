@@ -114,7 +114,7 @@ func (s *Stats) killTable() Table {
 	t := newTable("elapsedMs attacker attackerName victim victimName meansOfDeath weapon x y z game clockMs")
 	for _, k := range s.Kills {
 		var at [3]any
-		if k.Position != (Position{}) {
+		if k.Position != Nowhere {
 			at = [3]any{k.Position[0], k.Position[1], k.Position[2]}
 		}
 		t.addEvent(k.GameTime, elapsed(k.ElapsedMS), k.Attacker, s.name(k.AttackerPlayer, world), k.Victim, s.name(k.VictimPlayer, ""),
