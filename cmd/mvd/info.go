@@ -102,11 +102,13 @@ type playerInfo struct {
 	LeftMS   int64  `json:"leftMs"`
 
 	OutsideResult bool `json:"outsideResult,omitempty"`
+	ScoreUnknown  bool `json:"scoreUnknown,omitempty"`
 }
 
 func playerInfoOf(m *mod.Mod, p stats.Entrant) playerInfo {
 	return playerInfo{
-		p.Slot, m.Plain(p.Name), []byte(p.Name), p.Team.String(), p.Bot, p.Score, p.Joined.Milliseconds(), p.Left.Milliseconds(), p.OutsideResult,
+		p.Slot, m.Plain(p.Name), []byte(p.Name), p.Team.String(), p.Bot, p.Score, p.Joined.Milliseconds(), p.Left.Milliseconds(),
+		p.OutsideResult, p.ScoreUnknown,
 	}
 }
 
@@ -210,7 +212,9 @@ func (i *fileInfo) print(c console) error {
 	clock := func(ms int64) string { return text.Clock(time.Duration(ms) * time.Millisecond) }
 	for _, p := range i.Players {
 		row := []string{strconv.Itoa(p.Slot), p.Name, p.Team, strconv.Itoa(p.Score), clock(p.JoinedMS), clock(p.LeftMS)}
-		if p.OutsideResult {
+		if p.ScoreUnknown {
+			row[3] = "unknown"
+		} else if p.OutsideResult {
 			row = append(row, "not in the result")
 		}
 		rows = append(rows, row)

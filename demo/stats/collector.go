@@ -99,6 +99,9 @@ func (c *Collector) add(f *demo.Frame) {
 	if len(f.Configstrings) > 0 {
 		c.updateRoster(f)
 	}
+	if c.oneView {
+		c.noteUnseen(f)
+	}
 	c.followGame(f)
 	// Events are found by comparing a frame with the one before. Skip the first frame:
 	// the events in it happened before the recording began.

@@ -29,9 +29,11 @@ type Outcome struct {
 // Entrant is one client's time in a slot. The name is game text.
 type Entrant struct {
 	demo.Player
-	// OutsideResult marks a player whose score is no part of the result. Either they did not play
-	// in the game that gave the result, or they reconnected and a later entry stands for them.
+	// OutsideResult marks a player whose score is no part of the result. They did not play in the game that
+	// gave the result, or they reconnected and a later entry stands for them, or their score is not known.
 	OutsideResult bool
+	// ScoreUnknown says that a client's demo does not show this player's score.
+	ScoreUnknown bool
 }
 
 // ReadOutcome reads a source to its end. It is quicker than [Results], since it counts no kills, shots or pickups.
@@ -51,15 +53,18 @@ func ReadOutcome(src demo.Source) (*Outcome, error) {
 	}
 	game := LastFinished(s.Games)
 	for i, p := range s.Players {
-		who := c.stays[i].seat.Player
+		who, unknown := c.stays[i].seat.Player, slices.Contains(p.Omitted, "score")
 		who.Team, who.Score = c.stays[i].team(), p.Score
 		who.Joined, who.Left = time.Duration(p.JoinedMS)*time.Millisecond, time.Duration(p.LeftMS)*time.Millisecond
-		o.Players = append(o.Players, Entrant{who, game != nil && who.Team != demo.TeamSpectator})
+		o.Players = append(o.Players, Entrant{
+			Player: who, OutsideResult: unknown || game != nil && who.Team != demo.TeamSpectator, ScoreUnknown: unknown,
+		})
 	}
 	if game != nil {
 		o.Forfeited = game.Forfeited
 		for _, row := range game.Players {
-			o.Players[slices.Max(row.Stays)].OutsideResult = false
+			last := &o.Players[slices.Max(row.Stays)]
+			last.OutsideResult = last.ScoreUnknown
 		}
 	}
 	return o, nil

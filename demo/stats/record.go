@@ -108,7 +108,7 @@ func (c *Collector) beginGame(g *span) {
 	}
 	c.games = append(c.games, &record{span: *g, followed: g, fromMS: c.now, fromClock: g.clock})
 	for _, s := range c.occupants {
-		if s != nil && s.present && g.startSeen && g.startMS == c.now && c.oneView && s.seat.plays() {
+		if s != nil && s.present && g.startSeen && g.startMS == c.now && c.oneView && c.mod().Known() && s.seat.plays() {
 			c.setScore(s, 0)
 		}
 	}

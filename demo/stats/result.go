@@ -39,7 +39,21 @@ func (c *Collector) playerOf(s *stay) Player {
 	if s.result != nil {
 		p.Team, p.Score = s.result.team.String(), s.result.score
 	}
+	if s.unseen {
+		p.Omitted = c.unknownOf(s)
+	}
 	return p
+}
+
+// unknownOf lists the figures that are not known of a player whose state a client's demo lacks.
+func (c *Collector) unknownOf(s *stay) (keys []string) {
+	if !s.scoreKnown {
+		keys = append(keys, "score")
+	}
+	if !c.state.Frags && !slices.ContainsFunc(c.games, func(r *record) bool { return r.flagsAnnounced }) {
+		keys = append(keys, "captures")
+	}
+	return append(keys, "pickups")
 }
 
 // decisive returns the last finished game, or nil.

@@ -30,6 +30,7 @@ type stay struct {
 	seat       seat // the last that it had
 	present    bool
 	scoreKnown bool      // in a client's demo, the others' scores are not known until the mod sends them
+	unseen     bool      // the client has played in a frame of a client's demo that lacks their state
 	result     *standing // when the last finished game ended, if the client was there
 
 	airborne  int64             // since when, or -1 on the ground
@@ -63,7 +64,8 @@ func (c *Collector) updateRoster(f *demo.Frame) {
 		}
 		if s == nil || !s.present {
 			s = &stay{Player: Player{Slot: slot, JoinedMS: c.now}, index: len(c.stays), present: true, airborne: -1}
-			s.scoreKnown = !c.oneView || c.frames > 0
+			// One who joins later begins at 0, but only a known mod shows how that changes.
+			s.scoreKnown = !c.oneView || c.frames > 0 && c.mod().Known()
 			c.stays, c.occupants[slot] = append(c.stays, s), s
 		}
 		if s.seat != now {
@@ -72,6 +74,15 @@ func (c *Collector) updateRoster(f *demo.Frame) {
 		}
 		if n := len(s.History); n == 0 || s.History[n-1].Name != s.Name || s.History[n-1].Team != s.Team {
 			s.History = append(s.History, Change{c.now, s.Name, s.Team})
+		}
+	}
+}
+
+// noteUnseen marks those who play in a frame of a client's demo, but have no state in it.
+func (c *Collector) noteUnseen(f *demo.Frame) {
+	for slot, s := range c.occupants {
+		if s != nil && s.present && s.seat.plays() && f.Player(slot) == nil {
+			s.unseen = true
 		}
 	}
 }

@@ -65,6 +65,8 @@ type Player struct {
 	TeamKills int `json:"teamKills"` // of teammates
 	Captures  int `json:"captures"`
 	Pickups   int `json:"pickups"`
+	// Omitted lists which of "score", "captures" and "pickups" a client's demo does not show for this player.
+	Omitted []string `json:"omitted,omitempty"`
 }
 
 // Change is a player's name and team from a time on.

@@ -77,11 +77,19 @@ func (t *Table) addEvent(at GameTime, cells ...any) {
 
 const world = "<world>"
 
+// cell returns a player's figure, or nil if it is omitted.
+func (p *Player) cell(key string, figure int) any {
+	if slices.Contains(p.Omitted, key) {
+		return nil
+	}
+	return figure
+}
+
 func (s *Stats) playerTable() Table {
 	t := newTable("slot name team bot score kills deaths suicides teamKills captures pickups joinedMs leftMs")
 	for _, p := range s.Players {
-		t.add(p.Slot, p.Name, p.Team, p.Bot, p.Score, p.Kills, p.Deaths, p.Suicides, p.TeamKills, p.Captures, p.Pickups,
-			elapsed(p.JoinedMS), elapsed(p.LeftMS))
+		t.add(p.Slot, p.Name, p.Team, p.Bot, p.cell("score", p.Score), p.Kills, p.Deaths, p.Suicides, p.TeamKills,
+			p.cell("captures", p.Captures), p.cell("pickups", p.Pickups), elapsed(p.JoinedMS), elapsed(p.LeftMS))
 	}
 	if len(s.Omitted) > 0 { // leave out the unknown counts, since zeros would look like real ones
 		t.titles, t.own = slices.Delete(t.titles, 5, 11), t.own-6

@@ -26,8 +26,10 @@ func (s *Stats) gameTable() Table {
 		if len(g.Teams) == 2 {
 			red, blue = g.Teams[0].Score, g.Teams[1].Score
 		}
-		if g.Winner != nil {
-			winner = cmp.Or(g.Winner.Team+g.Winner.Name, "draw")
+		if g.Winner != nil && g.Winner.Draw {
+			winner = "draw"
+		} else if g.Winner != nil {
+			winner = g.Winner.Team + g.Winner.Name
 		}
 		t.add(g.Number, elapsed(g.StartMS), elapsed(g.EndMS), elapsed(g.EndClockMS), g.Ended, g.Forfeited,
 			g.Overtimes, len(g.TimeOuts), len(g.Rounds), red, blue, winner)
@@ -90,7 +92,11 @@ func (s *Stats) WriteText(w io.Writer) error {
 	}
 	board := s.playerTable()
 	const score, widest = 4, 16
-	slices.SortStableFunc(board.rows, func(a, b []any) int { return cmp.Compare(b[score].(int), a[score].(int)) })
+	slices.SortStableFunc(board.rows, func(a, b []any) int {
+		first, _ := a[score].(int) // a score that is not known sorts as 0
+		second, _ := b[score].(int)
+		return cmp.Compare(second, first)
+	})
 	if write(board); len(s.Matrix) > 0 && len(s.Players) <= widest {
 		b.WriteByte('\n')
 		write(s.matrixTable())

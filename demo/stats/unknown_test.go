@@ -6,15 +6,18 @@ import (
 	"testing"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/internal/demotest"
+	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/msg"
 )
 
 // These tests are about what a recording does not show.
 
-// viewOfA makes the script a client's demo, which has no state of B.
+// viewOfA makes the script a client's demo that does not show B.
 func (s *script) viewOfA(t *testing.T) *script {
 	must(t, s.Header.Configstrings.Set(demo.ConfigSystemInfo, []byte(`\mvd_viewOf\0`)))
 	s.at(0).RemovePlayer(1)
+	s.at(0).RemoveEntity(1)
 	return s
 }
 
@@ -31,4 +34,29 @@ func TestAKillLacksItsPositionOnlyIfTheVictimIsOutOfView(t *testing.T) {
 		must(t, err)
 		equal(t, "the key in "+string(data), strings.Contains(string(data), `"position"`), want != ",,")
 	}
+}
+
+func TestTheWholeRecordingHasNoZeroForAPlayerOutOfView(t *testing.T) {
+	s := newScript(`\gamename\baseq3\g_gametype\4`, true).viewOfA(t)
+	s.at(1)
+	got := collect(t, s.Source())
+	equal(t, "omitted", [][]string{got.Players[0].Omitted, got.Players[1].Omitted}, [][]string{nil, {"score", "captures", "pickups"}})
+	rows := table(t, got, "players")
+	equal(t, "from score to pickups", [][]string{rows[1][4:11], rows[2][4:11]}, [][]string{strings.Fields("0 0 0 0 0 0 0"), {"", "0", "0", "0", "0", "", ""}})
+	must(t, got.WriteText(new(strings.Builder)))
+}
+
+func TestAClientsDemoOfAnUnknownModHasOnlyItsOwnScore(t *testing.T) {
+	s := newScript(`\gamename\other`, false).viewOfA(t)
+	demotest.Join(s.at(1), 2, "C", "")
+	s.at(1).RemovePlayer(2)
+	demotest.Send(s.at(2), "map_restart\n", demo.Everyone)
+	s.frag(3, 0, 1, byRail)
+	o, err := stats.ReadOutcome(s.Source())
+	must(t, err)
+	var got [][]any
+	for _, p := range o.Players {
+		got = append(got, []any{p.Name, p.Score, p.ScoreUnknown, p.OutsideResult})
+	}
+	equal(t, "players", got, [][]any{{"A", 1, false, false}, {"B", 0, true, true}, {"C", 0, true, true}})
 }

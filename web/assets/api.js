@@ -60,6 +60,7 @@
  * @property {number} suicides
  * @property {number} captures
  * @property {number} pickups
+ * @property {string[]} [omitted] which of those a client's demo does not show
  */
 /** @typedef {Omit<Standing, "score" | "captures" | "pickups" | "leftMs"> & Partial<Standing> & {left?: boolean, drops?: object[], stays: number[]}} GamePlayer */
 /**

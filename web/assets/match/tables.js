@@ -76,7 +76,7 @@ function scoreboard(stats, heading, game) {
         player.bot && h("small", {}, "bot"),
         (player.left || player.drops) && h("small", {}, player.left ? "left" : "reconnected"),
       ),
-      columns.map(([key]) => h("td", { class: key }, player[key])),
+      columns.map(([key]) => h("td", { class: key }, !player.omitted?.includes(key) && player[key])),
     );
   const table = (/** @type {string} */ team) => {
     const score = game.teams.find((other) => other.team === team)?.score;
