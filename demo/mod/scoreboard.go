@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/q3mvd/mvd/demo/text"
@@ -140,7 +141,7 @@ func (l *scoreboardLayout) appendLine(dst []byte, line *ScoreLine) []byte {
 		case field == &line.Ping && l.letters:
 			dst = append(append(dst, ' '), lettersOf(*field)...)
 		default:
-			dst = fmt.Appendf(dst, " %d", *field)
+			dst = strconv.AppendInt(append(dst, ' '), int64(*field), 10)
 		}
 	}
 	return dst

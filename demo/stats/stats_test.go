@@ -279,6 +279,7 @@ func TestNamesStayText(t *testing.T) {
 		s := collect(t, m.Source())
 		equal(t, "name and score", table(t, s, "players")[1][1:5], []string{want, "free", "false", "-1"})
 		equal(t, "title", table(t, s, "matrix")[0][1], want)
+		equal(t, "name in a game", table(t, s, "results")[1][2], want)
 	}
 }
 
