@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/q3mvd/mvd/demo"
@@ -34,7 +35,7 @@ func (c *Collector) addChat(f *demo.Frame) {
 func (c *Collector) chatOf(f *demo.Frame, command demo.Command, line mod.Line) Chat {
 	speaker, name := c.occupant(line.Slot), c.mod().Plain(line.Name)
 	if speaker == nil && line.Name != "" {
-		speaker = c.named(line.Name)
+		speaker = cmp.Or(c.named(line.Name), c.namedWithoutOwnCodes(line.Name))
 	} else if speaker != nil && name == "" {
 		name = speaker.Name
 	}
@@ -43,4 +44,10 @@ func (c *Collector) chatOf(f *demo.Frame, command demo.Command, line mod.Line) C
 		line.Kind = mod.ChatPrivate
 	}
 	return Chat{c.now, string(line.Kind), speaker.id(), name, c.mod().Plain(line.Text), []int{command.Target}, c.gameTime()}
+}
+
+// namedWithoutOwnCodes finds the speaker of OSP's team chat, in which the mod adds a code of its own to the name.
+func (c *Collector) namedWithoutOwnCodes(name string) *stay {
+	name = c.mod().Colored(name)
+	return c.present(func(s *stay) bool { return s.ColoredName == name })
 }

@@ -241,6 +241,13 @@ func TestAClientsDemoLeavesOutWhatItDoesNotShowOfOthers(t *testing.T) {
 	equal(t, "his captures, once the game announces them", rowOf(t, collect(t, s.Source()).Games[0], "B").Captures, new(1))
 }
 
+func TestOSPsTeamChatHasItsSpeaker(t *testing.T) {
+	s := newScript(`\gamename\osp\g_gametype\3`, true)
+	demotest.Send(s.at(1), "tchat \"\x19(B^N^7\x19) (Quad)\x19: ^5taken\"", 1)
+	line := collect(t, s.Source()).Chat[0]
+	equal(t, "the line", []any{line.Kind, line.Player, line.Name, line.Text}, []any{"team", 1, "B", "taken"})
+}
+
 func TestAnAnswerToOnePlayerEndsNoGame(t *testing.T) {
 	s := newScript(`\gamename\baseq3`, false)
 	s.frag(1, 0, 1, byRail)
