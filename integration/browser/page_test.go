@@ -13,6 +13,7 @@ import (
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/clients/go/playback"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"
@@ -70,6 +71,7 @@ func TestPage(t *testing.T) {
 		b.await(`/^.password [\w-]+; connect 127.0.0.1:\d+$/.test($(".ticket [readonly]").value) && !$(".ticket .check")`)
 		b.wantFit()
 	})
+	step("client's demo", l.testClientsDemo)
 	step("paging", l.testPaging)
 	step("as public", l.testAsPublic)
 	step("refused download", func(t *testing.T, b *tab) {
@@ -262,6 +264,22 @@ func (l *league) testGames(t *testing.T, b *tab) {
 	}
 	b.visit("/matches/reconnect")
 	b.await(`$$(".scoreboard .red tbody th").map(e => e.textContent).sort().join() === "Areconnected,Cleft"`)
+}
+
+func (l *league) testClientsDemo(t *testing.T, b *tab) {
+	var view bytes.Buffer
+	file := bytes.NewReader(testbed.Game(t, "rematch"))
+	if err := export.Write(t.Context(), &view, file, file.Size(), export.Options{Format: export.DM68, Player: "Angelyss"}); err != nil {
+		t.Fatal(err)
+	}
+	must(l.admin.Import(t.Context(), "view.dm_68", nil, &view))
+	l.awaitPublic(t, "view")
+	b.visit("/matches/view")
+	b.awaitText(".downloads", "One view")
+	b.awaitText(".chat", "There is no public chat.")
+	if status := evaluate[int](b, `fetch($("a[href*=dm_71]").href).then(r => r.status)`); status != 200 {
+		t.Errorf("the download of the view has status %d", status)
+	}
 }
 
 func (l *league) testPaging(t *testing.T, b *tab) {

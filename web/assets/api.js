@@ -14,6 +14,7 @@
  * @property {Player[]} players
  * @property {{team: number, score: number, won: boolean}[]} teams
  * @property {boolean} forfeited
+ * @property {boolean} oneView
  */
 /**
  * @typedef {object} Match

@@ -28,16 +28,19 @@ export function downloads(path, session, recording, players, viewer) {
   const update = () => {
     const whole = !viewer.clip.from && !viewer.clip.to;
     const size = `${(Number(recording.sizeBytes) / 1e6).toFixed(1)} MB`;
+    const content = recording.oneView ? "One view" : "All players";
+    /** @type {Record<string, string>} */
+    const whose = recording.oneView ? {} : { player: player.value }; // a client's demo has only its own view to give
     fill(
       links,
-      link("MVD", whole ? `All players, ${size}` : "All players", { format: "mvd" }),
+      link("MVD", whole ? `${content}, ${size}` : content, { format: "mvd" }),
       link("TVD", "For Trinity", { format: "tvd" }),
     );
     fill(
       views,
-      link("dm_68", "Quake 3", { format: "dm_68", player: player.value }),
-      link("dm_71", "OpenArena", { format: "dm_71", player: player.value }),
-      link("CSV", "Aim by frame", { format: "csv", player: player.value }),
+      link("dm_68", "Quake 3", { format: "dm_68", ...whose }),
+      link("dm_71", "OpenArena", { format: "dm_71", ...whose }),
+      link("CSV", "Aim by frame", { format: "csv", ...whose }),
     );
   };
   const publicCopy = h("input", { type: "checkbox", checked: asPublic, change: update });
@@ -50,7 +53,7 @@ export function downloads(path, session, recording, players, viewer) {
     "Downloads",
     h("div", { class: "choices" }, ends),
     links,
-    player.length > 0 && [field("One player's view", player), views],
+    recording.oneView ? views : player.length > 0 && [field("One player's view", player), views],
     outcome,
     session.staff
       ? h("label", { class: "check" }, publicCopy, "Leave out team chat and other private text")

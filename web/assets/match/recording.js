@@ -1,6 +1,6 @@
 // A stored recording: its replay, and the panels below it.
 
-import { get, matchPath, queryOf } from "../api.js";
+import { asPublic, get, matchPath, queryOf } from "../api.js";
 import { failure, fill, h, panel } from "../dom.js";
 import { clock, counted, millisecondsOf, parseClock, wordsOf } from "../text.js";
 import { eventLine } from "../viewer/events.js";
@@ -57,7 +57,7 @@ export async function showRecording(body, session, id, recording) {
     stats.scores.length > 0 && scoreChart(stats, jump),
     !stacked && matrix,
     stats.kills.length > 0 && heatMap(stats, replay),
-    h("div", { class: "stack" }, files(stats.players), chat(events, jump)),
+    h("div", { class: "stack" }, files(stats.players), chat(events, jump, session.staff && !asPublic)),
   );
 }
 
@@ -70,16 +70,14 @@ const timeButton = (time, jump) => h("button", { type: "button", class: "when", 
 /**
  * @param {GameEvent[]} events
  * @param {(time: number) => void} jump
+ * @param {boolean} complete whether the events have the private lines too
  */
-function chat(events, jump) {
+function chat(events, jump, complete) {
+  const none = complete ? "Nobody said a word." : "There is no public chat.";
   const lines = events
     .filter((event) => event.kind === "chat")
     .map((event) => h("li", {}, timeButton(event.t, jump), eventLine(event)));
-  return panel(
-    "chat",
-    "Chat",
-    lines.length ? h("ol", { class: "lines" }, lines) : h("p", { class: "muted" }, "Nobody said a word."),
-  );
+  return panel("chat", "Chat", lines.length ? h("ol", { class: "lines" }, lines) : h("p", { class: "muted" }, none));
 }
 
 /** @type {Record<string, string>} */
