@@ -18,9 +18,7 @@ func (c *Collector) addAccounts(f *demo.Frame) {
 		// A recording of all players has their scores in their states.
 		if c.oneView && c.mod().Known() {
 			board, _ := c.mod().ParseScoreboard(command.Text)
-			for _, line := range board.Lines {
-				c.takeScore(f, c.occupants[line.Slot], line.Score)
-			}
+			c.takeScoreboard(f, board.Lines)
 		}
 		for _, report := range c.reports.Read(c.mod(), f, command) {
 			c.takeReport(f, &report)
@@ -47,19 +45,34 @@ func (c *Collector) accountOf(s *stay) *part {
 	return nil
 }
 
-// takeScore takes the mod's word for the score of a player whose state is not there to show it.
-func (c *Collector) takeScore(f *demo.Frame, s *stay, score int) {
+func (c *Collector) takeScoreboard(f *demo.Frame, lines []mod.ScoreLine) {
+	// The game sets every score to 0 as it leaves the intermission. That must not replace the result.
+	reset := !slices.ContainsFunc(lines, func(line mod.ScoreLine) bool { return line.Score != 0 })
+	for _, line := range lines {
+		if s := c.occupants[line.Slot]; c.takeScore(f, s, line.Score) && !reset {
+			c.correctResult(s)
+		}
+	}
+}
+
+// takeScore takes the mod's word for the score of a player whose state is not there to show it, and reports whether it did.
+func (c *Collector) takeScore(f *demo.Frame, s *stay, score int) bool {
 	if s == nil || !s.present || !s.seat.plays() || ownState(f, s.Slot) != nil {
-		return
+		return false
 	}
 	// The mod may have written this between two kills of one frame, and all of those have been counted.
 	if s.scoreKnown && c.state.Frags && slices.ContainsFunc(c.killed, func(k Kill) bool { return k.Attacker == s.Slot || k.Victim == s.Slot }) {
-		return
+		return false
 	}
 	c.setScore(s, score)
+	return true
+}
+
+// correctResult gives a player's present score to the game that the mod's accounts are about, which may have ended.
+func (c *Collector) correctResult(s *stay) {
 	if p := c.accountOf(s); p != nil && p.playing {
-		if p.score, p.scoreKnown = score, true; c.game().noted {
-			s.result = &standing{p.team, score}
+		if p.score, p.scoreKnown = s.Score, true; c.game().noted {
+			s.result = &standing{p.team, s.Score}
 		}
 	}
 }
@@ -72,8 +85,8 @@ func (c *Collector) takeReport(f *demo.Frame, report *mod.Report) {
 			return c.game().partOf(s) != nil && (name == report.Name || report.NameCut && strings.HasPrefix(name, report.Name))
 		})
 	}
-	if report.HasScore {
-		c.takeScore(f, s, report.Score)
+	if report.HasScore && c.takeScore(f, s, report.Score) {
+		c.correctResult(s)
 	}
 	p := c.accountOf(s)
 	if p == nil {

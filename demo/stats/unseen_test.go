@@ -7,11 +7,12 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/internal/demotest"
+	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/msg"
 )
 
-// These tests are about what a recording does not show.
+// These tests are about players whom a client's demo does not show.
 
 // viewOfA makes the script a client's demo that does not show B.
 func (s *script) viewOfA(t *testing.T) *script {
@@ -59,4 +60,21 @@ func TestAClientsDemoOfAnUnknownModHasOnlyItsOwnScore(t *testing.T) {
 		got = append(got, []any{p.Name, p.Score, p.ScoreUnknown, p.OutsideResult})
 	}
 	equal(t, "players", got, [][]any{{"A", 1, false, false}, {"B", 0, true, true}, {"C", 0, true, true}})
+}
+
+// The game sets every score to 0 as it leaves the intermission, and a view's last scoreboard shows that.
+func TestTheResetAfterAnIntermissionChangesNoResult(t *testing.T) {
+	s := newScript(`\gamename\baseq3`, false).viewOfA(t)
+	s.frag(1, 0, 1, byRail)
+	s.announce(2, "Timelimit hit.")
+	board := func(seconds float64, a, b int) {
+		lines := []mod.ScoreLine{{Slot: 0, Score: a}, {Slot: 1, Score: b}}
+		demotest.Send(s.at(seconds), string(mod.Of(s.Header.Configstrings).FormatScoreboard(mod.Scoreboard{Lines: lines})), 0)
+		s.at(seconds).Player(0)[msg.PlayerPersistant] = uint32(a)
+	}
+	board(3, 1, 5)
+	board(9, 0, 0)
+	got := collect(t, s.Source())
+	equal(t, "games", outcomes(got), []string{"0:00 to 0:02: B wins, A 1, B 5"})
+	equal(t, "B's score in the recording", got.Players[1].Score, 5)
 }
