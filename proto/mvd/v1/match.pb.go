@@ -834,7 +834,7 @@ type Player struct {
 	// As text, with its colour codes.
 	ColoredName string `protobuf:"bytes,7,opt,name=colored_name,json=coloredName,proto3" json:"colored_name,omitempty"`
 	// The score is no part of the recording's result: the player took no part in
-	// that game, or reconnected and is listed again.
+	// that game, or reconnected and is listed again, or a client's demo does not show it.
 	OutsideResult bool `protobuf:"varint,8,opt,name=outside_result,json=outsideResult,proto3" json:"outside_result,omitempty"`
 	// Won the finished game without teams whose result the recording has.
 	Won           bool `protobuf:"varint,9,opt,name=won,proto3" json:"won,omitempty"`
