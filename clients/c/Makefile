@@ -101,7 +101,7 @@ $(BUILD)/fuzz-reply: tests/fuzz_reply.c src/net/reply.c src/log/pb.c src/os/text
 $(BUILD)/fuzz-qvm: tests/fuzz_qvm.c $(wildcard tap/qvm/*) tap/engine.c src/os/system.c src/os/text.c \
 		$(wildcard src/*/*.h tap/*.h)
 	@mkdir -p $(@D)
-	$(FUZZER) -fno-inline -DQVM_JUMP_BUDGET=1000 $(filter %.c,$^) -o $@
+	$(FUZZER) -O0 -DQVM_JUMP_BUDGET=1000 $(filter %.c,$^) -o $@
 
 # With an empty PREFIX, as in a release archive, mvd.pc works from wherever it is unpacked.
 install: all

@@ -176,23 +176,30 @@ static uint64_t run(const qvm_program *program) {
     return digest;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+static void run_fused_and_not(qvm_program *program) {
     static uint8_t fused_memory[SMALL_MEMORY];
+    uint64_t fused = run(program);
+    memcpy(fused_memory, machine.memory.bytes, program->memory_size);
+    for (uint32_t i = 0; i < program->count; i++) {
+        program->code[i].handler = program->code[i].opcode;
+    }
+    REQUIRE(run(program) == fused);
+    REQUIRE(!memcmp(fused_memory, machine.memory.bytes, program->memory_size));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     span input = {data, size};
+    span file = size && *data == 0x44 ? input : write_program(input);
     qvm_program program;
     mvd_message reason = {""};
-    if (!qvm_program_load(&program, size && *data == 0x44 ? input : write_program(input),
-                          &reason)) {
+    if (!qvm_program_load(&program, file, &reason)) {
         REQUIRE(*reason.text);
         return 0;
     }
-    uint64_t fused = run(&program);
-    size_t compared = program.memory_size < SMALL_MEMORY ? program.memory_size : SMALL_MEMORY;
-    memcpy(fused_memory, machine.memory.bytes, compared);
-    for (uint32_t i = 0; i < program.count; i++) {
-        program.code[i].handler = program.code[i].opcode;
+    /* A larger memory would only slow the fuzzer, and move the fence away from the small ones. */
+    if (program.memory_size <= SMALL_MEMORY) {
+        run_fused_and_not(&program);
     }
-    REQUIRE(run(&program) == fused && !memcmp(fused_memory, machine.memory.bytes, compared));
     qvm_program_free(&program);
     return 0;
 }

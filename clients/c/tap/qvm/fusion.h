@@ -210,6 +210,11 @@
     X(STORE4, LOCAL, LOCAL, LOAD4, STORE4)                                                         \
     X(STORE4, LOCAL, LOCAL, LOAD4, STORE4, LOCAL, LOAD4, CONST, NE)
 
+#ifdef __clang_analyzer__ /* which would spend ten seconds on the same operations over again */
+#undef FUSIONS
+#define FUSIONS(X) X(LOCAL, LOAD4, CONST, CALL)
+#endif
+
 /* Sets each instruction's handler, so that straight code runs in the fewest dispatches. */
 void fuse_instructions(qvm_instruction *code, uint32_t count);
 

@@ -8,7 +8,7 @@
 
 #include "qvm/machine.h"
 
-#ifdef __NO_INLINE__ /* as in the fuzzer, which would take half a minute longer to build */
+#ifdef __NO_INLINE__ /* as in the fuzzer, which would take far longer to build */
 #define INLINE static inline
 #else
 #define INLINE static inline __attribute__((always_inline))
