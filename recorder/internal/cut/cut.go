@@ -220,9 +220,10 @@ func (s *State) NoteLoss(frames int, cause demo.GapCause) {
 }
 
 // Skip steps over entries that the client no longer has. They count as lost only if a match was being
-// recorded. Otherwise they were acknowledged because no match wanted them.
+// recorded from this log. Otherwise they were acknowledged because no match wanted them at the time, even
+// if another log has since begun a continuation.
 func (c *Cutter) Skip(upTo uint64, cause demo.GapCause) (lost int) {
-	if m := c.Current(); !c.Closed && !c.Behind && (c.Recording || m != nil && m.TakesRecordings()) {
+	if m := c.Current(); !c.Closed && !c.Behind && (c.Recording || m != nil && m.Key == c.In && m.TakesRecordings()) {
 		lost = int(min(upTo-c.Handled, 1<<31-1))
 		c.NoteLoss(lost, cause)
 	}

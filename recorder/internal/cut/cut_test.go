@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/match"
 )
 
@@ -138,6 +139,27 @@ func TestWhereALogIsCut(t *testing.T) {
 	} {
 		if got := run(c.orders, c.entries); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func TestSkippedEntriesAreLostOnlyIfThisLogWasInARunningMatch(t *testing.T) {
+	running, idle := order("running", 1, 0), order("idle", 1, 0)
+	idle.Lapse(match.EndIdleLimit, second(2))
+	continuation := idle.Continuation(second(9))
+	continuation.SetParts(append(idle.AllParts(), match.Part{ID: continuation.ID, Key: continuation.Key}))
+
+	for name, c := range map[string]struct {
+		in, current *match.Match
+		want        int
+	}{
+		"a running match": {running, running, 3},
+		"an idle match":   {idle, idle, 0},
+		"an idle match that another log has continued": {idle, continuation, 0},
+	} {
+		cutter := Cutter{State: State{In: c.in.Key, Handled: 7}, Claims: []*match.Match{c.current}}
+		if lost := cutter.Skip(10, demo.GapDamaged); lost != c.want || cutter.Current() != c.current {
+			t.Errorf("%s: %d frames are lost, want %d", name, lost, c.want)
 		}
 	}
 }
