@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// shortestSleep lets the viewers who are due at about the same time share one wake-up.
-	shortestSleep = 2 * time.Millisecond
+	// A rest follows each round of sending. It also lets the viewers who are due at about the same time share one wake-up.
+	shortestRest, longestRest = 4 * time.Millisecond, 8 * time.Millisecond
 	// pollTime is how often a viewer who waits for something is looked at.
 	pollTime = 50 * time.Millisecond
 	// sweepTime is how often silent viewers and unwatched matches are looked for.
@@ -130,7 +130,7 @@ func (s *Server) Run(ctx context.Context) error {
 		next := s.tick(began)
 		// Even a relay that cannot keep up must read its viewers' packets. Without
 		// their acknowledgements it would send whole snapshots, and fall further behind.
-		time.Sleep(max(shortestSleep, (s.now()-began)/2))
+		time.Sleep(min(max((s.now()-began)/2, shortestRest), longestRest))
 		timer.Reset(next - s.now())
 		select {
 		case <-ctx.Done():
