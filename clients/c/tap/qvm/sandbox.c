@@ -11,6 +11,8 @@ enum {
     NO_ENTITY = 1023,
     FILE_HANDLES = 64,
     BOT_MESSAGE_SIZE = 268, /* up to its two pointers, which a QVM has no use for */
+    MOVER_AT = 36,          /* in a move state: the bot's entity, and then its client slot */
+    BOT_TEXT_LIMIT = 4096,  /* games use 256 bytes */
     MATCH_VARIABLES = 8,
     MATCH_VARIABLES_AT = 264 /* each is a signed offset byte, padding, and a length */
 };
@@ -95,13 +97,14 @@ static bool check_array(const request *call, array_argument array) {
 
 /* ---- Calls that need more than that ---- */
 
-/* The engine keeps these pointers, and uses any entity slot and any client slot. */
+/* The engine keeps these pointers, and uses any entity slot and any client slot. All 64 clients
+ * must fit, because a game can raise sv_maxclients. */
 static uint32_t locate_game_data(const request *call) {
     const qvm_memory *memory = &call->machine->memory;
     const uint32_t *words = call->words;
     if (words[1] > ENTITY_SLOTS ||
         (uint64_t)words[2] * ENTITY_SLOTS > qvm_memory_room(memory, words[0]) ||
-        (uint64_t)words[4] * sandbox.max_clients > qvm_memory_room(memory, words[3])) {
+        (uint64_t)words[4] * MVD_MAX_CLIENTS > qvm_memory_room(memory, words[3])) {
         qvm_fail(call->machine, "its entities or its clients do not fit its memory");
         return 0;
     }
@@ -160,6 +163,19 @@ static uint32_t get_match_variable(const request *call) {
     return forward_request(call);
 }
 
+/* The engine lengthens the text in place. A short one has room for that in the guard. */
+static uint32_t replace_synonyms(const request *call) {
+    const uint8_t *text = qvm_memory_at(&call->machine->memory, call->words[0]);
+    return memchr(text, 0, BOT_TEXT_LIMIT) ? forward_request(call) : 0;
+}
+
+/* The engine keeps the two numbers, and uses them without a check whenever the bot moves. */
+static uint32_t fill_in_move_state(const request *call) {
+    uint32_t mover[2];
+    memcpy(mover, (const uint8_t *)call->arguments[1] + MOVER_AT, sizeof mover);
+    return mover[0] < ENTITY_SLOTS && mover[1] < sandbox.max_clients ? forward_request(call) : 0;
+}
+
 /* A QVM is told only of the extensions whose arguments are known. Their numbers can differ from one
  * engine to the next, so this learns them from the engine's answers. */
 static uint32_t look_extension_up(const request *call) {
@@ -204,6 +220,10 @@ static uint32_t carry_out(request *call) {
         return next_bot_message(call);
     case G_BOT_MATCH_VARIABLE:
         return get_match_variable(call);
+    case G_BOT_REPLACE_SYNONYMS:
+        return replace_synonyms(call);
+    case G_BOT_FILL_IN_MOVE_STATE:
+        return fill_in_move_state(call);
     case G_GET_EXTENSION:
         return look_extension_up(call);
     default:
