@@ -137,6 +137,41 @@ static bool try_libraries_in(found_game *game, const char *folder_name) {
 
 /* ---- The search ---- */
 
+/* The folder of the mod or of its base game may be a link that leads out of the engine's. */
+static bool is_in_the_games_folders(const char *path) {
+    folder_list folders = {.count = 0};
+    list_folders(&folders);
+    bool found = folders_contain(&engine_services, path);
+    char root[ROOT_SIZE];
+    for (size_t next = 0; folders_next_root(&engine_services, &next, root);) {
+        for (size_t i = 0; i < folders.count; i++) {
+            char folder[ROOT_SIZE + NAME_SIZE];
+            snprintf(folder, sizeof folder, "%s/%s", root, folders.names[i]);
+            found |= os_folder_contains(folder, path);
+        }
+    }
+    return found;
+}
+
+/* A QVM can write a library into the game's folders, and a cfg that names it. But it cannot give a
+ * file the ending .so, or make it executable. */
+static bool may_load(const char *path, mvd_message *reason) {
+    if (text_ends_with(path, ".so")) {
+        return true;
+    }
+    /* The loader replaces words such as $ORIGIN, and so opens another file than the one checked. */
+    if (strchr(path, '$')) {
+        message_set(reason, "%s has a $ in it, so it must end in .so", path);
+        return false;
+    }
+    if (!os_file_is_executable(path) && is_in_the_games_folders(path)) {
+        message_set(reason, "%s is in the game's folders, so it must end in .so or be executable",
+                    path);
+        return false;
+    }
+    return true;
+}
+
 static outcome try_chosen(found_game *game, mvd_message *reason) {
     snprintf(game->path, sizeof game->path, "%s", chosen);
     if (text_ends_with(chosen, ".qvm")) {
@@ -146,12 +181,7 @@ static outcome try_chosen(found_game *game, mvd_message *reason) {
         return size < 0 && *chosen != '/' ? try_engines_qvm(game, chosen, reason)
                                           : start_qvm(game, file, size, reason);
     }
-    /* A QVM can write a library into the game's folders, and a cfg that names it. But it cannot
-     * give a file the ending .so, or make it executable. */
-    if (!text_ends_with(chosen, ".so") && !os_file_is_executable(chosen) &&
-        folders_contain(&engine_services, chosen)) {
-        message_set(reason, "%s is in the game's folders, so it must end in .so or be executable",
-                    chosen);
+    if (!may_load(chosen, reason)) {
         return ABSENT;
     }
     game->kind = native_load(chosen, reason) == NATIVE_LOADED ? NATIVE_GAME : NO_GAME;
