@@ -117,6 +117,14 @@ set sv_mvdfixed "1"
 	}
 }
 
+func TestInstallFixesTheTokenThatALinkLeadsTo(t *testing.T) {
+	h := newHost(t)
+	link := filepath.Join(h.home, "current.token")
+	h.must(os.Symlink(filepath.Base(h.token), link))
+	h.install(exitDone, h.mod, "--addr", "a.example.org", "--server", "eu-1", "--token-file", link)
+	h.wantFile(h.token+".fixed", []byte("sv_mvdaddr=a.example.org\nsv_mvdtls=0\nsv_mvdca=\n"))
+}
+
 func TestInstallKeepsServersOfOneFolderApart(t *testing.T) {
 	h := newHost(t)
 	var lines []string

@@ -1,5 +1,8 @@
 /* mvd_game on a made-up engine, with no service to reach. */
+#define _GNU_SOURCE
+
 #include <stdio.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "game/state.h"
@@ -297,6 +300,38 @@ TEST(file_beside_the_token_overrules_the_cvars_that_it_names) {
     CHECK(!strcmp(game->client->config.server_id, "a=b") && !strcmp(cvar("sv_mvdtls"), "0"));
     CHECK(!strcmp(game->in_use.values[CVAR_BUFFER], "2") && !strcmp(cvar("sv_mvdspilllimit"), "9"));
     CHECK(lines_with("sv_mvdserver is fixed") == 1 && !lines_with("sv_mvdspilllimit"));
+    mvd_game_free(game);
+}
+
+TEST(fixed_file_may_be_saved_by_notepad) {
+    mvd_game *game = new_game_with_fixed_file(BYTES("\xEF\xBB\xBFsv_mvdserver=eu-1\r\n"));
+    mvd_game_load(game, false);
+    CHECK(game->client && !strcmp(game->client->config.server_id, "eu-1") && !*console);
+    mvd_game_free(game);
+}
+
+/* Loads a map with a link as the token's file, and a fixed file beside that link. */
+static void load_through_a_link(mvd_game *game) {
+    CHECK(!symlink("token", test_path("link")));
+    set("sv_mvdtokenfile", test_path("link"));
+    write_file(test_path("link.fixed"), BYTES("sv_mvdserver=beside the link"));
+    mvd_game_load(game, false);
+    CHECK(!os_remove(test_path("link")));
+}
+
+TEST(fixed_file_beside_the_token_holds_for_a_link_to_it) {
+    mvd_game *game = new_game_with_fixed_file(BYTES("sv_mvdserver=beside the token"));
+    load_through_a_link(game);
+    CHECK(!strcmp(game->client->config.server_id, "beside the token") && !*console);
+    mvd_game_free(game);
+}
+
+TEST(fixed_file_beside_only_a_link_counts_and_gets_a_warning) {
+    mvd_game *game = new_game_with_fixed_file(BYTES(""));
+    CHECK(!os_remove(test_path("token.fixed")));
+    load_through_a_link(game);
+    CHECK(!strcmp(game->client->config.server_id, "beside the link"));
+    CHECK(lines_with("is a link, so move") == 1);
     mvd_game_free(game);
 }
 

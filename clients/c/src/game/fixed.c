@@ -8,6 +8,7 @@
 #include "os/file.h"
 
 #define FIXED_FILE_SUFFIX ".fixed"
+#define PATH_SIZE (OS_PATH_SIZE + sizeof FIXED_FILE_SUFFIX)
 #define ALL_CVARS ((1U << CVAR_COUNT) - 1)
 
 static void remember(mvd_game *game, size_t which, const char *value) {
@@ -30,23 +31,38 @@ static bool fix_by_line(mvd_game *game, const char *line) {
     return false;
 }
 
+/* The file lies beside the token itself, where every path to the token leads. One beside a link to
+ * the token counts only if that is missing. */
+static void find_fixed_file(const mvd_game *game, const char *token_file, char path[PATH_SIZE]) {
+    char token[OS_PATH_SIZE];
+    char beside_link[PATH_SIZE];
+    os_follow_links(token_file, token);
+    snprintf(path, PATH_SIZE, "%s" FIXED_FILE_SUFFIX, token);
+    snprintf(beside_link, PATH_SIZE, "%s" FIXED_FILE_SUFFIX, token_file);
+    if (!os_file_exists(path) && os_file_exists(beside_link)) {
+        game_print(game, "the token's file is a link, so move %s to %s", beside_link, path);
+        memcpy(path, beside_link, PATH_SIZE);
+    }
+}
+
 /* A file that cannot be understood turns recording off, since the token might go astray. */
 static void read_fixed_file(mvd_game *game, const char *token_file) {
-    char path[OS_PATH_SIZE];
+    char path[PATH_SIZE];
     char content[CVAR_COUNT * (CVAR_SIZE + 32)] = "";
-    snprintf(path, sizeof path, "%s" FIXED_FILE_SUFFIX, token_file);
+    find_fixed_file(game, token_file, path);
     int size = os_read_file(path, content, sizeof content - 1);
     if (size < 0 && size != -ENOENT) {
         message_set(&game->fixed_fault, "cannot read %s: %s", path, os_error(size));
     }
     int number = 1;
-    for (char *line = content; line < content + size && !*game->fixed_fault.text; number++) {
+    char *line = content + text_mark_length(content);
+    for (; line < content + size && !*game->fixed_fault.text; number++) {
         char *next = line + strcspn(line, "\n") + 1;
         line[strcspn(line, "\r\n")] = 0;
         if (*line && !fix_by_line(game, line)) {
             message_set(&game->fixed_fault,
-                        "line %d of %s is not like sv_mvdaddr=HOST, in ASCII or plain UTF-8",
-                        number, path);
+                        "line %d of %s is not like sv_mvdaddr=HOST, in ASCII or UTF-8", number,
+                        path);
         }
         line = next;
     }

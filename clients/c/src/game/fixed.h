@@ -6,7 +6,8 @@
  *
  * Fixed are sv_mvdtokenfile, all connection cvars if sv_mvdfixed is set, and those that the file
  * TOKEN_FILE.fixed names. That file also gives their values, one NAME=VALUE on each line. It lies
- * outside the game's folders, so it holds even if a cfg is rewritten before the next start. */
+ * outside the game's folders, so it holds even if a cfg is rewritten before the next start. If
+ * the token's file is a link, TOKEN_FILE is the file that it leads to. */
 #ifndef MVD_FIXED_H
 #define MVD_FIXED_H
 

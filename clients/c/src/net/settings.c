@@ -10,7 +10,6 @@
 
 #define DEFAULT_PORT "7960"
 #define MIB ((size_t)1 << 20)
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define DIGITS "0123456789"
 #define ALPHANUMERIC DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -158,10 +157,7 @@ bool settings_token(const settings *config, char token[TOKEN_LIMIT + 1], mvd_mes
     while (length && strchr(blanks, content[length - 1])) {
         content[--length] = 0;
     }
-    const char *start = content;
-    if (!strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) {
-        start += strlen(BYTE_ORDER_MARK);
-    }
+    const char *start = content + text_mark_length(content);
     start += strspn(start, blanks);
     if (!is_token(start)) {
         message_set(reason, "the token file %s does not hold one token and nothing else",

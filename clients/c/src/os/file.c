@@ -45,6 +45,12 @@ bool os_file_is_executable(const char *path) {
     return access(path, X_OK) == 0;
 }
 
+void os_follow_links(const char *path, char target[OS_PATH_SIZE]) {
+    char *real = realpath(path, NULL);
+    snprintf(target, OS_PATH_SIZE, "%s", real ? real : path);
+    free(real);
+}
+
 static int open_file(const char *path, int flags) {
     return os_checked(open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0600));
 }

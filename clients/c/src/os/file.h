@@ -13,6 +13,8 @@ int os_read_file(const char *path, void *data, size_t size);
 int64_t os_read_whole_file(const char *path, size_t limit, uint8_t **content);
 bool os_file_exists(const char *path);
 bool os_file_is_executable(const char *path);
+/* Gives a file's path with every link followed, or the path as it is if there is no such file. */
+void os_follow_links(const char *path, char target[OS_PATH_SIZE]);
 
 int os_file_create(const char *path); /* and locks it */
 int os_file_open(const char *path);

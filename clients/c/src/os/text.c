@@ -47,6 +47,10 @@ bool text_is_utf8(const char *text) {
     return valid;
 }
 
+size_t text_mark_length(const char *text) {
+    return strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3;
+}
+
 bool text_ends_with(const char *text, const char *ending) {
     size_t length = strlen(text);
     return length >= strlen(ending) && !strcmp(text + length - strlen(ending), ending);

@@ -16,6 +16,9 @@ void message_set_list(mvd_message *message, const char *format, va_list argument
  * cannot say what is wrong. Every other rule for an id or a label is the service's to check. */
 bool text_is_utf8(const char *text);
 
+/* Returns the length of the byte order mark with which Notepad may begin a file in UTF-8, or 0. */
+size_t text_mark_length(const char *text);
+
 bool text_ends_with(const char *text, const char *ending);
 /* Compares as engines compare names: without regard to the case of ASCII letters. */
 bool text_equals_any_case(const char *a, const char *b);

@@ -59,11 +59,12 @@ func (s *Settings) name() string {
 func (s *Settings) Config() string { return s.name() + ".cfg" }
 
 // FixedFile is the path of the file that fixes the address and TLS for the token, or "" without a token.
+// It lies beside the token itself and not beside a link to it, so that it holds for every path to the token.
 func (s *Settings) FixedFile() string {
 	if s.TokenFile == "" {
 		return ""
 	}
-	return s.TokenFile + ".fixed"
+	return resolve(s.TokenFile) + ".fixed"
 }
 
 // Complete fills in the spill folder, makes the paths absolute, and checks each value by itself.
