@@ -1,6 +1,6 @@
 // The service's routes, and the shapes of their answers. docs/api.md describes those under v1/.
 
-/** @typedef {{reads: boolean, staff: boolean, open: boolean, name: string, liveDelayMs: number, grpc: string, tv: boolean}} Session */
+/** @typedef {{reads: boolean, staff: boolean, open: boolean, name: string, liveDelayMs: number, grpc: string, tv: boolean}} Caller */
 /** @typedef {{slot: number, name: string, coloredName: string, team: number, bot: boolean, score: number, outsideResult: boolean, won: boolean}} Player */
 /** @typedef {{elapsed: string, lostFrames: number, duration?: string, cause: string}} Gap */
 /**

@@ -7,15 +7,15 @@ import { showMatches } from "./pages/matches.js";
 import { showServers } from "./pages/servers.js";
 import { showSignIn } from "./pages/signin.js";
 
-/** @import { Session } from "./api.js" */
+/** @import { Caller } from "./api.js" */
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 // The service also answers without the path that a proxy puts it under.
 const underRoot = `${location.pathname}/`.startsWith(root);
 const [section, id] = location.pathname.slice(underRoot ? root.length : 1).split("/");
 
-/** @param {Session} session */
-function navigation(session) {
+/** @param {Caller} caller */
+function navigation(caller) {
   const link = (/** @type {string} */ path, /** @type {string} */ name) =>
     h("a", { href: root + path, "aria-current": (section === "servers") === (path === "servers") && "page" }, name);
   const signOut = () =>
@@ -26,24 +26,24 @@ function navigation(session) {
   const signIn = new URL(location.href);
   signIn.searchParams.set("sign-in", "");
   return [
-    session.reads && link("", "Matches"),
-    session.staff && link("servers", "Servers"),
-    h("span", { class: "who" }, session.name),
-    session.name
+    caller.reads && link("", "Matches"),
+    caller.staff && link("servers", "Servers"),
+    h("span", { class: "who" }, caller.name),
+    caller.name
       ? h("button", { type: "button", click: signOut }, "Sign out")
-      : session.reads && !session.open && h("a", { class: "button", href: signIn.href }, "Sign in"),
+      : caller.reads && !caller.open && h("a", { class: "button", href: signIn.href }, "Sign in"),
   ];
 }
 
 async function show() {
-  /** @type {Session} */
-  const session = await get("viewer/session");
-  fill(/** @type {Element} */ (document.querySelector("nav")), navigation(session));
-  const barred = !session.reads || (section === "servers" && !session.staff);
+  /** @type {Caller} */
+  const caller = await get("viewer/session");
+  fill(/** @type {Element} */ (document.querySelector("nav")), navigation(caller));
+  const barred = !caller.reads || (section === "servers" && !caller.staff);
   if (barred || new URLSearchParams(location.search).has("sign-in")) return showSignIn(main, section === "servers");
-  if (section === "servers") return showServers(main, session);
-  if (id) return showMatch(main, session, decodeURIComponent(id));
-  return showMatches(main, session);
+  if (section === "servers") return showServers(main, caller);
+  if (id) return showMatch(main, caller, decodeURIComponent(id));
+  return showMatches(main, caller);
 }
 
 show().catch((error) => fill(main, failure(error), h("p", {}, h("a", { href: root }, "All matches"))));

@@ -4,17 +4,17 @@ import { asPublic, open, root } from "../api.js";
 import { failure, field, fill, h, icon, panel, select } from "../dom.js";
 import { clock, parseClock } from "../text.js";
 
-/** @import { Recording, Session, Standing } from "../api.js" */
+/** @import { Recording, Caller, Standing } from "../api.js" */
 /** @import { Viewer } from "../viewer/viewer.js" */
 
 /**
  * @param {string} path of the recording
- * @param {Session} session
+ * @param {Caller} caller
  * @param {Recording} recording
  * @param {Standing[]} players
  * @param {Viewer} viewer
  */
-export function downloads(path, session, recording, players, viewer) {
+export function downloads(path, caller, recording, players, viewer) {
   const links = h("div", { class: "files" });
   const views = h("div", { class: "files" });
   const outcome = h("div");
@@ -55,7 +55,7 @@ export function downloads(path, session, recording, players, viewer) {
     links,
     recording.oneView ? views : player.length > 0 && [field("One player's view", player), views],
     outcome,
-    session.staff
+    caller.staff
       ? h("label", { class: "check" }, publicCopy, "Leave out team chat and other private text")
       : h("p", { class: "muted" }, "These copies have no team chat or other private text."),
   );

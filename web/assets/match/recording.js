@@ -11,17 +11,17 @@ import { downloads } from "./downloads.js";
 import { heatMap } from "./heatmap.js";
 import { few, killMatrix, ranking, scoreboards } from "./tables.js";
 
-/** @import { Gap, Recording, Session, Stats } from "../api.js" */
+/** @import { Gap, Recording, Caller, Stats } from "../api.js" */
 /** @import { Cell, GameEvent } from "../viewer/scene.js" */
 
 /**
  * The replay needs only the file's index, so it plays while the service reads the whole match for the rest.
  * @param {HTMLElement} body
- * @param {Session} session
+ * @param {Caller} caller
  * @param {string} id
  * @param {Recording} recording
  */
-export async function showRecording(body, session, id, recording) {
+export async function showRecording(body, caller, id, recording) {
   const path = `${matchPath(id)}/recordings/${recording.number}`;
   const replay = new Replay(`viewer/${path}/runs`, await get(`viewer/${path}/runs`));
   replay.gaps = recording.gaps.map((gap) => ({ t: millisecondsOf(gap.elapsed), length: millisecondsOf(gap.duration) }));
@@ -37,7 +37,7 @@ export async function showRecording(body, session, id, recording) {
     viewer.element.scrollIntoView({ behavior: "smooth", block: "nearest" });
   };
   const gaps = recording.gaps.length > 0 && gapList(recording.gaps, jump);
-  const files = (/** @type {Stats["players"]} */ players) => downloads(`v1/${path}`, session, recording, players, viewer);
+  const files = (/** @type {Stats["players"]} */ players) => downloads(`v1/${path}`, caller, recording, players, viewer);
   /** @type {{stats: Stats, events: GameEvent[], floor?: Cell[]} | Error} */
   const overview = await get(`viewer/${path}/overview${queryOf()}`).catch((error) => error);
   if (overview instanceof Error) {
@@ -57,7 +57,7 @@ export async function showRecording(body, session, id, recording) {
     stats.scores.length > 0 && scoreChart(stats, jump),
     !stacked && matrix,
     stats.kills.length > 0 && heatMap(stats, replay),
-    h("div", { class: "stack" }, files(stats.players), chat(events, jump, session.staff && !asPublic)),
+    h("div", { class: "stack" }, files(stats.players), chat(events, jump, caller.staff && !asPublic)),
   );
 }
 

@@ -3,14 +3,14 @@
 import { asPublic, matchPath, send } from "../api.js";
 import { failure, fill, h } from "../dom.js";
 
-/** @import { Session } from "../api.js" */
+/** @import { Caller } from "../api.js" */
 
 /**
  * A ticket lasts only minutes, so it is made when the viewer asks for it.
- * @param {Session} session
+ * @param {Caller} caller
  * @param {string} id
  */
-export function watchInGame(session, id) {
+export function watchInGame(caller, id) {
   const outcome = h("div");
   const full = h("input", { type: "checkbox", change: () => outcome.firstChild && make() });
   const make = async () => {
@@ -33,7 +33,7 @@ export function watchInGame(session, id) {
     "div",
     { class: "ticket" },
     h("button", { type: "button", click: make }, "Watch in the game"),
-    session.staff && !asPublic && h("label", { class: "check" }, full, "With no delay, and with team chat"),
+    caller.staff && !asPublic && h("label", { class: "check" }, full, "With no delay, and with team chat"),
     outcome,
   );
 }

@@ -9,7 +9,7 @@ import { Live } from "../viewer/live.js";
 import { Viewer } from "../viewer/viewer.js";
 import { labelLinks } from "./labels.js";
 
-/** @import { Match, Recording, Session } from "../api.js" */
+/** @import { Match, Recording, Caller } from "../api.js" */
 
 /** @type {Record<string, string>} */
 const excuses = {
@@ -23,10 +23,10 @@ const oddEnds = ["server lost", "idle limit", "wait limit", "length limit", "too
 
 /**
  * @param {HTMLElement} main
- * @param {Session} session
+ * @param {Caller} caller
  * @param {string} id
  */
-export async function showMatch(main, session, id) {
+export async function showMatch(main, caller, id) {
   document.title = `${id} · mvd`;
   const query = new URLSearchParams(location.search);
   const head = h("header", { class: "match-head" });
@@ -35,12 +35,12 @@ export async function showMatch(main, session, id) {
   let match = await get(`v1/${matchPath(id)}`);
   /** @type {Recording | "live" | undefined} */
   let shown;
-  fill(main, head, session.tv && watchInGame(session, id), body);
+  fill(main, head, caller.tv && watchInGame(caller, id), body);
   for (;;) {
     if (!shown) {
       shown = choose(match, query);
-      if (shown === "live") fill(body, liveView(session, id));
-      else if (shown) showRecording(body, session, id, shown).catch((error) => fill(body, failure(error)));
+      if (shown === "live") fill(body, liveView(caller, id));
+      else if (shown) showRecording(body, caller, id, shown).catch((error) => fill(body, failure(error)));
       else fill(body, h("p", { class: "notice" }, excuses[wordsOf(match.state)]));
     }
     const next = heading(match, shown);
@@ -128,14 +128,14 @@ function otherPart(words, id) {
 }
 
 /**
- * @param {Session} session
+ * @param {Caller} caller
  * @param {string} id
  */
-function liveView(session, id) {
+function liveView(caller, id) {
   const viewer = new Viewer(new Live(`viewer/${matchPath(id)}/live${queryOf()}`));
-  const delay = session.liveDelayMs ? `${session.liveDelayMs / 1000} s behind the play` : "with no delay";
+  const delay = caller.liveDelayMs ? `${caller.liveDelayMs / 1000} s behind the play` : "with no delay";
   const note =
-    session.staff && !asPublic
+    caller.staff && !asPublic
       ? [
           "You see this with no delay, and with team chat. ",
           h("a", { href: "?public" }, "Watch as the public does"),

@@ -6,7 +6,7 @@ import { clock, coloredName, counted, isLive, millisecondsOf, moment, stateBadge
 import { labelLinks } from "./labels.js";
 import { welcome } from "./welcome.js";
 
-/** @import { Match, Recording, Session } from "../api.js" */
+/** @import { Match, Recording, Caller } from "../api.js" */
 /** @typedef {{matches: Match[], nextPageToken: string}} Page */
 
 const pageSize = 25;
@@ -15,9 +15,9 @@ const filters = ["player", "map", "server", "label", "state", "since", "until"];
 
 /**
  * @param {HTMLElement} main
- * @param {Session} session
+ * @param {Caller} caller
  */
-export async function showMatches(main, session) {
+export async function showMatches(main, caller) {
   document.title = "Matches · mvd";
   const results = h("div", { class: "results" });
   let latest = 0;
@@ -26,7 +26,7 @@ export async function showMatches(main, session) {
     const turn = ++latest;
     const query = new URLSearchParams(location.search);
     const [signature, content] = await search(query).then(
-      ({ live, past }) => [signatureOf(query, [...live, ...past.matches]), listing(session, query, live, past)],
+      ({ live, past }) => [signatureOf(query, [...live, ...past.matches]), listing(caller, query, live, past)],
       (error) => ["", [failure(error)]],
     );
     if (turn !== latest || (signature && signature === shown)) return;
@@ -140,14 +140,14 @@ function requestOf(query, states, size, pageToken) {
 }
 
 /**
- * @param {Session} session
+ * @param {Caller} caller
  * @param {URLSearchParams} query
  * @param {Match[]} live
  * @param {Page} past
  */
-function listing(session, query, live, past) {
+function listing(caller, query, live, past) {
   if (live.length + past.matches.length === 0) {
-    if (![...filters, "page"].some((name) => query.has(name))) return [welcome(session, "No matches yet")];
+    if (![...filters, "page"].some((name) => query.has(name))) return [welcome(caller, "No matches yet")];
     return [h("p", { class: "notice" }, "No match fits this search. ", h("a", { href: root }, "Show all matches"))];
   }
   const link = (/** @type {string} */ name, /** @type {string} */ value, /** @type {string} */ text) => {

@@ -5,7 +5,7 @@ import { ask, failure, field, fill, h } from "../dom.js";
 import { clock, coloredName, counted, millisecondsOf, moment } from "../text.js";
 import { welcome } from "./welcome.js";
 
-/** @import { Server, Session } from "../api.js" */
+/** @import { Server, Caller } from "../api.js" */
 
 /** More than a cluster keeps waiting for its next upload at any usual frame rate. */
 const longBacklog = 2000;
@@ -13,9 +13,9 @@ const longSilence = 10_000;
 
 /**
  * @param {HTMLElement} main
- * @param {Session} session
+ * @param {Caller} caller
  */
-export async function showServers(main, session) {
+export async function showServers(main, caller) {
   document.title = "Servers · mvd";
   const trouble = h("div");
   const content = h("div");
@@ -25,7 +25,7 @@ export async function showServers(main, session) {
       /** @type {{servers: Server[]}} */
       const { servers } = await get("v1/servers");
       fill(trouble);
-      show(content, servers.length ? fleet(servers, refresh) : welcome(session, "No game server has connected yet"));
+      show(content, servers.length ? fleet(servers, refresh) : welcome(caller, "No game server has connected yet"));
     } catch (error) {
       fill(trouble, failure(error));
     }

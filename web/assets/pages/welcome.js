@@ -1,21 +1,21 @@
 import { h } from "../dom.js";
 
-/** @import { Session } from "../api.js" */
+/** @import { Caller } from "../api.js" */
 
 /**
  * Stands in for a list with nothing in it yet, and tells staff how to change that.
- * @param {Session} session
+ * @param {Caller} caller
  * @param {string} title
  */
-export function welcome(session, title) {
+export function welcome(caller, title) {
   const section = h("section", { class: "panel welcome" }, h("h2", {}, title));
-  if (!session.staff) {
+  if (!caller.staff) {
     section.append(h("p", { class: "muted" }, "They appear here as soon as a game server records one."));
     return section;
   }
-  const address = `${location.hostname}:${session.grpc}`;
+  const address = `${location.hostname}:${caller.grpc}`;
   const tls = location.protocol === "https:" ? ["--tls"] : [];
-  const token = session.open ? [] : ["--token-file ~/my-server.token"];
+  const token = caller.open ? [] : ["--token-file ~/my-server.token"];
   const code = (/** @type {string} */ line) => h("pre", { tabindex: 0 }, line);
   section.append(
     h(
