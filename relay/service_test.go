@@ -219,6 +219,28 @@ func TestRelayOfAMatchRidesOutARestartOfTheService(t *testing.T) {
 	}
 }
 
+// A bot's token can download a map as soon as it is stored. That the first match was over must not release the second.
+func TestRelayOfAMatchKeepsARematchBehindTheDelay(t *testing.T) {
+	t.Parallel()
+	const delay = 5 * time.Second
+	n, file := startNode(t, mvdtest.Options{Flags: []string{"--live-delay", delay.String()}}), markedDuel(t, time.Second)
+	mvdtest.Binary(t, "mvd")
+	n.play("final", capture(t, "duel", 0, time.Second, nil), playback.Options{Speed: 1})
+	_, edge := startTV(t, n.CLI("MVD_TOKEN="+n.token), "final")
+	first := dial(t, edge, "")
+	first.AwaitText("The match is over")
+	must(n.admin.DeleteMatch(t.Context(), &mvdv1.DeleteMatchRequest{MatchId: "final"}))
+	began := time.Now()
+	n.play("final", file, playback.Options{Speed: 1})
+	first.AwaitText("the match is gone")
+
+	second := dial(t, edge, "")
+	testbed.Eventually(t, "frames of the rematch", func() bool { return newestFor(second) > 0 })
+	if after := time.Since(began); after < delay {
+		t.Errorf("the rematch was shown %v after it began", after)
+	}
+}
+
 func TestCommandServesAnyFile(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"duel.mvd", "duel.tvd", "duel.q3raw.zst"} {

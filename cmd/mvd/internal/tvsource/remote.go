@@ -1,10 +1,11 @@
 package tvsource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -25,19 +26,30 @@ const retryPause = time.Second
 //
 // A bot's token gets a match's maps and files with no delay, even where it asks for the public's. So
 // how far the match has come is taken only from FollowMatch, which does keep such a caller behind.
+//
+// Once a match is deleted, a rematch can take its id. The library then has that one, under another key.
 type Remote struct {
 	client *mvdclient.Client
-	match  library.Match
+	match  library.Match // has no key, and stands for whichever match has the id
 
-	mu      sync.Mutex
+	progress atomic.Pointer[progress]
+}
+
+// progress says how far one match has come.
+type progress struct {
+	key     string
 	reached int  // the number of the recording that is being played, or 0
 	over    bool // all of the match has been
 }
 
+func keyOf(m *mvdv1.Match) string { return m.GetStartTime().AsTime().String() }
+
 // NewRemote looks the match up. Unless full is set, it shows only what a reader sees.
 func NewRemote(ctx context.Context, client *mvdclient.Client, id string, full bool) (*Remote, error) {
 	_, err := client.GetMatch(ctx, &mvdv1.GetMatchRequest{MatchId: id})
-	return &Remote{client: client, match: library.Match{ID: id, Key: id, View: library.View{Public: !full}}}, err
+	r := &Remote{client: client, match: library.Match{ID: id, View: library.View{Public: !full}}}
+	r.progress.Store(new(progress))
+	return r, err
 }
 
 // isPassing reports whether an error of the service may be gone at the next try.
@@ -51,37 +63,39 @@ func isOver(err error) bool {
 	return errors.Is(err, io.EOF) || status.Code(err) == codes.FailedPrecondition
 }
 
-// Run follows the match until it is over, and rides out outages. It returns an error if the service refuses for good.
+// Run notes how far the match has come until ctx ends, and rides out outages. It returns an error if the service refuses for good.
 func (r *Remote) Run(ctx context.Context) error {
-	for {
-		stream, err := r.client.FollowMatch(ctx, &mvdv1.FollowMatchRequest{MatchId: r.match.ID, Public: r.match.View.Public, OmitFrames: true})
-		for err == nil {
-			var batch *mvdv1.FollowMatchResponse
-			batch, err = stream.Recv()
-			r.note(int(batch.GetRecording()), isOver(err))
-		}
-		if isOver(err) || ctx.Err() != nil {
-			return nil
-		}
-		if !isPassing(err) {
+	for ctx.Err() == nil {
+		err := r.track(ctx)
+		if err != nil && ctx.Err() == nil && !isOver(err) && !isPassing(err) && status.Code(err) != codes.NotFound {
 			return err
 		}
-		_ = retry.Sleep(ctx, retryPause) // the next call ends too if ctx has
+		_ = retry.Sleep(ctx, retryPause) // it fails only once ctx has ended
 	}
+	return nil
 }
 
-func (r *Remote) note(recording int, over bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.over = over; recording != 0 {
-		r.reached = recording
+// track follows the match that now has the id, unless that is known to be over.
+func (r *Remote) track(ctx context.Context) error {
+	reply, err := r.client.GetMatch(ctx, &mvdv1.GetMatchRequest{MatchId: r.match.ID})
+	if err != nil {
+		return err
 	}
-}
-
-func (r *Remote) progress() (reached int, over bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.reached, r.over
+	p := *r.progress.Load()
+	if key := keyOf(reply.GetMatch()); key != p.key {
+		p = progress{key: key}
+	}
+	if p.over {
+		return nil
+	}
+	stream, err := r.client.FollowMatch(ctx, &mvdv1.FollowMatchRequest{MatchId: r.match.ID, Public: r.match.View.Public, OmitFrames: true})
+	for err == nil {
+		var batch *mvdv1.FollowMatchResponse
+		batch, err = stream.Recv()
+		p.reached, p.over = cmp.Or(int(batch.GetRecording()), p.reached), isOver(err)
+		r.progress.Store(new(p))
+	}
+	return err
 }
 
 // Admit implements [library.Library].
@@ -89,33 +103,44 @@ func (r *Remote) Admit(context.Context, string) (library.Pass, error) { return o
 
 // Refresh implements [library.Library].
 func (r *Remote) Refresh(ctx context.Context, m library.Match) (library.Match, error) {
-	reached, over := r.progress()
+	p := r.progress.Load()
 	reply, err := r.client.GetMatch(ctx, &mvdv1.GetMatchRequest{MatchId: m.ID})
-	switch state := reply.GetMatch().GetState(); {
-	case status.Code(err) == codes.NotFound || state == mvdv1.MatchState_MATCH_STATE_CANCELLED:
+	found := reply.GetMatch()
+	switch {
+	case status.Code(err) == codes.NotFound || found.GetState() == mvdv1.MatchState_MATCH_STATE_CANCELLED:
 		return m, library.ErrGone
-	case isPassing(err) || err == nil && reached == 0 && !over:
+	case isPassing(err):
 		return m, library.ErrNotYet
 	case err != nil:
 		return m, errors.New("the service refuses this relay")
+	case m.Key != "" && m.Key != keyOf(found):
+		return m, library.ErrGone
+	case p.key != keyOf(found):
+		return m, library.ErrNotYet
 	}
-	m.Live, m.Maps = !over, nil
-	for _, recording := range reply.GetMatch().GetRecordings() {
+	m.Key, m.Live, m.Maps = p.key, !p.over, nil
+	for _, recording := range found.GetRecordings() {
 		m.Maps = append(m.Maps, library.Map{Number: int(recording.GetNumber()), Name: recording.GetMap()})
-		if int(recording.GetNumber()) == reached && !over {
-			break
+		if int(recording.GetNumber()) == p.reached && !p.over {
+			return m, nil
 		}
+	}
+	if !p.over {
+		return m, library.ErrNotYet
 	}
 	return m, nil
 }
 
 // Open implements [library.Library]. The recording that is being played begins at this moment, since the service sends no earlier frames of it.
 func (r *Remote) Open(ctx context.Context, m library.Match, number int) (library.Recording, error) {
-	if reached, over := r.progress(); number == reached && !over {
+	if p := r.progress.Load(); number == p.reached && !p.over {
 		return follow(ctx, r.client, m, number), nil
 	}
 	file, err := demofile.Temporary(ctx, func(w io.Writer) error {
 		_, err := r.client.Download(ctx, &mvdv1.DownloadRecordingRequest{MatchId: m.ID, Number: uint32(number), Public: m.View.Public}, w)
+		if err == nil {
+			_, err = r.Refresh(ctx, m) // the file may be a rematch's
+		}
 		return err
 	})
 	if isPassing(err) || status.Code(err) == codes.FailedPrecondition {
