@@ -29,6 +29,8 @@ func TestRecordingCannotSteerTheClient(t *testing.T) {
 			if n%30 == 0 {
 				info := `\sv_pure\1\sv_cheats\1\timescale\9\sv_referencedPakNames\x\fs_game\` + folder
 				f.Configstrings = append(f.Configstrings, demo.Configstring{Index: demo.ConfigSystemInfo, Value: []byte(info)})
+				const locks = `VideoFlags\7\mapname\oa_dm5\gamename\baseoa\videoflags\4`
+				f.Configstrings = append(f.Configstrings, demo.Configstring{Index: demo.ConfigServerInfo, Value: []byte(locks)})
 				for _, command := range append(steering, `print "harmless"`) {
 					f.Commands = append(f.Commands, demo.Command{Target: demo.Everyone, Text: []byte(command)})
 				}
@@ -42,6 +44,9 @@ func TestRecordingCannotSteerTheClient(t *testing.T) {
 					if verb := text.Verb(command); !strings.Contains(" print scores tinfo chat respawn ", " "+verb+" ") {
 						t.Errorf("the client got %q", command)
 					}
+				}
+				if got := string(s.Table.Get(demo.ConfigServerInfo)); got != `\mapname\oa_dm5\gamename\baseoa` {
+					t.Fatalf("the server info is %q", got)
 				}
 				for key, value := range text.Info(s.Table.Get(demo.ConfigSystemInfo)) {
 					if value != "0" && key != "sv_serverid" && (key != "fs_game" || value != want) {

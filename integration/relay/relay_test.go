@@ -99,11 +99,13 @@ func TestRealClientWatches(t *testing.T) {
 
 func watch(t *testing.T, maps []*tvcheck.Source, connect, legacyProtocol string) {
 	settings := []string{"com_legacyprotocol", legacyProtocol, "com_maxfps", "40", "snaps", "40", "cg_drawTimer", "1", "cg_viewsize", "30", "cg_draw2D", "0"}
+	settings = append(settings, "r_subdivisions", "90")
 	if os.Getenv("MVD_SCREENSHOTS") != "" {
 		settings = append(settings, "r_mode", "3", "r_picmip", "0", "r_vertexLight", "0")
 	}
 	v := viewer{game.StartClient(t, settings...), t}
 	v.do(strings.TrimPrefix(connect, "/"), "/tv lists the commands", 1) // only the console's own input line takes the slash off
+	v.do("r_subdivisions", `is:"90^7"`, 1) // the recorded server would have had the client overwrite that
 	v.do("tv seek 0:02; wait 10; record view", "recording to", 10)
 	v.do("follow 2", "", 15)
 	v.picture("follow")

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -192,12 +193,18 @@ func (s *Shown) compare(seen *Seen) error {
 	return s.compareTables(seen.Table, shift)
 }
 
+// videoFlags matches the one key of the server info that a viewer does not get.
+var videoFlags = regexp.MustCompile(`\\videoflags\\\d*`)
+
 func (s *Shown) compareTables(got *demo.Configstrings, shift int32) error {
 	const countdown = 5
 	for index := range demo.MaxConfigstrings {
 		want := s.Table.Get(index)
 		if index == countdown && text.Int(want) > 0 {
 			want = fmt.Append(nil, int32(text.Int(want))+shift)
+		}
+		if index == demo.ConfigServerInfo {
+			want = videoFlags.ReplaceAll(want, nil)
 		}
 		own := slices.Contains([]int{demo.ConfigSystemInfo, demo.ConfigLevelStart, demo.ConfigPlayers + OwnSlot}, index)
 		if !own && !bytes.Equal(asRead(got.Get(index)), asRead(want)) {

@@ -78,6 +78,8 @@ func (c *console) setTable(t *history.Table, shift int32) {
 		switch {
 		case index == demo.ConfigSystemInfo:
 			value = c.systemInfo
+		case index == demo.ConfigServerInfo:
+			value = withoutLocks(value)
 		case index == demo.ConfigPlayers+ownSlot && len(value) == 0:
 			value = []byte(ownInfo)
 		case len(value) > 0:
@@ -87,6 +89,17 @@ func (c *console) setTable(t *history.Table, shift int32) {
 			c.commands.ConfigstringsChanged()
 		}
 	}
+}
+
+// withoutLocks returns the server info without the key that makes OpenArena's
+// client overwrite its saved graphics settings, and restart its renderer.
+func withoutLocks(serverInfo []byte) (kept []byte) {
+	for key, value := range text.Info(serverInfo) {
+		if !strings.EqualFold(key, "videoflags") {
+			kept = fmt.Appendf(kept, `\%s\%s`, key, value)
+		}
+	}
+	return kept
 }
 
 // update brings the client up to a moment.
