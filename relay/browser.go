@@ -78,7 +78,11 @@ func (s *Server) describe(now time.Duration) {
 	frame := &history.Frame{Table: &history.Table{}}
 	if m := f.match; m != nil && m.err == nil {
 		m.used, name = now, "mvd tv: "+m.ID
-		if r, _ := s.openRecording(m, m.firstMap()); r != nil {
+		r := m.recordings[m.firstMap()]
+		if r == nil || r.Contents().Err == nil { // one that has failed is let go, and so read again
+			r, _ = s.openRecording(m, m.firstMap())
+		}
+		if r != nil {
 			if c := r.Contents(); c.Ready() && m.Live {
 				frame = new(history.Cursor).Frame(c, len(c.Entries)-1)
 			} else if c.Ready() {

@@ -124,12 +124,13 @@ func TestUnprovenAddressGetsLittle(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		p := r.port("192.0.2.7")
 		challenge := text.Words(request(p, "getchallenge 5")[0])[1]
-		for _, line := range []string{"", "rcon x status", "connect", "connect \x00", connectLine(71, "1"), "getservers"} {
+		for _, line := range []string{"", "rcon x status", "connect", "connect \x00", "getservers"} {
 			if got := request(p, line); got != nil {
 				t.Errorf("%q got %q", line, got)
 			}
 		}
-		if got := request(r.port("192.0.2.8"), connectLine(71, challenge)); got != nil || r.Viewers() != 0 {
+		again := []string{"print\nType /reconnect to try again.\n"}
+		if got := request(r.port("192.0.2.8"), connectLine(71, challenge)); !slices.Equal(got, again) || r.Viewers() != 0 {
 			t.Errorf("another address's challenge got %q", got)
 		}
 		if got := request(p, connectLine(43, challenge)); len(got) != 1 || !strings.Contains(got[0], "68 and 71") {
@@ -143,7 +144,7 @@ func TestUnprovenAddressGetsLittle(t *testing.T) {
 			t.Errorf("the info is %q", info)
 		}
 		time.Sleep(2 * challengeTime)
-		if got := request(p, connectLine(71, challenge)); got != nil {
+		if got := request(p, connectLine(71, challenge)); !slices.Equal(got, again) {
 			t.Errorf("an old challenge got %q", got)
 		}
 

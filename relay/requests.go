@@ -61,11 +61,16 @@ func (s *Server) tell(to netip.AddrPort, line string) {
 func (s *Server) connect(userInfo string, from netip.AddrPort, now time.Duration) {
 	number := func(key string) int { return text.Int(text.InfoValue(userInfo, key)) }
 	id, challenge := client{from.Addr(), uint16(number("qport"))}, int32(number("challenge"))
-	if v := s.byClient[id]; v != nil && v.challenge == challenge && v.addr == from && (v.state <= accepted || now-v.since < repeatTime) {
-		s.connectAgain(v, userInfo, now)
+	password := text.InfoValue(userInfo, "password")
+	if v := s.byClient[id]; v != nil && v.challenge == challenge && v.addr == from && v.password == password &&
+		(v.state <= accepted || now-v.since < repeatTime) {
+		s.connectAgain(v, now)
 		return
 	}
 	if challenge != s.challenge(from, now) && challenge != s.challenge(from, now-challengeTime) {
+		if challenge != 0 { // a client that was kept out for a while does not ask for a new one by itself
+			s.tell(from, "Type /reconnect to try again.")
+		}
 		return
 	}
 	if protocol := number("protocol"); protocol < oldestProtocol || protocol > newestProtocol {
@@ -90,14 +95,14 @@ func (s *Server) connect(userInfo string, from netip.AddrPort, now time.Duration
 		s.tell(from, fmt.Sprintf("The relay takes only %d viewers from one address.", s.config.MaxPerAddress))
 	default:
 		s.forgetGone()
-		v := &viewer{client: id, addr: from, challenge: challenge, heard: now, since: now}
+		v := &viewer{client: id, addr: from, challenge: challenge, password: password, heard: now, since: now}
 		v.setUserInfo(userInfo)
 		s.viewers, s.byClient[id] = append(s.viewers, v), v
-		s.admit(v, text.InfoValue(userInfo, "password"))
+		s.admit(v)
 	}
 }
 
-func (s *Server) connectAgain(v *viewer, userInfo string, now time.Duration) {
+func (s *Server) connectAgain(v *viewer, now time.Duration) {
 	switch v.heard = now; {
 	case v.state == accepted:
 		s.accept(v)
@@ -105,17 +110,17 @@ func (s *Server) connectAgain(v *viewer, userInfo string, now time.Duration) {
 	case v.next != nil:
 		s.tell(v.addr, "Waiting for "+v.next.match.ID+".")
 	default:
-		s.admit(v, text.InfoValue(userInfo, "password"))
+		s.admit(v)
 	}
 }
 
 // admit asks the library whether a new viewer may come in, and what they watch first.
-func (s *Server) admit(v *viewer, password string) {
+func (s *Server) admit(v *viewer) {
 	v.asking = true
 	pass := v.pass
 	ask(s, func(ctx context.Context) (_ library.Match, err error) {
 		if pass == nil {
-			if pass, err = s.library.Admit(ctx, password); err != nil {
+			if pass, err = s.library.Admit(ctx, v.password); err != nil {
 				return library.Match{}, err
 			}
 		}

@@ -88,7 +88,7 @@ func (s *Server) sendSnapshot(v *viewer, clock int32, now time.Duration) {
 	case v.camera.AtEnd():
 		s.moveOn(v)
 	default:
-		v.toldEnd = false
+		v.toldEnd, v.sentOn = false, false
 	}
 }
 

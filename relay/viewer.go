@@ -44,6 +44,7 @@ type viewer struct {
 	client    client
 	addr      netip.AddrPort
 	challenge int32
+	password  string // that it connected with
 	state     state
 	since     time.Duration // when it connected, began to load, or began to leave
 	heard     time.Duration
@@ -59,8 +60,9 @@ type viewer struct {
 	current *program
 	next    *program // what the viewer goes to as soon as it is ready, or nil
 	greeted bool
-	toldEnd bool
 	listed  []string // the ids of the last list
+	// At the end of a map, the viewer is told so once, and sent to the next one once.
+	toldEnd, sentOn bool
 
 	gamestate       *message.Gamestate // while it is loading
 	gamestateNumber int32              // of the message that last had it
@@ -182,12 +184,11 @@ func (s *Server) prepare(v *viewer) bool {
 // moveOn is for a viewer who has played all of a recording.
 func (s *Server) moveOn(v *viewer) {
 	p := v.current
-	if v.toldEnd {
-		return
-	}
 	switch later := p.match.Maps[p.match.place(p.number)+1:]; {
+	case v.sentOn:
 	case len(later) > 0 && len(later) < len(p.match.Maps):
-		v.next, v.toldEnd = &program{match: p.match, number: later[0].Number, live: v.camera.Live()}, true
+		v.next, v.sentOn = &program{match: p.match, number: later[0].Number, live: v.camera.Live()}, true
+	case v.toldEnd:
 	case p.recording.Contents().Err != nil:
 		v.camera.Print(sentence(p.recording.Contents().Err))
 		v.toldEnd = true
@@ -199,7 +200,7 @@ func (s *Server) moveOn(v *viewer) {
 
 // loadNext makes the game state of the program that is ready.
 func (s *Server) loadNext(v *viewer, now time.Duration) {
-	v.current, v.next, v.toldEnd = v.next, nil, false
+	v.current, v.next, v.toldEnd, v.sentOn = v.next, nil, false, false
 	v.gamestate, v.gamestateNumber = v.camera.Load(&v.current.recording.Recording, v.current.live, v.channel.NewServerID()), 0
 	v.state, v.since = loading, now
 	s.hurry(v)
