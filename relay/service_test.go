@@ -162,6 +162,45 @@ func TestReaderGetsNoTeamChatAndNothingNewerThanTheDelay(t *testing.T) {
 	}
 }
 
+func TestReaderLearnsOfTheNextMapOnlyAfterTheDelay(t *testing.T) {
+	t.Parallel()
+	const delay = 3 * time.Second
+	n := startNode(t, mvdtest.Options{Flags: []string{"--public", "--live-delay", delay.String()}})
+	first, second := sourceOf(capture(t, "duel", 0, 2*time.Second, nil)), sourceOf(capture(t, "ctf-6v6", 0, time.Second, nil))
+	log := must(n.admin.OpenLog(t.Context(), "arena", mvdclient.LogOptions{Wait: true}))
+	must(0, log.BeginMap(first.Header()))
+	must(0, log.Start(mvdv1.StartKind_START_KIND_EXACT, "final", nil))
+	must(0, demo.Each(first, log.WriteFrame))
+	n.admin.Await("final", "its first frame", func(m *mvdv1.Match) bool { return len(m.GetRecordings()) > 0 })
+	_, edge := startTV(t, n.CLI("MVD_TOKEN="+n.token), "final")
+	readers := []*clienttest.Client{dial(t, n.tv, ""), dial(t, edge, "")}
+	readers[0].AwaitMap(1)
+
+	began := time.Now()
+	must(0, log.BeginMap(second.Header()))
+	must(0, demo.Each(second, log.WriteFrame))
+	must(0, log.Stop())
+	must(0, log.Close(t.Context()))
+	var lastRound time.Time
+	testbed.Eventually(t, "the next map", func() bool {
+		if time.Since(lastRound) < 500*time.Millisecond {
+			return false
+		}
+		all := true
+		for i, c := range readers {
+			knows := strings.Contains(c.Console(), second.Header().Map)
+			if after := time.Since(began); after < delay && (knows || strings.Contains(c.Console(), "is over")) {
+				t.Fatalf("after %v, reader %d has got %q", after, i, c.Console())
+			}
+			for _, command := range []string{"tv seek +999", "tv map 2", "tv list"} {
+				c.Type(command)
+			}
+			all, lastRound = all && knows, time.Now()
+		}
+		return all
+	})
+}
+
 func TestTickets(t *testing.T) {
 	t.Parallel()
 	n, file := startNode(t, mvdtest.Options{Flags: []string{"--live-delay", "0s", "--tv-name", "tv.example:27000"}}), markedDuel(t, 0)
