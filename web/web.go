@@ -37,6 +37,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 var mediaTypes = map[string]string{
 	".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8",
 	".css": "text/css; charset=utf-8", ".svg": "image/svg+xml",
+	".txt": "text/plain; charset=utf-8", ".ts": "text/plain; charset=utf-8",
 }
 
 // asset is a file in both of the forms in which it is sent.

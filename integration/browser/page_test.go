@@ -38,14 +38,13 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// TestPage has one browser and one service, since starting them costs more than using them.
+// TestPage has one service, since starting it costs more than using it.
 func TestPage(t *testing.T) {
-	browser := startChromium(t)
 	l := &league{Server: mvdtest.StartServer(t, mvdtest.Options{
 		Flags: []string{"--public", "--tv", "127.0.0.1:0", "--live-delay", delay.String(), "--storage", s3test.URL("league")}, Env: s3test.Start(t).Env(),
 	})}
 	step := func(name string, test func(*testing.T, *tab)) {
-		t.Run(name, func(t *testing.T) { test(t, openTab(t, browser, l.URL)) })
+		t.Run(name, func(t *testing.T) { test(t, openTab(t, l.URL)) })
 	}
 	step("empty", func(_ *testing.T, b *tab) {
 		b.visit("/")
@@ -75,7 +74,7 @@ func TestPage(t *testing.T) {
 	step("paging", l.testPaging)
 	step("as public", l.testAsPublic)
 	step("refused download", func(t *testing.T, b *tab) {
-		b.visit("/matches/gappy")
+		b.signIn("/matches/gappy", l.secret)
 		b.awaitText(".downloads", "TVD")
 		b.refusals.Store(true)
 		must(l.admin.DeleteMatch(t.Context(), &mvdv1.DeleteMatchRequest{MatchId: "gappy"}))
@@ -133,7 +132,7 @@ func (l *league) testLive(t *testing.T, b *tab) {
 
 	b.visit("/")
 	b.click(".masthead button")
-	b.awaitText(".masthead a", "Sign in")
+	b.clickText("button", "Go on without signing in")
 	b.awaitText(".matches.live", "q3dm17")
 	b.click(".matches.live a")
 	b.awaitText(".roster", "Sarge")

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -110,8 +109,7 @@ func wantDrawn(b *tab, f *demo.Frame) (x, y float64) {
 
 // testDownload marks a clip from where the replay stands, and saves a player's view of it.
 func (l *league) testDownload(t *testing.T, b *tab, from time.Duration) {
-	folder := t.TempDir()
-	must(chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder}))
+	folder := b.downloads()
 	b.press("i")
 	b.typeInto(`[name=to]`, "0:40\r")
 	b.do(chromedp.SendKeys(chromedp.CSS(`.downloads select`), "Sarge"))

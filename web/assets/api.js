@@ -1,6 +1,11 @@
 // The service's routes, and the shapes of their answers. docs/api.md describes those under v1/.
 
-/** @typedef {{reads: boolean, staff: boolean, open: boolean, name: string, liveDelayMs: number, grpc: string, tv: boolean}} Caller */
+import { endPage, signal } from "./caller.js";
+import { Refusal, request, withBody } from "./http.js";
+
+export { Refusal, root } from "./http.js";
+
+/** @typedef {import("./caller.js").Caller} Caller */
 /** @typedef {{slot: number, name: string, coloredName: string, team: number, bot: boolean, score: number, outsideResult: boolean, won: boolean}} Player */
 /** @typedef {{elapsed: string, lostFrames: number, duration?: string, cause: string}} Gap */
 /**
@@ -87,9 +92,6 @@
  * @property {{attackerPlayer: number, victimPlayer: number, kills: number}[]} killMatrix
  */
 
-/** Where the service is, which behind a proxy need not be "/". */
-export const root = new URL("../", import.meta.url).pathname;
-
 /** @param {string} id */
 export const matchPath = (id) => `matches/${encodeURIComponent(id)}`;
 
@@ -102,48 +104,42 @@ export const asPublic = !/^(0|f|false)$/i.test(new URLSearchParams(location.sear
  */
 export const queryOf = (parameters = "") => `?${[parameters, asPublic && "public"].filter(Boolean).join("&")}`;
 
-/** An answer that is not a success. */
-export class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {string} message
-   */
-  constructor(status, message) {
-    super(message);
-    this.status = status;
+/**
+ * Makes a request that ends with the page, as does the reading of its answer. A 401 ends the page.
+ * @param {string} path from the root
+ * @param {RequestInit} [options]
+ */
+export async function open(path, options = {}) {
+  try {
+    return await request(path, { ...options, signal: AbortSignal.any([signal, options.signal ?? signal]) });
+  } catch (error) {
+    if (error instanceof Refusal && error.status === 401) endPage();
+    throw error;
   }
 }
 
 /**
- * @param {string} path from the root
- * @param {RequestInit} [options]
- */
-export async function open(path, options) {
-  const response = await fetch(root + path, options);
-  if (response.ok) return response;
-  const body = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, body.message ?? `the service answered with status ${response.status}`);
-}
-
-/**
  * @param {string} path
+ * @param {RequestInit} [options]
  * @returns {Promise<any>}
  */
-export async function get(path) {
-  return (await open(path)).json();
+export async function get(path, options) {
+  return (await open(path, options)).json();
 }
 
 /**
- * @param {"POST" | "DELETE"} method
+ * @param {"POST" | "PUT" | "PATCH" | "DELETE"} method
  * @param {string} path
  * @param {object} body
  */
-export function send(method, path, body) {
-  return open(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
-}
+export const send = (method, path, body) => open(path, withBody(method, body));
 
-/** @param {number} ms */
-export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+/**
+ * Never returns once the page has ended, and so stops the loop that it is in.
+ * @param {number} ms
+ * @returns {Promise<void>}
+ */
+export const sleep = (ms) => new Promise((resolve) => setTimeout(() => signal.aborted || resolve(), ms));
 
 /**
  * Waits for the next look at something that changes, which a hidden page puts off.

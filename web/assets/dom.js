@@ -1,5 +1,9 @@
 // Builds elements. A string only ever becomes a text node or an attribute's value, never markup.
 
+import { messageOf } from "./http.js";
+
+export { messageOf };
+
 /** @typedef {Node | string | number | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
 
@@ -113,13 +117,6 @@ export function select(attributes, options, chosen) {
  */
 export function panel(name, title, ...content) {
   return h("section", { class: `panel ${name}` }, h("h2", {}, title), ...content);
-}
-
-/** @param {unknown} error */
-export function messageOf(error) {
-  if (error instanceof TypeError) return "The service cannot be reached.";
-  const message = error instanceof Error ? error.message : String(error);
-  return `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
 }
 
 /** @param {unknown} error */

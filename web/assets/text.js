@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 
 /** @import { Match } from "./api.js" */
 
-const colorCode = /\^([0-9A-Za-z])/g;
+export const colorCode = /\^([0-9A-Za-z])/g;
 
 /** @param {string} name */
 export const plainName = (name) => name.replace(colorCode, "");

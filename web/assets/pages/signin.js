@@ -1,46 +1,58 @@
-import { send } from "../api.js";
-import { failure, field, fill, h } from "../dom.js";
+import { signIn } from "../caller.js";
+import { Refusal } from "../http.js";
+import { Component, createRef, h } from "../render.js";
+import { failure, field } from "../widgets.js";
+
+/** @typedef {{why?: string, optional?: boolean}} Props */
+/** @typedef {{busy?: boolean, error?: unknown}} State */
 
 /**
- * The token goes into a cookie that no script can read, and the page that was asked for loads again.
- * @param {HTMLElement} main
- * @param {boolean} forStaff
+ * Asks for a token, and then loads the page that was asked for. It is optional where the public may read that page.
+ * @extends {Component<Props, State>}
  */
-export function showSignIn(main, forStaff) {
-  document.title = "Sign in · mvd";
-  const token = h("input", {
-    type: "password",
-    name: "token",
-    required: true,
-    autocomplete: "current-password",
-    placeholder: "mvd_…",
-  });
-  const outcome = h("div");
-  const submit = async (/** @type {Event} */ event) => {
+export class SignIn extends Component {
+  /** @type {{current: HTMLInputElement | null}} */
+  #token = createRef();
+
+  componentDidMount() {
+    document.title = "Sign in · mvd";
+    this.#token.current?.focus();
+  }
+
+  /** @param {Event} event */
+  async #submit(event) {
     event.preventDefault();
+    this.setState({ busy: true, error: undefined });
     try {
-      await send("POST", "viewer/session", { token: token.value });
-      const wanted = new URL(location.href);
-      wanted.searchParams.delete("sign-in");
-      history.replaceState(null, "", wanted);
-      location.reload();
+      await signIn(this.#token.current?.value ?? "");
+      goOn();
     } catch (error) {
-      fill(outcome, failure(error));
+      const unknown = error instanceof Refusal && error.status === 401;
+      this.setState({ busy: false, error: unknown ? "This token is not known here, or has been revoked." : error });
     }
-  };
-  const why = forStaff ? "The servers are shown to admins and bots only." : "Use the token that the league's admin gave you.";
-  fill(
-    main,
-    h(
+  }
+
+  render() {
+    const { why, optional } = this.props;
+    const { busy, error } = this.state;
+    const token = { type: "password", name: "token", required: true, autocomplete: "current-password", placeholder: "mvd_…" };
+    return h(
       "form",
-      { class: "panel sign-in", method: "post", submit },
+      { class: "panel sign-in", method: "post", onSubmit: (/** @type {Event} */ event) => this.#submit(event) },
       h("h1", {}, "Sign in"),
-      h("p", { class: "muted" }, why),
+      h("p", { class: "muted" }, why && `${why} `, "Use the token that the league's admin gave you."),
       h("input", { name: "username", autocomplete: "username", value: "mvd", hidden: true }), // for password managers
-      field("Token", token),
-      outcome,
-      h("button", { class: "primary" }, "Sign in"),
-    ),
-  );
-  token.focus();
+      field("Token", h("input", { ...token, ref: this.#token })),
+      error ? failure(error) : null,
+      h("button", { class: "primary" }, busy ? "Signing in…" : "Sign in"),
+      optional && h("button", { type: "button", onClick: goOn }, "Go on without signing in"),
+    );
+  }
+}
+
+function goOn() {
+  const wanted = new URL(location.href);
+  wanted.searchParams.delete("sign-in");
+  history.replaceState(null, "", wanted);
+  location.reload();
 }
