@@ -18,7 +18,7 @@ const (
 	TopicEvent Topic = "event"
 	// TopicJob says that a job of kind Key is due.
 	TopicJob Topic = "job"
-	// TopicToken says that a token was made or revoked.
+	// TopicToken says that a token was made or revoked, or a link revoked.
 	TopicToken Topic = "token"
 	// TopicAll says that notices may have been missed: anything may have changed.
 	TopicAll Topic = "all"

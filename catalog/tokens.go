@@ -12,10 +12,11 @@ type Role string
 
 // The roles. Each is its name in the API, in lower case.
 const (
-	RoleServer Role = "server"
-	RoleBot    Role = "bot"
-	RoleReader Role = "reader"
-	RoleAdmin  Role = "admin"
+	RoleServer  Role = "server"
+	RoleBot     Role = "bot"
+	RoleReader  Role = "reader"
+	RoleAdmin   Role = "admin"
+	RoleReferee Role = "referee"
 )
 
 // Token is a credential. A revoked one is kept, so that a service that has had
@@ -28,6 +29,8 @@ type Token struct {
 	ServerID   string    `json:"serverId,omitempty"`
 	CreateTime time.Time `json:"createTime"`
 	RevokeTime time.Time `json:"revokeTime,omitzero"`
+	// Delay replaces the live delay for a reader, if it is set.
+	Delay *time.Duration `json:"delay,omitempty"`
 }
 
 // Token returns the token with this id.

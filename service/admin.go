@@ -35,7 +35,12 @@ func (a api) CreateToken(ctx context.Context, r *mvdv1.CreateTokenRequest) (*mvd
 	if c := callerOf(ctx); c.tokenID() == "" && !c.addr.IsLoopback() {
 		return nil, refuse(errDenied, `the first token is made on the service's own machine: run "mvd-server token" there`)
 	}
-	t, secret, err := access.CreateToken(ctx, a.parts.Catalog, r.GetName(), catalog.Role(nameOf(r.GetRole())), r.GetServerId())
+	delay, err := delayOf(r.GetDelay())
+	if err != nil {
+		return nil, err
+	}
+	want := catalog.Token{Name: r.GetName(), Role: catalog.Role(nameOf(r.GetRole())), ServerID: r.GetServerId(), Delay: delay}
+	t, secret, err := access.CreateToken(ctx, a.parts.Catalog, want)
 	if err != nil {
 		return nil, err
 	}
@@ -64,10 +69,14 @@ func (a api) RevokeToken(ctx context.Context, r *mvdv1.RevokeTokenRequest) (*mvd
 }
 
 func viewToken(t *catalog.Token) *mvdv1.Token {
-	return &mvdv1.Token{
+	view := &mvdv1.Token{
 		TokenId: t.ID, Name: t.Name, Role: enumOf[mvdv1.Role](t.Role), ServerId: t.ServerID,
 		CreateTime: timestamp(t.CreateTime), RevokeTime: timestamp(t.RevokeTime),
 	}
+	if t.Delay != nil {
+		view.Delay = durationpb.New(*t.Delay)
+	}
+	return view
 }
 
 func (a api) ApplyRetention(ctx context.Context, r *mvdv1.ApplyRetentionRequest) (*mvdv1.ApplyRetentionResponse, error) {

@@ -21,6 +21,9 @@ import (
 func (s *Service) call(ctx context.Context, name string, subject func() any, handle func(context.Context) error) error {
 	begun, rule, c := time.Now(), rules[name], callerOf(ctx)
 	err := s.admit(c, rule)
+	if err == nil && rule.who != anyone && subject != nil && subject() != nil { // a stream's request comes later
+		err = s.checkGuest(ctx, subject())
+	}
 	if err == nil {
 		err = s.occupy(ctx, c, rule, handle)
 	}
@@ -55,6 +58,10 @@ func (s *Service) admit(c *caller, r rule) error {
 		return s.shedder.check(thresholdOf(c, r.cost))
 	case c.grant == nil:
 		return c.refusal
+	case c.among(guests):
+		return refuse(errDenied, "this link only shows match %q", c.grant.Link.MatchID)
+	case c.among(overlays):
+		return refuse(errDenied, "this link opens only the overlay of match %q", c.grant.Link.MatchID)
 	}
 	return refuse(errDenied, "a token with the role %s may not make this call", c.grant.Role)
 }

@@ -3,9 +3,8 @@ package service
 import (
 	"context"
 	"errors"
-	"net/netip"
-
 	"math"
+	"net/netip"
 
 	"github.com/q3mvd/mvd/internal/access"
 )
@@ -13,8 +12,8 @@ import (
 // caller is who makes a call.
 type caller struct {
 	is audience // one kind
-	// grant is nil for visitors and strangers, and refusal says why. A caller with a link has the grant of the
-	// link's issuer, if there is one.
+	// grant is nil for visitors and strangers, and refusal says why. A caller with a link to a download has the
+	// grant of the link's issuer, if there is one.
 	grant   *access.Grant
 	refusal error
 	view    access.View
@@ -35,8 +34,7 @@ func callerOf(ctx context.Context) *caller {
 
 // identify notes the caller in ctx. host is its name for the HTTP port, if known.
 func (s *Service) identify(ctx context.Context, secret, remote, host string) context.Context {
-	from, _ := netip.ParseAddrPort(remote) // all callers with no address count as one
-	c := &caller{is: strangers, addr: from.Addr().Unmap(), baseURL: s.baseURL(host)}
+	c := &caller{is: strangers, addr: addressOf(remote), baseURL: s.baseURL(host)}
 	switch c.grant, c.refusal = s.keyring.Check(ctx, secret, func() error { return s.limits.mayQueryToken(c) }); {
 	case c.grant != nil:
 		c.is = audiences[c.grant.Role]
@@ -47,11 +45,27 @@ func (s *Service) identify(ctx context.Context, secret, remote, host string) con
 	return context.WithValue(ctx, callerKey{}, c)
 }
 
+func addressOf(remote string) netip.Addr {
+	from, _ := netip.ParseAddrPort(remote) // all callers with no address count as one
+	return from.Addr().Unmap()
+}
+
 // among reports whether the caller is in an audience.
 func (c *caller) among(who audience) bool { return c.is&who != 0 }
 
-// yields reports whether the caller only reads. Such callers get a limited share of the node.
-func (c *caller) yields() bool { return !c.among(staff | servers) }
+// yields reports whether the caller is one of those who can come in crowds. They get a limited share of the node.
+func (c *caller) yields() bool { return !c.among(insiders | servers) }
+
+// pool returns the kind of caller whose share of the node this one uses.
+func (c *caller) pool() audience {
+	switch {
+	case c.among(guests):
+		return visitors
+	case c.among(overlays):
+		return readers
+	}
+	return c.is
+}
 
 // tokenID is empty if the caller has no token.
 func (c *caller) tokenID() string {

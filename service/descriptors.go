@@ -20,7 +20,7 @@ type descriptorShares struct {
 	// have a file open, for each of the three that can download.
 	calls, downloads int
 	cachedFiles      int
-	liveMatches      int // for the public, and as many for staff; each has up to three feeds
+	liveMatches      int // for each of the hub's three kinds of view; each has up to four feeds
 }
 
 func shareDescriptors(limit int) descriptorShares {

@@ -76,7 +76,7 @@ func (s *Service) openOriginal(ctx context.Context, m *catalog.Match, r *mvdv1.D
 	case r.GetPlayer() != "" || r.GetFrom() != nil || r.GetTo() != nil || r.GetGame() != 0 || r.GetPublic() || r.GetBaseq3():
 		return nil, refuse(errInvalid, "the original is given as it is, with no player, game, clip or public copy")
 	case c.view.Public:
-		return nil, refuse(errDenied, "an original holds private text, so only bots and admins may have it")
+		return nil, refuse(errDenied, "an original holds private text, so only referees, bots and admins may have it")
 	case m.Original == nil:
 		return nil, refuse(errNotFound, "match %q has no original, since it was not imported from a client's demo", m.ID)
 	case c.link.number != wholeMatch && len(m.Recordings) > 1:

@@ -71,6 +71,8 @@ var statuses = []struct {
 	{err: access.ErrMissing, code: codes.Unauthenticated},
 	{err: access.ErrUnknown, code: codes.Unauthenticated},
 	{err: access.ErrRevoked, code: codes.Unauthenticated},
+	{err: access.ErrLinkUnknown, code: codes.Unauthenticated},
+	{err: access.ErrLinkRevoked, code: codes.Unauthenticated},
 	{err: errDenied, code: codes.PermissionDenied},
 
 	{err: errInvalid, code: codes.InvalidArgument},

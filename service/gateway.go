@@ -75,6 +75,7 @@ func (s *Service) gatewayWith(ctx context.Context, codec runtime.Marshaler) (htt
 	return mux, errors.Join(
 		mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(conn)),
 		mvdv1.RegisterRelayServiceHandlerClient(ctx, mux, mvdv1.NewRelayServiceClient(conn)),
+		mvdv1.RegisterLinkServiceHandlerClient(ctx, mux, mvdv1.NewLinkServiceClient(conn)),
 	)
 }
 

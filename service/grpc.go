@@ -69,6 +69,7 @@ func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
 	server := grpc.NewServer(options...)
 	mvdv1.RegisterRecorderServiceServer(server, api{Service: s})
 	mvdv1.RegisterRelayServiceServer(server, api{Service: s})
+	mvdv1.RegisterLinkServiceServer(server, api{Service: s})
 	checks.SetServingStatus(mvdv1.RecorderService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
 	grpc_health_v1.RegisterHealthServer(server, checks)
 	reflection.Register(server)
@@ -111,7 +112,7 @@ func (s *Service) interceptUnary(ctx context.Context, request any, info *grpc.Un
 func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
 	var request atomic.Value
 	if !info.IsClientStream {
-		stream = notingStream{stream, &request}
+		stream = notingStream{stream, s, &request}
 	}
 	return s.call(stream.Context(), info.FullMethod, request.Load, func(ctx context.Context) error {
 		wrapped := middleware.WrapServerStream(stream)
@@ -133,18 +134,19 @@ func (s *Service) interceptStream(server any, stream grpc.ServerStream, info *gr
 	})
 }
 
-// notingStream keeps a call's one request, so that it can be logged.
+// notingStream keeps a call's one request, so that it can be logged, and holds a guest to its match.
 type notingStream struct {
 	grpc.ServerStream
+	service *Service
 	request *atomic.Value
 }
 
 func (s notingStream) RecvMsg(into any) error {
-	err := s.ServerStream.RecvMsg(into)
-	if err == nil {
-		s.request.Store(into)
+	if err := s.ServerStream.RecvMsg(into); err != nil {
+		return err
 	}
-	return err
+	s.request.Store(into)
+	return s.service.checkGuest(s.Context(), into)
 }
 
 // within gives up on a stream's Send or Recv after a time. The handler must then

@@ -91,7 +91,16 @@ func (s *Service) front(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		if err := s.checkSite(r); err != nil {
+		if len(s.config.AllowOrigins) > 0 {
+			w.Header().Add("Vary", "Origin")
+		}
+		r = s.withoutPrefix(r)
+		link, isGuest := takeLink(r)
+		allowed := s.fromAllowedSite(r)
+		if allowed && allowSite(w, r) {
+			return
+		}
+		if err := s.checkSite(r, allowed); err != nil {
 			writeError(w, err)
 			return
 		}
@@ -100,19 +109,33 @@ func (s *Service) front(next http.Handler) http.Handler {
 			writeError(w, &runtime.HTTPStatusError{HTTPStatus: http.StatusRequestEntityTooLarge, Err: err})
 			return
 		}
-		r = s.withoutPrefix(r).WithContext(s.identify(r.Context(), s.secretOf(r), r.RemoteAddr, r.Host))
-		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-		next.ServeHTTP(&response{ResponseWriter: w, control: http.NewResponseController(w), prefix: s.prefix()}, r)
+		if isGuest {
+			s.serveGuest(w, r, link, next)
+			return
+		}
+		ctx := s.identify(r.Context(), s.secretOf(r), r.RemoteAddr, r.Host)
+		if allowed && callerOf(ctx).grant == s.keyring.OpenGrant() {
+			ctx = s.asVisitor(ctx)
+		}
+		handOn(w, r.WithContext(ctx), next)
 	})
+}
+
+// handOn passes on a request whose caller is known, with limits on its body and on its answer.
+func handOn(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	next.ServeHTTP(&response{ResponseWriter: w, control: http.NewResponseController(w), prefix: r.Header.Get(prefixHeader)}, r)
 }
 
 // secretOf returns the request's token, or "".
 func (s *Service) secretOf(r *http.Request) string {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "bearer") {
-		return s.cookieSecret(r)
+	switch scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); {
+	case strings.EqualFold(scheme, "bearer"):
+		return strings.TrimSpace(secret)
+	case s.fromOtherSite(r):
+		return ""
 	}
-	return strings.TrimSpace(secret)
+	return s.cookieSecret(r)
 }
 
 // guard puts a handler behind the rule for its pattern.

@@ -34,6 +34,7 @@ func (s *Service) inProcess() inProcess {
 	})
 	mvdv1.RegisterRecorderServiceServer(channel, api{Service: s})
 	mvdv1.RegisterRelayServiceServer(channel, api{Service: s})
+	mvdv1.RegisterLinkServiceServer(channel, api{Service: s})
 	return inProcess{channel}
 }
 

@@ -106,7 +106,7 @@ func (p *pass) lookUp(ctx context.Context, query func() error) error {
 // viewOf reports false for a match that the viewer may not watch.
 func (p *pass) viewOf(m *catalog.Match) (access.View, bool) {
 	if p.ticket != nil && p.ticket.matchKey == m.Key {
-		return p.ticketView(p.ticket.full), true
+		return p.ticketView(p.ticket.full, p.ticket.grant), true
 	}
 	return p.anybody.view, !p.anybody.among(strangers)
 }

@@ -135,7 +135,7 @@ func newQuota(limit int, why reason, what string) *quota {
 }
 
 func (q *quota) enter(c *caller, k kind) (leave func(), err error) {
-	own := poolAccount{c.is, c.account()}
+	own := poolAccount{c.pool(), c.account()}
 	if k == frames {
 		own.pool = 0
 	}

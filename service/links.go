@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
-
-	"strconv"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/access"
@@ -26,13 +25,6 @@ type link struct {
 	public   bool
 	issuer   string
 }
-
-const (
-	// noIssuer marks a link that the service made for a webhook.
-	noIssuer = "-"
-	// openIssuer marks a link made while there were no tokens. The first token ends it.
-	openIssuer = "open"
-)
 
 // wholeMatch stands for the number of a recording in the link to an original.
 const wholeMatch = 0
@@ -67,7 +59,7 @@ func (s *Service) presign(ctx context.Context, m *catalog.Match, key, name strin
 }
 
 func (s *Service) publicURL(c *caller, m *catalog.Match, number int) string {
-	if s.config.Public {
+	if s.config.Public && s.policy.Public(c.grant).Delay >= s.config.LiveDelay { // or the caller would have to wait for the public
 		return fmt.Sprintf("%s/v1/matches/%s/recordings/%d?public=true", c.baseURL, url.PathEscape(m.ID), number)
 	}
 	return s.linkURL(c, link{matchKey: m.Key, number: number, public: true}, fileName(m, number, "-public.mvd"))
@@ -82,13 +74,10 @@ func (s *Service) linkURL(c *caller, l link, name string) string {
 
 // issuerFor names the access that a caller's link or ticket ends with.
 func (s *Service) issuerFor(c *caller) string {
-	switch id := c.tokenID(); {
-	case c.grant == s.keyring.OpenGrant() || s.keyring.Open():
-		return openIssuer
-	case id != "":
-		return id
+	if c.grant == nil && s.keyring.Open() {
+		return access.OpenIssuer
 	}
-	return noIssuer
+	return c.grant.Issuer()
 }
 
 func (s *Service) parseLink(text string) (link, error) {
@@ -117,20 +106,14 @@ func (s *Service) openFirstReleaseLink(text string) ([]string, error) {
 
 // issuerOf returns the grant that a link ends with, or nil if it has none.
 func (s *Service) issuerOf(ctx context.Context, l link) (*access.Grant, error) {
-	switch l.issuer {
-	case noIssuer:
-		return nil, nil
-	case openIssuer:
-		if !s.keyring.Open() {
-			return nil, refuse(errDenied, "the link was made while the service had no tokens: get the match again, with a token, for a new one")
-		}
-		return s.keyring.OpenGrant(), nil
+	grant, err := s.keyring.Issuer(ctx, l.issuer)
+	switch {
+	case err != nil || grant == nil || grant.Err() == nil:
+		return grant, err
+	case l.issuer == access.OpenIssuer:
+		return nil, refuse(errDenied, "the link was made while the service had no tokens: get the match again, with a token, for a new one")
 	}
-	grant, err := s.keyring.Find(ctx, l.issuer)
-	if err == nil && grant.Err() != nil {
-		return nil, refuse(errDenied, "the link was made for a token that has been revoked")
-	}
-	return grant, err
+	return nil, refuse(errDenied, "the link was made for a token or a link that has been revoked")
 }
 
 // withLink identifies the caller by the request's link, and ignores any token that comes with it.
@@ -141,7 +124,7 @@ func (s *Service) withLink(next http.Handler) http.Handler {
 			c.grant, c.refusal = s.issuerOf(r.Context(), c.link)
 		}
 		if c.refusal == nil {
-			c.is = linkUsers
+			c.is, c.view = linkUsers, s.policy.Public(c.grant)
 		}
 		if c.refusal == nil && !c.link.public {
 			c.view = access.View{}

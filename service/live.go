@@ -14,7 +14,7 @@ import (
 func (s *Service) joinLive(ctx context.Context, matchID string, public bool, format *live.Format) (*live.Viewer, error) {
 	view := callerOf(ctx).view
 	if public {
-		view = s.policy.Reader()
+		view = s.policy.Public(callerOf(ctx).grant)
 	}
 	m, err := s.findMatch(ctx, matchID)
 	if err != nil {

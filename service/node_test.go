@@ -137,7 +137,7 @@ func (n *node) as(secret string) *user {
 
 // admin makes a token as "mvd-server token" does.
 func (n *node) admin() *user {
-	t, secret, err := access.CreateToken(n.t.Context(), n.parts.Catalog, "first", catalog.RoleAdmin, "")
+	t, secret, err := access.CreateToken(n.t.Context(), n.parts.Catalog, catalog.Token{Name: "first", Role: catalog.RoleAdmin})
 	u := n.as(must(secret, err))
 	u.id = t.ID
 	must(u.ListTokens(n.t.Context(), &mvdv1.ListTokensRequest{}))

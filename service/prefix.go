@@ -27,7 +27,7 @@ func CheckURL(u *url.URL) error {
 	}
 	first := firstFolder(u.Path)
 	for name := range rules {
-		if _, route, isRoute := strings.Cut(name, " "); isRoute && firstFolder(route) == first {
+		if _, route, isRoute := strings.Cut(name, " "); first == guestFolder || isRoute && firstFolder(route) == first {
 			return fmt.Errorf("its path cannot begin with /%s, as some of the service's own do: choose another, such as /mvd", first)
 		}
 	}
@@ -52,8 +52,13 @@ func (s *Service) withoutPrefix(r *http.Request) *http.Request {
 	r, prefix := r.Clone(r.Context()), s.prefix()
 	r.Header.Set(prefixHeader, prefix)
 	if rest, found := strings.CutPrefix(r.URL.EscapedPath()+"/", prefix+"/"); found && prefix != "" {
-		r.URL.RawPath = "/" + strings.TrimSuffix(rest, "/")
-		r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // it was escaped a moment ago
+		setPath(r, "/"+strings.TrimSuffix(rest, "/"))
 	}
 	return r
+}
+
+// setPath takes a part of the request's own escaped path.
+func setPath(r *http.Request, escaped string) {
+	r.URL.RawPath = escaped
+	r.URL.Path, _ = url.PathUnescape(escaped) // it was escaped a moment ago
 }

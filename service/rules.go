@@ -11,7 +11,7 @@ import (
 )
 
 // audience is a set of the kinds of caller.
-type audience uint8
+type audience uint16
 
 const (
 	servers audience = 1 << iota
@@ -20,20 +20,26 @@ const (
 	admins
 	visitors  // have no token, where public reading is on
 	strangers // have no token, or a bad one
-	linkUsers // have come with a signed link
+	linkUsers // have come with a link to a download
+	referees
+	guests   // have come with a link to one match's page: see [Service.checkGuest]
+	overlays // have come with a link to one match's overlay
 
-	staff   = bots | admins
-	viewers = staff | readers | visitors
-	anyone  = viewers | servers | strangers | linkUsers
+	staff    = bots | admins
+	insiders = staff | referees   // see everything at once
+	members  = insiders | readers // have a token that reads
+	viewers  = members | visitors | guests
+	anyone   = viewers | servers | strangers | linkUsers | overlays
 )
 
 var audiences = map[catalog.Role]audience{
-	catalog.RoleServer: servers, catalog.RoleBot: bots, catalog.RoleReader: readers, catalog.RoleAdmin: admins,
+	catalog.RoleServer: servers, catalog.RoleBot: bots, catalog.RoleReader: readers, catalog.RoleAdmin: admins, catalog.RoleReferee: referees,
 }
 
 // audienceNames are used in log lines and metrics.
 var audienceNames = map[audience]string{
 	servers: "server", bots: "bot", readers: "reader", admins: "admin", visitors: "anonymous", strangers: "anonymous", linkUsers: "link",
+	referees: "referee", guests: "link", overlays: "link",
 }
 
 // kind says how a call is limited, logged and drained.
@@ -76,13 +82,17 @@ var rules = map[string]rule{
 	mvdv1.RecorderService_FollowMatch_FullMethodName:       {viewers, feed, heavy},
 	mvdv1.RelayService_CreateTicket_FullMethodName:         {viewers, query, reading},
 	mvdv1.RecorderService_DownloadRecording_FullMethodName: {viewers, transfer, reading},
-	mvdv1.RecorderService_ListServers_FullMethodName:       {staff, query, light},
+	mvdv1.RecorderService_ListServers_FullMethodName:       {insiders, query, light},
 	mvdv1.RecorderService_DeleteMatch_FullMethodName:       {admins, change, light},
 	mvdv1.RecorderService_ImportMatch_FullMethodName:       {admins, transfer, light},
 	mvdv1.RecorderService_ApplyRetention_FullMethodName:    {admins, change, light},
 	mvdv1.RecorderService_CreateToken_FullMethodName:       {admins, change, light},
 	mvdv1.RecorderService_ListTokens_FullMethodName:        {admins, query, light},
 	mvdv1.RecorderService_RevokeToken_FullMethodName:       {admins, change, light},
+
+	mvdv1.LinkService_CreateLink_FullMethodName: {members, change, reading},
+	mvdv1.LinkService_ListLinks_FullMethodName:  {members, query, reading},
+	mvdv1.LinkService_RevokeLink_FullMethodName: {members, change, light},
 
 	health.Health_Check_FullMethodName:                                 {anyone, probe, light},
 	health.Health_List_FullMethodName:                                  {anyone, probe, light},
@@ -97,7 +107,7 @@ var rules = map[string]rule{
 	routeHealth:   {anyone, probe, light},
 	routeReady:    {anyone, probe, light},
 	routeLoad:     {anyone, probe, light},
-	routeMetrics:  {staff | readers, query, light},
+	routeMetrics:  {members, query, light},
 	routePprof:    {admins, feed, light},
 
 	route.Home:     {anyone, query, light},

@@ -22,9 +22,9 @@ import (
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
-// A letter for each caller: a game server, a bot, a reader, an admin, one with
+// A letter for each caller: a game server, a bot, a reader, a referee, an admin, one with
 // no token where reading is public, one with none, and one with a revoked token.
-const everyone = "sbrapnx"
+const everyone = "sbrfapnx"
 
 // wantMethods says who may make each gRPC call, and gives its JSON route.
 var wantMethods = map[string]struct{ who, route string }{
@@ -32,38 +32,41 @@ var wantMethods = map[string]struct{ who, route string }{
 	"StartMatch":        {"ba", "POST /v1/matches"},
 	"StopMatch":         {"ba", "POST /v1/matches/{matchId}:stop"},
 	"UpdateMatch":       {"ba", "PATCH /v1/matches/{matchId}"},
-	"GetMatch":          {"sbrap", "GET /v1/matches/{matchId}"},
-	"ListMatches":       {"brap", "GET /v1/matches"},
-	"WatchMatches":      {"brap", "GET /v1/matches:watch"},
-	"FollowMatch":       {"brap", "GET /v1/matches/{matchId}:follow"},
-	"CreateTicket":      {"brap", "POST /v1/matches/{matchId}/tickets"},
-	"DownloadRecording": {"brap", ""},
-	"ListServers":       {"ba", "GET /v1/servers"},
+	"GetMatch":          {"sbrfap", "GET /v1/matches/{matchId}"},
+	"ListMatches":       {"brfap", "GET /v1/matches"},
+	"WatchMatches":      {"brfap", "GET /v1/matches:watch"},
+	"FollowMatch":       {"brfap", "GET /v1/matches/{matchId}:follow"},
+	"CreateTicket":      {"brfap", "POST /v1/matches/{matchId}/tickets"},
+	"DownloadRecording": {"brfap", ""},
+	"ListServers":       {"bfa", "GET /v1/servers"},
 	"DeleteMatch":       {"a", "DELETE /v1/matches/{matchId}"},
 	"ImportMatch":       {"a", ""},
 	"ApplyRetention":    {"a", "POST /v1/matches:applyRetention"},
 	"CreateToken":       {"a", "POST /v1/tokens"},
 	"ListTokens":        {"a", "GET /v1/tokens"},
 	"RevokeToken":       {"a", "POST /v1/tokens/{tokenId}:revoke"},
+	"CreateLink":        {"brfa", "POST /v1/matches/{matchId}/links"},
+	"ListLinks":         {"brfa", "GET /v1/matches/{matchId}/links"},
+	"RevokeLink":        {"brfa", "POST /v1/links/{linkId}:revoke"},
 
 	"Check": {everyone, ""}, "List": {everyone, ""}, "Watch": {everyone, ""}, "ServerReflectionInfo": {everyone, ""},
 }
 
 // wantRoutes says who may use each of the other routes.
 var wantRoutes = map[string]string{
-	routeDownload: "brap",
+	routeDownload: "brfap",
 	routeLink:     everyone,
 	routeLoad:     everyone,
 	routeOpenAPI:  everyone,
 	routeHealth:   everyone,
 	routeReady:    everyone,
-	routeMetrics:  "bra",
+	routeMetrics:  "brfa",
 	routePprof:    "a",
-	routeStats:    "brap",
+	routeStats:    "brfap",
 
 	route.Home: everyone, route.Match: everyone, route.Servers: everyone, route.Assets: everyone,
 	routeWhoAmI: everyone, routeSignIn: everyone, routeSignOut: everyone,
-	route.Live: "brap", route.Overview: "brap", route.Runs: "brap", route.Run: "brap",
+	route.Live: "brfap", route.Overview: "brfap", route.Runs: "brfap", route.Run: "brfap",
 }
 
 // TestEveryCallWithEveryRole takes its calls from the servers themselves, so a
@@ -78,7 +81,7 @@ func TestEveryCallWithEveryRole(t *testing.T) {
 	}
 	users := map[rune]*user{
 		's': admin.invite(mvdv1.Role_ROLE_SERVER), 'b': admin.invite(mvdv1.Role_ROLE_BOT), 'r': admin.invite(mvdv1.Role_ROLE_READER),
-		'a': admin, 'p': public.as(""), 'n': closed.as(""), 'x': admin.invite(mvdv1.Role_ROLE_ADMIN),
+		'f': admin.invite(mvdv1.Role_ROLE_REFEREE), 'a': admin, 'p': public.as(""), 'n': closed.as(""), 'x': admin.invite(mvdv1.Role_ROLE_ADMIN),
 	}
 	admin.revoke(users['x'])
 

@@ -73,6 +73,7 @@ func (a *lateHeader) Write(p []byte) (int, error) {
 func (a *lateHeader) begin() {
 	if !a.begun {
 		a.begun = true
+		a.header["Vary"] = append(a.header["Vary"], a.to.Header()["Vary"]...)
 		maps.Copy(a.to.Header(), a.header)
 		a.to.WriteHeader(a.code)
 	}

@@ -41,6 +41,7 @@ type Config struct {
 	Insecure        bool // listen beyond loopback with no tokens
 	Public          bool // let anyone read what a reader can
 	Pprof           bool
+	AllowOrigins    []string // sites whose pages may read the API, as [ParseOrigin] returns them
 
 	TV     string // the address on which a relay in this process listens, or ""
 	TVName string // where viewers reach that, if it is another
@@ -109,6 +110,7 @@ type Service struct {
 type api struct {
 	mvdv1.UnimplementedRecorderServiceServer
 	mvdv1.UnimplementedRelayServiceServer
+	mvdv1.UnimplementedLinkServiceServer
 	*Service
 }
 
@@ -152,7 +154,7 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		return nil, err
 	}
 	s.metrics = newMetrics(parts.Metrics, s.certs)
-	s.live = live.NewHub(live.Sources{Files: s.files, Spool: parts.Spool}, min(config.MaxLive, shares.liveMatches), parts.Metrics)
+	s.live = live.NewHub(live.Sources{Files: s.files, Spool: parts.Spool}, s.policy.Reader(), min(config.MaxLive, shares.liveMatches), parts.Metrics)
 	s.stopping, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	return s, nil
 }

@@ -31,9 +31,9 @@ func thresholdOf(c *caller, of cost) threshold {
 	switch {
 	case of == light:
 		return never
-	case c.among(visitors | strangers):
+	case c.among(visitors | strangers | guests):
 		return whenStrained
-	case of == heavy || c.among(readers) || c.among(linkUsers) && c.link.public:
+	case of == heavy || c.among(readers|overlays) || c.among(linkUsers) && c.link.public:
 		return whenBehind
 	}
 	return never

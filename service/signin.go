@@ -96,17 +96,30 @@ func (s *Service) serveSignOut(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Service) writeUser(w http.ResponseWriter, c *caller) error {
 	user := struct {
-		Reads       bool   `json:"reads"`
-		Staff       bool   `json:"staff"`
-		Open        bool   `json:"open"` // there are no tokens
-		Name        string `json:"name"` // of the token, or empty without one
+		Reads bool `json:"reads"`
+		Staff bool `json:"staff"` // may start, stop and change matches
+		// SeesAll is for staff and referees: no delay, private text, originals, full tickets and the servers.
+		SeesAll bool   `json:"seesAll"`
+		Open    bool   `json:"open"` // there are no tokens
+		Name    string `json:"name"` // of the token, or empty without one
+		Role    string `json:"role"` // likewise
+		// Guest is the id of the one match that a guest may see, and otherwise empty. A guest's pages are under
+		// a path of their own, where signing in has no effect. Site is the path of the site itself.
+		Guest string `json:"guest"`
+		Site  string `json:"site"`
+		// LiveDelayMS is the user's own delay, or for one who sees all that of the public.
 		LiveDelayMS int64  `json:"liveDelayMs"`
 		GRPC        string `json:"grpc"` // the port, for staff
 		TV          bool   `json:"tv"`   // there is a relay
-	}{Reads: c.among(viewers), Staff: c.among(staff), Open: s.keyring.Open(), LiveDelayMS: s.config.LiveDelay.Milliseconds()}
-	user.TV = s.config.TV != ""
+	}{
+		Reads: c.among(viewers), Staff: c.among(staff), SeesAll: c.among(insiders), Open: s.keyring.Open(), Site: s.prefix() + "/",
+		LiveDelayMS: s.policy.Public(c.grant).Delay.Milliseconds(), TV: s.config.TV != "",
+	}
 	if c.tokenID() != "" {
-		user.Name = cmp.Or(c.grant.Name, string(c.grant.Role))
+		user.Name, user.Role = cmp.Or(c.grant.Name, string(c.grant.Role)), string(c.grant.Role)
+	}
+	if c.among(guests) {
+		user.Guest = c.grant.Link.MatchID
 	}
 	if user.Staff {
 		_, user.GRPC, _ = net.SplitHostPort(s.GRPCAddr().String()) // a listener's address is sound

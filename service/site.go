@@ -43,21 +43,24 @@ func hostName(host string) string { return (&url.URL{Host: host}).Hostname() }
 // checkSite refuses requests that another site's page makes through a user's browser. With tokens, such a page
 // could try to change something with the user's cookie. With no tokens it could also read, by pointing a host
 // name of its own at this machine.
-func (s *Service) checkSite(r *http.Request) error {
+func (s *Service) checkSite(r *http.Request, allowed bool) error {
 	open := s.keyring.Open()
-	if open && !s.ownHost(r.Host) {
+	switch {
+	case open && !s.ownHost(r.Host):
 		return refuse(errDenied, "with no tokens the service does not answer to the name %q: make a token, or set --url", r.Host)
+	case allowed || !s.fromOtherSite(r) || !open && (r.Method == http.MethodGet || r.Method == http.MethodHead):
+		return nil
 	}
+	return refuse(errDenied, "requests from the pages of another site (%q) are refused: --allow-origin lets a site read, and none may write", r.Header.Get("Origin"))
+}
+
+// fromOtherSite reports whether a browser made the request for a page that is not the service's own.
+func (s *Service) fromOtherSite(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
-	if origin == "" || !open && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
-		return nil
-	}
 	page, err := url.Parse(origin)
-	if err == nil && page.Host != "" &&
-		(strings.EqualFold(page.Host, r.Host) || s.config.URL != nil && strings.EqualFold(page.Host, s.config.URL.Host)) {
-		return nil
-	}
-	return refuse(errDenied, "requests from the pages of another site (%q) are refused", origin)
+	own := err == nil && page.Host != "" &&
+		(strings.EqualFold(page.Host, r.Host) || s.config.URL != nil && strings.EqualFold(page.Host, s.config.URL.Host))
+	return origin != "" && !own
 }
 
 // ownHost reports whether host is a name that no other site can have.

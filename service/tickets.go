@@ -37,9 +37,9 @@ func (a api) CreateTicket(ctx context.Context, r *mvdv1.CreateTicketRequest) (*m
 	case a.config.TV == "":
 		return nil, refuse(errNotYet, "this node has no relay: start it with --tv")
 	case r.GetFull() && c.view != (access.View{}):
-		return nil, refuse(errDenied, "only a bot's or an admin's token can make a ticket with no delay and with private text")
+		return nil, refuse(errDenied, "only a referee's, a bot's or an admin's token can make a ticket with no delay and with private text")
 	}
-	view, expiry := a.ticketView(r.GetFull()), time.Now().Add(ticketTime).Truncate(time.Second)
+	view, expiry := a.ticketView(r.GetFull(), c.grant), time.Now().Add(ticketTime).Truncate(time.Second)
 	sealed, address := a.sealer.Seal(access.ForTicket, expiry, m.Key, strconv.FormatBool(r.GetFull()), a.issuerFor(c)), a.relayAddress(c)
 	return &mvdv1.CreateTicketResponse{
 		Command: "/password " + sealed + "; connect " + address, Ticket: sealed, Address: address,
@@ -47,11 +47,11 @@ func (a api) CreateTicket(ctx context.Context, r *mvdv1.CreateTicketRequest) (*m
 	}, nil
 }
 
-func (s *Service) ticketView(full bool) access.View {
+func (s *Service) ticketView(full bool, issuer *access.Grant) access.View {
 	if full {
 		return access.View{}
 	}
-	return s.policy.Reader()
+	return s.policy.Public(issuer)
 }
 
 // openTicket returns an error that is worded to follow "the ticket".

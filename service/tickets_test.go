@@ -53,7 +53,7 @@ func TestTicketsAndTheirEnd(t *testing.T) {
 		{full, "", library.View{}},
 		{n.sealer.Seal(access.ForTicket, time.Now(), key, "true", issuer), "has expired", reader},
 		{n.sealer.Seal(access.ForLink, time.Now().Add(time.Hour), key, "true", issuer), "", reader},
-		{n.sealer.Seal(access.ForTicket, time.Now().Add(time.Hour), key, "true", openIssuer), "has ended", reader},
+		{n.sealer.Seal(access.ForTicket, time.Now().Add(time.Hour), key, "true", access.OpenIssuer), "has ended", reader},
 	} {
 		pass := must(n.Library().Admit(t.Context(), c.password))
 		if got := must(pass.Find(t.Context(), "old")).View; got != c.want || !strings.Contains(pass.Notice(), c.notice) {

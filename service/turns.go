@@ -50,7 +50,7 @@ func newLanes(width int) lanes {
 
 // pass runs work in the caller's lane, or refuses it if that stays full for too long.
 func (l lanes) pass(ctx context.Context, work func() error) error {
-	lane := l[callerOf(ctx).is]
+	lane := l[callerOf(ctx).pool()]
 	waiting, cancel := context.WithTimeoutCause(ctx, turnWait, turnAway(reasonProcessor, "too many readers are waiting: try again shortly"))
 	defer cancel()
 	if err := lane.enter(waiting); err != nil {

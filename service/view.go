@@ -47,13 +47,13 @@ func (s *Service) describe(ctx context.Context, c *caller, m *catalog.Match) *mv
 			view.Warning = fmt.Sprintf("no game server has ever connected as %q: check the id against its sv_mvdserver", m.ServerID)
 		}
 	}
-	if o := m.Original; o != nil && c.among(staff) {
+	if o := m.Original; o != nil && c.among(insiders) {
 		view.Original = &mvdv1.Original{Format: o.Format, SizeBytes: size(o.Size), Sha256: o.SHA256, DownloadUrl: s.originalURL(ctx, c, m)}
 	}
 	for _, r := range m.Recordings {
 		view.OneView = view.GetOneView() || r.OneView
 		recording := viewRecording(r)
-		if r.Stored && c.among(staff) {
+		if r.Stored && c.among(insiders) {
 			recording.DownloadUrl = s.downloadURL(ctx, c, m, r.Number)
 		}
 		if r.Stored && c.among(viewers) { // the link itself waits out the delay

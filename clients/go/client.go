@@ -24,6 +24,7 @@ type Options struct {
 type Client struct {
 	mvdv1.RecorderServiceClient
 	mvdv1.RelayServiceClient
+	mvdv1.LinkServiceClient
 
 	target *dial.Target
 	conn   *grpc.ClientConn
@@ -43,7 +44,8 @@ func Dial(addr string, options Options) (*Client, error) {
 	}
 	return &Client{
 		RecorderServiceClient: mvdv1.NewRecorderServiceClient(conn), RelayServiceClient: mvdv1.NewRelayServiceClient(conn),
-		target: target, conn: conn,
+		LinkServiceClient: mvdv1.NewLinkServiceClient(conn),
+		target:            target, conn: conn,
 	}, nil
 }
 

@@ -27,7 +27,7 @@ the others with "mvd token".`,
 				return err
 			}
 			defer func() { err = errors.Join(err, cat.Close()) }()
-			t, secret, err := access.CreateToken(command.Context(), cat, name, catalog.RoleAdmin, "")
+			t, secret, err := access.CreateToken(command.Context(), cat, catalog.Token{Name: name, Role: catalog.RoleAdmin})
 			if err != nil {
 				return err
 			}

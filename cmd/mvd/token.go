@@ -21,7 +21,7 @@ func createTokenCommand() *cobra.Command {
 	var request mvdv1.CreateTokenRequest
 	var role string
 	cmd := &cobra.Command{
-		Use:   "create --role ROLE [--server ID] [--name NAME]",
+		Use:   "create --role ROLE [--server ID] [--delay TIME] [--name NAME]",
 		Short: "Make a token, and print its secret",
 		Long: `Make a token, and print its secret, which is never shown again.
 
@@ -31,6 +31,7 @@ The first token must be an admin's. From then on, every call needs a token.`,
 	roles := enumWords(rolePrefix, mvdv1.Role_value)
 	cmd.Flags().StringVar(&role, "role", "", "its `role`: "+strings.Join(roles, ", "))
 	cmd.Flags().StringVar(&request.ServerId, "server", "", "for the role server, the game server's `id`")
+	cmd.Flags().Var(delayFlag(&request.Delay), "delay", "for the role reader, how far behind the play it is kept (default the live delay)")
 	cmd.Flags().StringVar(&request.Name, "name", "", "a `name` to know it by")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(roles, cobra.ShellCompDirectiveNoFileComp)))
 
@@ -75,11 +76,11 @@ func revokeTokenCommand() *cobra.Command {
 }
 
 func describeTokens(tokens ...*mvdv1.Token) [][]string {
-	rows := [][]string{{"ID", "ROLE", "SERVER", "NAME", "CREATED", "REVOKED"}}
+	rows := [][]string{{"ID", "ROLE", "SERVER", "NAME", "CREATED", "REVOKED", "DELAY"}}
 	for _, t := range tokens {
 		rows = append(rows, []string{
 			t.GetTokenId(), enumWord(t.GetRole(), rolePrefix), t.GetServerId(), t.GetName(),
-			localTime(t.GetCreateTime()), localTime(t.GetRevokeTime()),
+			localTime(t.GetCreateTime()), localTime(t.GetRevokeTime()), delayText(t.GetDelay()),
 		})
 	}
 	return rows

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,17 +21,37 @@ var (
 // poll is how often the tokens are read again. Another process that changes them in SQLite sends no notice.
 const poll = 3 * time.Second
 
-// Grant is a token in force.
+// Grant is a token or a link in force.
 type Grant struct {
 	catalog.Token
+	// Link is set for a guest of one match, whose token is then a reader's with no id.
+	Link *catalog.Link
 
 	valid context.Context
 	end   context.CancelCauseFunc
 }
 
-func newGrant(t catalog.Token) *Grant {
-	valid, end := context.WithCancelCause(context.Background())
+// newGrant returns a grant that also ends with its issuer, which may be nil.
+func newGrant(t catalog.Token, issuer *Grant) *Grant {
+	within := context.Background()
+	if issuer != nil {
+		within = issuer.valid
+	}
+	valid, end := context.WithCancelCause(within)
 	return &Grant{Token: t, valid: valid, end: end}
+}
+
+// Issuer returns the name by which [Keyring.Issuer] finds the grant again. It may be called on nil.
+func (g *Grant) Issuer() string {
+	switch {
+	case g == nil:
+		return NoIssuer
+	case g.Link != nil:
+		return linkIssuer + g.Link.ID
+	case g.ID == "":
+		return OpenIssuer
+	}
+	return g.ID
 }
 
 // Err returns nil while the grant is in force, and then why it ended.
@@ -46,15 +67,24 @@ func (g *Grant) OnEnd(fn func(error)) (stop func() bool) {
 type Keyring struct {
 	catalog *catalog.Catalog
 	// open makes everyone an admin. It ends for good at the first token.
-	open *Grant
+	open    *Grant
+	linkKey []byte
 
 	mu     sync.RWMutex
 	grants map[string]*Grant
+	links  map[string]*Grant // those that have been used on this node
 }
 
 // LoadKeyring reads the catalog's tokens.
 func LoadKeyring(ctx context.Context, cat *catalog.Catalog) (*Keyring, error) {
-	k := &Keyring{catalog: cat, open: newGrant(catalog.Token{Role: catalog.RoleAdmin}), grants: map[string]*Grant{}}
+	key, err := cat.Secret(ctx, "links")
+	if err != nil {
+		return nil, err
+	}
+	k := &Keyring{
+		catalog: cat, open: newGrant(catalog.Token{Role: catalog.RoleAdmin}, nil), linkKey: []byte(key),
+		grants: map[string]*Grant{}, links: map[string]*Grant{},
+	}
 	return k, k.reload(ctx)
 }
 
@@ -84,9 +114,17 @@ func (k *Keyring) Check(ctx context.Context, secret string, mayQuery func() erro
 	return g, nil
 }
 
-// Find returns the grant of the token with this id, which may have ended.
-func (k *Keyring) Find(ctx context.Context, id string) (*Grant, error) {
-	return k.find(ctx, id, func() error { return nil })
+// Issuer returns the grant that an issuer's name stands for, which may have ended. For [NoIssuer] it is nil.
+func (k *Keyring) Issuer(ctx context.Context, name string) (*Grant, error) {
+	switch id, isLink := strings.CutPrefix(name, linkIssuer); {
+	case name == NoIssuer:
+		return nil, nil
+	case name == OpenIssuer:
+		return k.open, nil
+	case isLink:
+		return k.findLink(ctx, id)
+	}
+	return k.find(ctx, name, func() error { return nil })
 }
 
 func (k *Keyring) find(ctx context.Context, id string, mayQuery func() error) (*Grant, error) {
@@ -120,7 +158,7 @@ func (k *Keyring) Note(t *catalog.Token) *Grant {
 	defer k.mu.Unlock()
 	g := k.grants[t.ID]
 	if g == nil {
-		g = newGrant(*t)
+		g = newGrant(*t, nil)
 		k.grants[t.ID] = g
 	}
 	if !t.RevokeTime.IsZero() {
@@ -152,5 +190,7 @@ func (k *Keyring) reload(ctx context.Context) error {
 	for _, t := range tokens {
 		k.Note(t)
 	}
-	return nil
+	revoked, err := k.catalog.RevokedLinks(ctx)
+	k.endLinks(revoked...)
+	return err
 }

@@ -1,5 +1,6 @@
 // Package access says who a caller is, and what they may see. It makes, checks
-// and revokes tokens, gives each caller one [View], and seals cookies and links.
+// and revokes tokens and links to one match, gives each caller one [View], and seals
+// cookies, tickets and download links.
 //
 // A token's secret is shown once and only its SHA-256 is kept. It has 128 random bits
 // or more, so a slow hash would add nothing.
@@ -10,8 +11,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/q3mvd/mvd/catalog"
 )
@@ -26,21 +29,25 @@ const (
 // lock serialises changes to tokens. No server's id can equal it.
 const lock = "\ttokens"
 
-// CreateToken stores a new token and returns its secret. The first must be an
-// admin's, since it closes the service to everyone else.
-func CreateToken(ctx context.Context, cat *catalog.Catalog, name string, role catalog.Role, serverID string) (*catalog.Token, string, error) {
-	if err := check(name, role, serverID); err != nil {
+// MaxDelay is the longest delay that a token or a link can have.
+const MaxDelay = 24 * time.Hour
+
+// CreateToken stores a token with the name, role, server and delay of want, and returns its secret. The first
+// must be an admin's, since it closes the service to everyone else.
+func CreateToken(ctx context.Context, cat *catalog.Catalog, want catalog.Token) (*catalog.Token, string, error) {
+	t := &want
+	if err := check(t); err != nil {
 		return nil, "", err
 	}
-	id := strings.ToLower(rand.Text()[:idLength])
-	secret := prefix + "_" + id + "_" + rand.Text()
-	t := &catalog.Token{ID: id, Hash: hash(secret), Name: name, Role: role, ServerID: serverID, CreateTime: catalog.Now()}
+	t.ID, t.CreateTime = newID(), catalog.Now()
+	secret := prefix + "_" + t.ID + "_" + rand.Text()
+	t.Hash = hash(secret)
 	err := cat.Update(ctx, lock, func(tx *catalog.Tx) error {
-		if role != catalog.RoleAdmin {
+		if t.Role != catalog.RoleAdmin {
 			if others, err := tx.Tokens(ctx); err != nil {
 				return err
 			} else if len(others) == 0 {
-				return fmt.Errorf("%w role %q: the first token must be an admin's", catalog.ErrInvalid, role)
+				return fmt.Errorf("%w role %q: the first token must be an admin's", catalog.ErrInvalid, t.Role)
 			}
 		}
 		return tx.PutToken(ctx, t)
@@ -51,22 +58,39 @@ func CreateToken(ctx context.Context, cat *catalog.Catalog, name string, role ca
 	return t, secret, nil
 }
 
-func check(name string, role catalog.Role, serverID string) error {
-	if name != "" {
-		if err := catalog.CheckID("token name", name); err != nil {
-			return err
-		}
+func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
+
+func check(t *catalog.Token) error {
+	if err := errors.Join(checkName("token name", t.Name), checkDelay(t.Delay)); err != nil {
+		return err
 	}
-	switch role {
+	if t.Delay != nil && t.Role != catalog.RoleReader {
+		return fmt.Errorf("%w delay: only a token with the role reader has one", catalog.ErrInvalid)
+	}
+	switch t.Role {
 	case catalog.RoleServer:
-		return catalog.CheckID("server id", serverID)
-	case catalog.RoleBot, catalog.RoleReader, catalog.RoleAdmin:
-		if serverID != "" {
+		return catalog.CheckID("server id", t.ServerID)
+	case catalog.RoleBot, catalog.RoleReader, catalog.RoleReferee, catalog.RoleAdmin:
+		if t.ServerID != "" {
 			return fmt.Errorf("%w server id: only a token with the role server has one", catalog.ErrInvalid)
 		}
 		return nil
 	}
-	return fmt.Errorf("%w role %q: it must be server, bot, reader or admin", catalog.ErrInvalid, role)
+	return fmt.Errorf("%w role %q: it must be server, bot, reader, referee or admin", catalog.ErrInvalid, t.Role)
+}
+
+func checkName(what, name string) error {
+	if name == "" {
+		return nil
+	}
+	return catalog.CheckID(what, name)
+}
+
+func checkDelay(delay *time.Duration) error {
+	if delay != nil && (*delay < 0 || *delay > MaxDelay) {
+		return fmt.Errorf("%w delay %v: it must be from 0 to %v", catalog.ErrInvalid, *delay, MaxDelay)
+	}
+	return nil
 }
 
 // RevokeToken ends a token's access on every node. It can be repeated.

@@ -30,15 +30,32 @@ type View struct {
 // Policy gives each caller a view.
 type Policy struct{ LiveDelay time.Duration }
 
-// Reader returns the view of a reader's token, and of a caller with none.
-func (p Policy) Reader() View { return View{Delay: p.LiveDelay, Public: true} }
+// Reader returns the view of the public, and of a reader's token that has no delay of its own.
+func (p Policy) Reader() View { return p.Behind(nil) }
 
-// View returns the view of a token, which is nil for a caller with none.
+// Behind returns a reader's view with a delay of its own, or for nil with the live delay.
+func (p Policy) Behind(delay *time.Duration) View {
+	if delay == nil {
+		delay = &p.LiveDelay
+	}
+	return View{Delay: *delay, Public: true}
+}
+
+// View returns the view of a token or a link, which is nil for a caller with none.
 func (p Policy) View(g *Grant) View {
 	if g == nil || g.Role == catalog.RoleReader {
-		return p.Reader()
+		return p.Public(g)
 	}
 	return View{}
+}
+
+// Public returns the view without private text that goes with a grant, which may be nil: a reader's own, and
+// for anyone else the public's. It is what the grant's tickets and public links show.
+func (p Policy) Public(g *Grant) View {
+	if g == nil {
+		return p.Reader()
+	}
+	return p.Behind(g.Delay)
 }
 
 // Latest returns the latest moment of play that the caller may know of, or zero for no limit.

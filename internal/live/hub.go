@@ -61,6 +61,7 @@ type feedKey struct {
 // Hub has a node's feeds. It is safe for concurrent use.
 type Hub struct {
 	sources    Sources
+	public     access.View
 	maxMatches int
 	warmUps    chan struct{}
 	open       context.Context
@@ -81,12 +82,12 @@ type feed struct {
 	wanted  time.Time        // when it last had a viewer
 }
 
-// NewHub returns a hub that follows at most maxMatches matches for each view,
-// so that the public cannot shut staff out.
-func NewHub(sources Sources, maxMatches int, registry prometheus.Registerer) *Hub {
+// NewHub returns a hub that follows at most maxMatches matches for each of three kinds of view: the public's,
+// those with other delays, and those with private text. So no kind can shut another out.
+func NewHub(sources Sources, public access.View, maxMatches int, registry prometheus.Registerer) *Hub {
 	metrics := promauto.With(registry)
 	h := &Hub{
-		sources: sources, maxMatches: maxMatches, feeds: map[feedKey]*feed{}, feedCounts: map[matchView]int{},
+		sources: sources, public: public, maxMatches: maxMatches, feeds: map[feedKey]*feed{}, feedCounts: map[matchView]int{},
 		feedCount:   metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_feeds", Help: "Matches being read for live viewers."}),
 		viewerCount: metrics.NewGauge(prometheus.GaugeOpts{Name: "mvd_live_viewers", Help: "Live viewers, on either port."}),
 		dropCount:   metrics.NewCounter(prometheus.CounterOpts{Name: "mvd_live_dropped_viewers_total", Help: "Live viewers dropped for being slow."}),
@@ -143,7 +144,7 @@ func (h *Hub) EndUnwatched() {
 
 func (h *Hub) matchesFor(view access.View) (n int) {
 	for s := range h.feedCounts {
-		if s.view == view {
+		if s.view.Public == view.Public && (s.view == h.public) == (view == h.public) {
 			n++
 		}
 	}

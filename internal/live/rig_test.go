@@ -111,7 +111,7 @@ func newRig(t *testing.T, cluster bool) *rig {
 		r.spool = open(nil)
 		sources.Spool = r.spool
 	}
-	r.Hub = NewHub(sources, 2, prometheus.NewRegistry())
+	r.Hub = NewHub(sources, late, 2, prometheus.NewRegistry())
 	t.Cleanup(r.Close)
 	return r
 }

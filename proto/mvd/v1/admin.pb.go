@@ -35,6 +35,8 @@ const (
 	// Lists matches and gets public copies, behind the live delay.
 	Role_ROLE_READER Role = 3
 	Role_ROLE_ADMIN  Role = 4
+	// Sees everything at once, private text too, and changes nothing.
+	Role_ROLE_REFEREE Role = 5
 )
 
 // Enum value maps for Role.
@@ -45,6 +47,7 @@ var (
 		2: "ROLE_BOT",
 		3: "ROLE_READER",
 		4: "ROLE_ADMIN",
+		5: "ROLE_REFEREE",
 	}
 	Role_value = map[string]int32{
 		"ROLE_UNSPECIFIED": 0,
@@ -52,6 +55,7 @@ var (
 		"ROLE_BOT":         2,
 		"ROLE_READER":      3,
 		"ROLE_ADMIN":       4,
+		"ROLE_REFEREE":     5,
 	}
 )
 
@@ -302,9 +306,11 @@ type Token struct {
 	Name    string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Role    Role                   `protobuf:"varint,3,opt,name=role,proto3,enum=mvd.v1.Role" json:"role,omitempty"`
 	// For ROLE_SERVER.
-	ServerId      string                 `protobuf:"bytes,4,opt,name=server_id,json=serverId,proto3" json:"server_id,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	RevokeTime    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
+	ServerId   string                 `protobuf:"bytes,4,opt,name=server_id,json=serverId,proto3" json:"server_id,omitempty"`
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	RevokeTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
+	// For ROLE_READER, if it has a delay of its own.
+	Delay         *durationpb.Duration `protobuf:"bytes,7,opt,name=delay,proto3" json:"delay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -381,12 +387,22 @@ func (x *Token) GetRevokeTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Token) GetDelay() *durationpb.Duration {
+	if x != nil {
+		return x.Delay
+	}
+	return nil
+}
+
 // CreateTokenRequest asks for a new token.
 type CreateTokenRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Role          Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=mvd.v1.Role" json:"role,omitempty"`
-	ServerId      string                 `protobuf:"bytes,3,opt,name=server_id,json=serverId,proto3" json:"server_id,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Role     Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=mvd.v1.Role" json:"role,omitempty"`
+	ServerId string                 `protobuf:"bytes,3,opt,name=server_id,json=serverId,proto3" json:"server_id,omitempty"`
+	// For ROLE_READER: how far behind the play it is kept, up to a day. Absent
+	// means the live delay.
+	Delay         *durationpb.Duration `protobuf:"bytes,4,opt,name=delay,proto3" json:"delay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -440,6 +456,13 @@ func (x *CreateTokenRequest) GetServerId() string {
 		return x.ServerId
 	}
 	return ""
+}
+
+func (x *CreateTokenRequest) GetDelay() *durationpb.Duration {
+	if x != nil {
+		return x.Delay
+	}
+	return nil
 }
 
 // CreateTokenResponse is the only place where a secret is ever shown.
@@ -914,7 +937,7 @@ const file_mvd_v1_admin_proto_rawDesc = "" +
 	"\x0elast_seen_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\flastSeenTime\"\x14\n" +
 	"\x12ListServersRequest\"?\n" +
 	"\x13ListServersResponse\x12(\n" +
-	"\aservers\x18\x01 \x03(\v2\x0e.mvd.v1.ServerR\aservers\"\xef\x01\n" +
+	"\aservers\x18\x01 \x03(\v2\x0e.mvd.v1.ServerR\aservers\"\xa0\x02\n" +
 	"\x05Token\x12\x19\n" +
 	"\btoken_id\x18\x01 \x01(\tR\atokenId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -923,11 +946,13 @@ const file_mvd_v1_admin_proto_rawDesc = "" +
 	"\vcreate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vrevoke_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"revokeTime\"g\n" +
+	"revokeTime\x12/\n" +
+	"\x05delay\x18\a \x01(\v2\x19.google.protobuf.DurationR\x05delay\"\x98\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\x04role\x18\x02 \x01(\x0e2\f.mvd.v1.RoleR\x04role\x12\x1b\n" +
-	"\tserver_id\x18\x03 \x01(\tR\bserverId\"R\n" +
+	"\tserver_id\x18\x03 \x01(\tR\bserverId\x12/\n" +
+	"\x05delay\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x05delay\"R\n" +
 	"\x13CreateTokenResponse\x12#\n" +
 	"\x05token\x18\x01 \x01(\v2\r.mvd.v1.TokenR\x05token\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\"\x13\n" +
@@ -955,14 +980,15 @@ const file_mvd_v1_admin_proto_rawDesc = "" +
 	"\x16ApplyRetentionResponse\x12\x1b\n" +
 	"\tmatch_ids\x18\x01 \x03(\tR\bmatchIds\x12\x1d\n" +
 	"\n" +
-	"size_bytes\x18\x02 \x01(\x04R\tsizeBytes*\\\n" +
+	"size_bytes\x18\x02 \x01(\x04R\tsizeBytes*n\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vROLE_SERVER\x10\x01\x12\f\n" +
 	"\bROLE_BOT\x10\x02\x12\x0f\n" +
 	"\vROLE_READER\x10\x03\x12\x0e\n" +
 	"\n" +
-	"ROLE_ADMIN\x10\x04B)Z'github.com/q3mvd/mvd/proto/mvd/v1;mvdv1b\x06proto3"
+	"ROLE_ADMIN\x10\x04\x12\x10\n" +
+	"\fROLE_REFEREE\x10\x05B)Z'github.com/q3mvd/mvd/proto/mvd/v1;mvdv1b\x06proto3"
 
 var (
 	file_mvd_v1_admin_proto_rawDescOnce sync.Once
@@ -1008,17 +1034,19 @@ var file_mvd_v1_admin_proto_depIdxs = []int32{
 	0,  // 4: mvd.v1.Token.role:type_name -> mvd.v1.Role
 	18, // 5: mvd.v1.Token.create_time:type_name -> google.protobuf.Timestamp
 	18, // 6: mvd.v1.Token.revoke_time:type_name -> google.protobuf.Timestamp
-	0,  // 7: mvd.v1.CreateTokenRequest.role:type_name -> mvd.v1.Role
-	4,  // 8: mvd.v1.CreateTokenResponse.token:type_name -> mvd.v1.Token
-	4,  // 9: mvd.v1.ListTokensResponse.tokens:type_name -> mvd.v1.Token
-	4,  // 10: mvd.v1.RevokeTokenResponse.token:type_name -> mvd.v1.Token
-	15, // 11: mvd.v1.ImportMatchRequest.labels:type_name -> mvd.v1.ImportMatchRequest.LabelsEntry
-	19, // 12: mvd.v1.ImportMatchResponse.match:type_name -> mvd.v1.Match
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	17, // 7: mvd.v1.Token.delay:type_name -> google.protobuf.Duration
+	0,  // 8: mvd.v1.CreateTokenRequest.role:type_name -> mvd.v1.Role
+	17, // 9: mvd.v1.CreateTokenRequest.delay:type_name -> google.protobuf.Duration
+	4,  // 10: mvd.v1.CreateTokenResponse.token:type_name -> mvd.v1.Token
+	4,  // 11: mvd.v1.ListTokensResponse.tokens:type_name -> mvd.v1.Token
+	4,  // 12: mvd.v1.RevokeTokenResponse.token:type_name -> mvd.v1.Token
+	15, // 13: mvd.v1.ImportMatchRequest.labels:type_name -> mvd.v1.ImportMatchRequest.LabelsEntry
+	19, // 14: mvd.v1.ImportMatchResponse.match:type_name -> mvd.v1.Match
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_mvd_v1_admin_proto_init() }

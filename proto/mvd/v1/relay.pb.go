@@ -27,7 +27,7 @@ const (
 type CreateTicketRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	MatchId string                 `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// With no delay, and with private text. Only a bot or an admin may ask for that.
+	// With no delay, and with private text. Not for readers.
 	Full          bool `protobuf:"varint,2,opt,name=full,proto3" json:"full,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -45,3 +45,13 @@ http:
       post: /v1/tokens/{token_id}:revoke
       body: "*"
       response_body: token
+    - selector: mvd.v1.LinkService.CreateLink
+      post: /v1/matches/{match_id}/links
+      body: "*"
+      response_body: link
+    - selector: mvd.v1.LinkService.ListLinks
+      get: /v1/matches/{match_id}/links
+    - selector: mvd.v1.LinkService.RevokeLink
+      post: /v1/links/{link_id}:revoke
+      body: "*"
+      response_body: link
