@@ -84,6 +84,9 @@ func TestStatesStayExactThroughLossAndReordering(t *testing.T) {
 			for _, command := range []string{"follownext", "tv seek 0:20", "team s", "tv seek -10", "tv auto", "followprev", "tv seek +5", "score"} {
 				play(c, command, 2500*time.Millisecond)
 			}
+			if n := c.Wasted(); n > 0 {
+				t.Errorf("%d snapshots were deltas of one that the client had not acknowledged", n)
+			}
 			first := c.Seen() // the play is paused before the next map
 			c.Type("tv map 2")
 			c.AwaitMap(2)

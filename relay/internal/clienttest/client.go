@@ -73,6 +73,7 @@ type Client struct {
 	bits           msg.Reader
 
 	snapshots, bytes int
+	wasted           int
 	serverTime       int32
 	serverTimeAt     time.Time
 }
@@ -140,6 +141,12 @@ func (c *Client) Last() *tvcheck.Seen {
 func (c *Client) Counts() (snapshots, bytes int, serverTime int32) {
 	c.locked(func() { snapshots, bytes, serverTime = c.snapshots, c.bytes, c.serverTime })
 	return snapshots, bytes, serverTime
+}
+
+// Wasted returns how many messages during play gave no snapshot, as happens with a delta of one that was lost.
+func (c *Client) Wasted() (messages int) {
+	c.locked(func() { messages = c.wasted })
+	return messages
 }
 
 // AwaitMap waits for a snapshot of the nth map.
@@ -238,6 +245,8 @@ func (c *Client) read(number int32, data []byte) {
 	}
 	if m.Snapshot != nil {
 		c.noteSnapshot(m.Snapshot.ServerTime)
+	} else if c.serverTime != 0 {
+		c.wasted++
 	}
 }
 
