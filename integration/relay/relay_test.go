@@ -105,7 +105,7 @@ func watch(t *testing.T, maps []*tvcheck.Source, connect, legacyProtocol string)
 	}
 	v := viewer{game.StartClient(t, settings...), t}
 	v.do(strings.TrimPrefix(connect, "/"), "/tv lists the commands", 1) // only the console's own input line takes the slash off
-	v.do("r_subdivisions", `is:"90^7"`, 1) // the recorded server would have had the client overwrite that
+	v.do("r_subdivisions", `is:"90^7"`, 1)                              // the recorded server would have had the client overwrite that
 	v.do("tv seek 0:02; wait 10; record view", "recording to", 10)
 	v.do("follow 2", "", 15)
 	v.picture("follow")
