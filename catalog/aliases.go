@@ -20,6 +20,10 @@ type (
 	Gap       = match.Gap
 	Player    = match.Player
 	Team      = match.Team
+
+	Statement  = match.Statement
+	RedSide    = match.RedSide
+	Correction = match.Correction
 )
 
 const (

@@ -93,6 +93,7 @@ type Tx struct {
 
 	events  []Event
 	notices []Notice
+	saved   []string // the keys of saved matches that have other parts
 }
 
 // Update runs fn in a transaction, and commits if it returns nil. No two
@@ -107,6 +108,9 @@ func (c *Catalog) Update(ctx context.Context, lock string, fn func(tx *Tx) error
 	err := c.engine.transact(ctx, lock, func(raw *sql.Tx) error {
 		tx = &Tx{Queries: Queries{db: raw, postgres: c.postgres}}
 		if refusal = fn(tx); refusal != nil {
+			return refusal
+		}
+		if refusal = tx.shareSeries(ctx); refusal != nil {
 			return refusal
 		}
 		return c.announce(ctx, raw, tx)

@@ -75,7 +75,7 @@ func (q Queries) NextDelivery(ctx context.Context, queue, matchKey string) (*Eve
 	// Another node may have queued the event just as its match was being deleted.
 	gone, err := q.gone(ctx, matchKey)
 	if gone {
-		e.dropPlayers()
+		e.Match.DropPlayers()
 	}
 	return e, err
 }

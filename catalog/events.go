@@ -45,6 +45,7 @@ type Event struct {
 func (tx *Tx) Emit(event EventType, m *Match) {
 	snapshot := *m
 	snapshot.Labels, snapshot.Recordings, snapshot.Progress = maps.Clone(m.Labels), slices.Clone(m.Recordings), Progress{}
+	snapshot.Progress.From, snapshot.Progress.Until = m.Progress.From, m.Progress.Until // the result depends on the claim
 	tx.events = append(tx.events, Event{ID: rand.Text(), Type: event, Time: Now(), Match: snapshot})
 	tx.Notify(TopicEvent, "")
 }

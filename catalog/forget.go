@@ -11,21 +11,11 @@ import (
 // reviewBatch is how many of an earlier release's events one transaction looks at.
 const reviewBatch = 200
 
-// dropPlayers takes the players out of an event, and reports whether it had any.
-func (e *Event) dropPlayers() (had bool) {
-	for i := range e.Match.Recordings {
-		r := &e.Match.Recordings[i]
-		had = had || len(r.Players) > 0
-		r.Players = nil
-	}
-	return had
-}
-
 // forget takes the players of a match that this transaction deleted out of every copy of it.
 func (tx *Tx) forget(ctx context.Context, key string) error {
 	for i := range tx.events {
 		if tx.events[i].Match.Key == key {
-			tx.events[i].dropPlayers()
+			tx.events[i].Match.DropPlayers()
 		}
 	}
 	if err := tx.reviewEvents(ctx, `match_key IN (?, '') ORDER BY id`, key); err != nil {
@@ -44,7 +34,7 @@ func (tx *Tx) reviewEvents(ctx context.Context, where string, args ...any) error
 		gone, err := tx.gone(ctx, e.Match.Key)
 		switch {
 		case err != nil:
-		case gone && e.dropPlayers():
+		case gone && e.Match.DropPlayers():
 			_, err = tx.put(ctx, e, `UPDATE events SET doc = ?, match_key = ? WHERE id = ?`, e.Match.Key, e.Cursor)
 		default:
 			_, err = tx.exec(ctx, `UPDATE events SET match_key = ? WHERE id = ? AND match_key = ''`, e.Match.Key, e.Cursor)
@@ -60,7 +50,7 @@ func (tx *Tx) forgetDeliveries(ctx context.Context, key string) error {
 	var named []Event
 	err := tx.each(ctx, func(r *sql.Rows) error {
 		e, err := scanEvent(r)
-		if e.dropPlayers() {
+		if e.Match.DropPlayers() {
 			named = append(named, e)
 		}
 		return err

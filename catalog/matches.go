@@ -149,6 +149,9 @@ func (tx *Tx) Delete(ctx context.Context, m *Match) error {
 	if err := tx.forget(ctx, m.Key); err != nil {
 		return err
 	}
+	if err := tx.leaveSeries(ctx, m); err != nil {
+		return err
+	}
 	return tx.Enqueue(ctx, JobFinalize, m.Key, Now())
 }
 

@@ -151,8 +151,9 @@ func termsOf(m *Match) map[term]bool {
 	return terms
 }
 
-// index brings a match's terms up to date.
+// index brings a match's terms up to date, after it has been written.
 func (tx *Tx) index(ctx context.Context, m *Match) error {
+	tx.noteSaved(m)
 	return tx.setTerms(ctx, m.Key, termsOf(m))
 }
 

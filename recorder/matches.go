@@ -24,6 +24,8 @@ type Order struct {
 	MatchID  string // made from the server's id and the time if empty
 	Labels   map[string]string
 	PreRoll  *time.Duration // nil for the default
+	// Statement names the teams, and says who plays red.
+	Statement catalog.Statement
 }
 
 // Start begins a match on a server, connected or not. If the server is playing,
@@ -87,7 +89,7 @@ func (r *Recorder) newMatch(order Order) (*catalog.Match, error) {
 	}
 	m := catalog.NewMatch(id, order.ServerID, catalog.OriginBot, order.Labels, now)
 	m.Progress.PreRoll = preRoll
-	return m, errors.Join(catalog.CheckID("match id", id), catalog.CheckLabels(order.Labels))
+	return m, errors.Join(catalog.CheckID("match id", id), catalog.CheckLabels(order.Labels), m.Say(order.Statement, time.Time{}))
 }
 
 // repeated returns the match that an identical earlier request began, or nil.
@@ -95,7 +97,7 @@ func repeated(ctx context.Context, tx *catalog.Tx, asked *match.Match, named boo
 	if !named {
 		for _, m := range running {
 			unnamed := strings.HasPrefix(m.ID, match.DefaultID(m.ServerID, m.StartTime))
-			if m.Origin == match.OriginBot && !m.Yields() && unnamed && maps.Equal(m.Labels, asked.Labels) {
+			if m.Origin == match.OriginBot && !m.Yields() && unnamed && maps.Equal(m.Labels, asked.Labels) && m.Scorebook.Teams() == asked.Scorebook.Teams() {
 				return m, nil
 			}
 		}
@@ -201,9 +203,11 @@ type Edit struct {
 	Labels       map[string]string // to add or replace
 	RemoveLabels []string
 	Hold         *bool
+	// Statement names the teams, says who plays red, or corrects a game.
+	Statement catalog.Statement
 }
 
-// Update changes a match's labels or its hold. A hold covers all the parts of its claim.
+// Update changes a match's labels, its hold or its result. The last two cover all the parts of its claim.
 func (r *Recorder) Update(ctx context.Context, matchID string, edit Edit) (*match.Match, error) {
 	return r.change(ctx, matchID, func(tx *catalog.Tx, named *match.Match) error {
 		parts, err := tx.Parts(ctx, named)
@@ -214,11 +218,14 @@ func (r *Recorder) Update(ctx context.Context, matchID string, edit Edit) (*matc
 				if err := edited.EditLabels(edit.Labels, edit.RemoveLabels); err != nil {
 					return err
 				}
+				if err := edited.Say(edit.Statement, match.Now()); err != nil {
+					return err
+				}
 			}
 			if edit.Hold != nil {
 				edited.Hold = *edit.Hold
 			}
-			if edited.Hold == m.Hold && maps.Equal(edited.Labels, m.Labels) {
+			if edited.Hold == m.Hold && maps.Equal(edited.Labels, m.Labels) && len(edited.Scorebook) == len(m.Scorebook) {
 				continue
 			}
 			if err := tx.Apply(ctx, m, func(m *match.Match) { *m = edited }, catalog.EventUpdated); err != nil {

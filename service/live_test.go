@@ -155,7 +155,7 @@ func TestFollowThroughAMapChangeToTheEnd(t *testing.T) {
 		}
 	}
 	lines := strings.ReplaceAll(string(must(io.ReadAll(overlay))), " ", "")
-	if !strings.Contains(lines, `"name":"Sarge"`) || !strings.Contains(lines, `{"team":1,"score":7}`) || strings.Contains(lines, "serverTime") {
+	if !strings.Contains(lines, `"name":"Sarge"`) || !strings.Contains(lines, `{"team":1,"score":7,"won":false}`) || strings.Contains(lines, "serverTime") {
 		t.Errorf("the overlay got %.900s", lines)
 	}
 	lines = string(must(io.ReadAll(page)))

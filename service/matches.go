@@ -14,6 +14,7 @@ import (
 
 func (a api) StartMatch(ctx context.Context, r *mvdv1.StartMatchRequest) (*mvdv1.StartMatchResponse, error) {
 	order := recorder.Order{ServerID: r.GetServerId(), MatchID: r.GetMatchId(), Labels: r.GetLabels()}
+	order.Statement = statementOf(ctx, r.GetTeams(), r.GetRedSides(), nil)
 	if r.GetPreRoll() != nil {
 		preRoll, err := durationOf("preRoll", r.GetPreRoll())
 		if err != nil {
@@ -38,6 +39,7 @@ func (a api) StopMatch(ctx context.Context, r *mvdv1.StopMatchRequest) (*mvdv1.S
 
 func (a api) UpdateMatch(ctx context.Context, r *mvdv1.UpdateMatchRequest) (*mvdv1.UpdateMatchResponse, error) {
 	edit := recorder.Edit{Labels: r.GetLabels(), RemoveLabels: r.GetRemoveLabels(), Hold: r.Hold}
+	edit.Statement = statementOf(ctx, r.GetTeams(), r.GetRedSides(), r.GetCorrection())
 	m, err := a.parts.Recorder.Update(ctx, r.GetMatchId(), edit)
 	if err != nil {
 		return nil, err

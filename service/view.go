@@ -61,6 +61,8 @@ func (s *Service) describe(ctx context.Context, c *caller, m *catalog.Match) *mv
 		}
 		view.Recordings = append(view.Recordings, recording)
 	}
+	view.Duration = durationpb.New(m.Duration())
+	addResult(view, m)
 	return view
 }
 

@@ -24,6 +24,8 @@ type Outcome struct {
 	Red, Blue int
 	// Players has the same entries as [Stats.Players].
 	Players []Entrant
+	// Stats is what [Results] gives. Only [ReadFullOutcome] sets it.
+	Stats *Stats
 }
 
 // Entrant is one client's time in a slot. The name is game text.
@@ -37,15 +39,23 @@ type Entrant struct {
 }
 
 // ReadOutcome reads a source to its end. It is quicker than [Results], since it counts no kills, shots or pickups.
-func ReadOutcome(src demo.Source) (*Outcome, error) {
+func ReadOutcome(src demo.Source) (*Outcome, error) { return readOutcome(src, false) }
+
+// ReadFullOutcome is [ReadOutcome] and [Results] in one reading.
+func ReadFullOutcome(src demo.Source) (*Outcome, error) { return readOutcome(src, true) }
+
+func readOutcome(src demo.Source, full bool) (*Outcome, error) {
 	c := NewCollector(src.Header())
 	// A client's demo lacks the other players' states, so there the kills are needed for their scores.
-	c.resultsOnly, c.scoresOnly = true, !c.oneView
+	c.resultsOnly, c.scoresOnly = true, !c.oneView && !full
 	s, err := c.collect(src)
 	if err != nil {
 		return nil, err
 	}
 	o := &Outcome{Mod: c.mod(), Ended: s.Ended, Winner: s.Winner, Words: s.verdict(), Teams: len(s.Teams) > 0}
+	if full {
+		o.Stats = s
+	}
 	if decisive := c.decisive(); decisive != nil && o.Mod.Known() {
 		o.Red, o.Blue = decisive.red, decisive.blue
 	} else if o.Mod.Known() {

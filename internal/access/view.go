@@ -3,7 +3,6 @@ package access
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
@@ -85,17 +84,10 @@ func (v View) MatchAsOf(m *match.Match, latest time.Time) *match.Match {
 	if !v.Public {
 		return m
 	}
-	shown := *m
-	shown.LastError, shown.Recordings = "", slices.Clone(m.Recordings) // the error may name hosts and paths
-	shown.Original = nil                                               // it has private text
-	for i := range shown.Recordings {
-		players := slices.Clone(shown.Recordings[i].Players)
-		for j, p := range players {
-			players[j].Name, players[j].RawName = public.Text(p.Name), public.Text(p.RawName)
-		}
-		shown.Recordings[i].Players = players
-	}
-	return &shown
+	shown := m.MapNames(public.Text[string])
+	shown.LastError = "" // it may name hosts and paths
+	shown.Original = nil // it has private text
+	return shown
 }
 
 // Recording returns a recording if the caller may have its file now. Number 0

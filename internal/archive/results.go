@@ -31,7 +31,7 @@ func AddResult(r *match.Recording, file *io.SectionReader) (err error) {
 	if err != nil {
 		return badFile(err)
 	}
-	outcome, err := stats.ReadOutcome(src)
+	outcome, err := stats.ReadFullOutcome(src)
 	if err != nil {
 		return badFile(err)
 	}

@@ -18,6 +18,10 @@ func (m *Match) AsOf(t time.Time) *Match {
 		then.Labels = maps.Clone(m.Labels)
 		maps.DeleteFunc(then.Labels, func(key, _ string) bool { return m.Progress.Labelled[key].After(t) })
 	}
+	if m.Progress.Until.After(t) && m.State != StateCancelled {
+		then.Progress.Until, then.Progress.Reason = time.Time{}, ""
+	}
+	then.Scorebook, then.OtherParts = m.Scorebook.asOf(t), partsAsOf(m.OtherParts, t)
 	then.Recordings = nil
 	for i, r := range m.Recordings {
 		if playing && i > 0 && r.StartTime.After(t) {

@@ -18,6 +18,12 @@ type manifest struct {
 	Claim *manifestClaim `json:"claim,omitempty"`
 }
 
+// writtenManifest also has the result, for other programs. This one works it out from the games and the scorebook.
+type writtenManifest struct {
+	manifest
+	Result *Result `json:"result,omitempty"`
+}
+
 type manifestClaim struct {
 	From   time.Time `json:"from"`
 	Until  time.Time `json:"until,omitzero"`
@@ -35,7 +41,7 @@ func (m *Match) Manifest() ([]byte, error) {
 	if m.Lapsed() || !m.Progress.From.IsZero() {
 		content.Claim = &manifestClaim{m.ClaimStart(), m.Progress.Until, m.Progress.Reason}
 	}
-	text, err := json.MarshalIndent(content, "", "  ")
+	text, err := json.MarshalIndent(writtenManifest{content, m.Result()}, "", "  ")
 	return append(text, '\n'), err
 }
 

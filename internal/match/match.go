@@ -88,6 +88,9 @@ type Match struct {
 	Parts []Part `json:"parts,omitempty"`
 	// Original is set for a match that was imported from a client's demo.
 	Original *Original `json:"original,omitempty"`
+	// Scorebook and OtherParts give, with the recordings' games, the [Match.Result].
+	Scorebook  Scorebook   `json:"scorebook,omitempty"`
+	OtherParts []PartGames `json:"otherParts,omitempty"`
 
 	Progress Progress `json:"progress,omitzero"`
 }
@@ -229,6 +232,14 @@ func (m *Match) Humans() int {
 		}
 	}
 	return max(len(names), len(slots))
+}
+
+// Duration is the total length of the match's recordings.
+func (m *Match) Duration() (total time.Duration) {
+	for _, r := range m.Recordings {
+		total += milliseconds(r.DurationMS)
+	}
+	return total
 }
 
 // Size is the total of the match's stored files, in bytes.

@@ -6,7 +6,7 @@ import (
 )
 
 // Merge updates the match from a manifest that the catalog did not know of, as after a restore. The manifest
-// wins, but no recording, part, stop or hold is dropped. If the result differs from the manifest, it gets the
+// wins, but no recording, part, stop, hold or correction is dropped. If the result differs from the manifest, it gets the
 // next revision.
 func (m *Match) Merge(stored *Match) {
 	if m.Revision > stored.Revision || !stored.accountsFor(m) {
@@ -18,13 +18,15 @@ func (m *Match) Merge(stored *Match) {
 	m.ID, m.Progress.PreRoll = own.ID, own.Progress.PreRoll
 	m.Progress.Numbered, m.Progress.Labelled = own.Progress.Numbered, own.Progress.Labelled
 	m.AddParts(own.Parts)
+	m.Scorebook = m.Scorebook.with(own.Scorebook)
 	if !own.Progress.Until.IsZero() {
 		m.Stop(own.StopReason(), own.Progress.Until)
 	}
 	if edited := own.Phase() == PhaseFinal && own.Revision > own.Progress.Written; edited && own.Hold {
 		m.Hold = true
 	}
-	if len(m.Parts) != len(stored.Parts) || m.Hold != stored.Hold || !m.Progress.Until.Equal(stored.Progress.Until) {
+	if len(m.Parts) != len(stored.Parts) || len(m.Scorebook) != len(stored.Scorebook) ||
+		m.Hold != stored.Hold || !m.Progress.Until.Equal(stored.Progress.Until) {
 		m.Revision++
 	}
 }
@@ -37,6 +39,7 @@ func (m *Match) addFrom(stored *Match) {
 		}
 	}
 	m.AddParts(stored.Parts)
+	m.Scorebook = m.Scorebook.with(stored.Scorebook)
 	m.Revision, m.Progress.Written = max(m.Revision, stored.Revision+1), stored.Revision
 }
 

@@ -64,7 +64,7 @@ func (m *Match) Continuation(start time.Time) *Match {
 	first := m.AllParts()[0].ID
 	next := New(first, m.ServerID, m.Origin, m.Labels, start)
 	next.Hold, next.Progress.From, next.Progress.PreRoll = m.Hold, m.ClaimStart(), m.Progress.PreRoll
-	next.Progress.Labelled = m.Progress.Labelled
+	next.Progress.Labelled, next.Scorebook = m.Progress.Labelled, m.Scorebook
 	next.SetLabel(LabelContinues, first)
 	return next
 }

@@ -27,11 +27,13 @@ type Recording struct {
 	Gaps       []Gap     `json:"gaps,omitempty"`
 	Players    []Player  `json:"players,omitempty"`
 	Teams      []Team    `json:"teams,omitempty"`
+	// Games has all that were played in it, finished or not. It is empty for a mod that is not known.
+	Games []Game `json:"games,omitempty"`
 	// Finished says that the result is that of a finished game, and Forfeited that one side gave it up.
 	Finished  bool `json:"finished,omitempty"`
 	Forfeited bool `json:"forfeited,omitempty"`
 	// ResultVersion says by which rules Players and Teams were worked out. With 0 they are
-	// those of the file's trailer, which are wrong after a rematch and for some mods.
+	// those of the file's trailer, which are wrong after a rematch and for some mods. Games begins with 2.
 	ResultVersion int `json:"resultVersion,omitempty"`
 	// OneView says that it comes from a client's demo, and holds only what one player saw.
 	OneView bool `json:"oneView,omitempty"`

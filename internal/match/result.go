@@ -8,14 +8,15 @@ import (
 )
 
 // resultVersion grows when a release would give stored recordings other results. They are then read again.
-const resultVersion = 1
+const resultVersion = 2
 
 // ResultOutdated reports whether the recording is stored, and lacks the result that this release would give it.
 func (r Recording) ResultOutdated() bool { return r.Stored && r.ResultVersion < resultVersion }
 
-// SetResult replaces the players and the teams.
+// SetResult replaces the players, the teams and the games. The outcome must be from [stats.ReadFullOutcome].
 func (r *Recording) SetResult(o *stats.Outcome) {
 	r.ResultVersion, r.Finished, r.Forfeited, r.Players, r.Teams = resultVersion, o.Ended, o.Forfeited, nil, nil
+	r.Games = gamesOf(o.Stats)
 	winner := stats.Winner{Player: stats.Nobody}
 	if o.Ended && o.Winner != nil {
 		winner = *o.Winner

@@ -312,7 +312,15 @@ type Match struct {
 	// Its recordings come from a client's demo, and hold only what one player saw.
 	OneView bool `protobuf:"varint,16,opt,name=one_view,json=oneView,proto3" json:"one_view,omitempty"`
 	// For bots and admins: the client's demo that the match was imported from.
-	Original      *Original `protobuf:"bytes,17,opt,name=original,proto3" json:"original,omitempty"`
+	Original *Original `protobuf:"bytes,17,opt,name=original,proto3" json:"original,omitempty"`
+	// Absent while there is neither a stored game nor a team's name.
+	Result *MatchResult `protobuf:"bytes,18,opt,name=result,proto3" json:"result,omitempty"`
+	// The names that a start or an update gave. The result also has those that the mod shows.
+	Teams *TeamNames `protobuf:"bytes,19,opt,name=teams,proto3" json:"teams,omitempty"`
+	// What has been said about who plays red.
+	RedSides []*RedSide `protobuf:"bytes,20,rep,name=red_sides,json=redSides,proto3" json:"red_sides,omitempty"`
+	// Of all its recordings, and for a running match so far.
+	Duration      *durationpb.Duration `protobuf:"bytes,21,opt,name=duration,proto3" json:"duration,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -462,6 +470,34 @@ func (x *Match) GetOneView() bool {
 func (x *Match) GetOriginal() *Original {
 	if x != nil {
 		return x.Original
+	}
+	return nil
+}
+
+func (x *Match) GetResult() *MatchResult {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *Match) GetTeams() *TeamNames {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+func (x *Match) GetRedSides() []*RedSide {
+	if x != nil {
+		return x.RedSides
+	}
+	return nil
+}
+
+func (x *Match) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
 	}
 	return nil
 }
@@ -1003,7 +1039,7 @@ var File_mvd_v1_match_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_match_proto_rawDesc = "" +
 	"\n" +
-	"\x12mvd/v1/match.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x05\n" +
+	"\x12mvd/v1/match.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13mvd/v1/result.proto\"\x96\a\n" +
 	"\x05Match\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1b\n" +
 	"\tserver_id\x18\x02 \x01(\tR\bserverId\x12(\n" +
@@ -1027,7 +1063,11 @@ const file_mvd_v1_match_proto_rawDesc = "" +
 	"\x0flost_recordings\x18\x0e \x03(\rR\x0elostRecordings\x12\x18\n" +
 	"\awarning\x18\x0f \x01(\tR\awarning\x12\x19\n" +
 	"\bone_view\x18\x10 \x01(\bR\aoneView\x12,\n" +
-	"\boriginal\x18\x11 \x01(\v2\x10.mvd.v1.OriginalR\boriginal\x1a9\n" +
+	"\boriginal\x18\x11 \x01(\v2\x10.mvd.v1.OriginalR\boriginal\x12+\n" +
+	"\x06result\x18\x12 \x01(\v2\x13.mvd.v1.MatchResultR\x06result\x12'\n" +
+	"\x05teams\x18\x13 \x01(\v2\x11.mvd.v1.TeamNamesR\x05teams\x12,\n" +
+	"\tred_sides\x18\x14 \x03(\v2\x0f.mvd.v1.RedSideR\bredSides\x125\n" +
+	"\bduration\x18\x15 \x01(\v2\x19.google.protobuf.DurationR\bduration\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"|\n" +
@@ -1144,7 +1184,10 @@ var file_mvd_v1_match_proto_goTypes = []any{
 	(*Team)(nil),                  // 9: mvd.v1.Team
 	nil,                           // 10: mvd.v1.Match.LabelsEntry
 	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
+	(*MatchResult)(nil),           // 12: mvd.v1.MatchResult
+	(*TeamNames)(nil),             // 13: mvd.v1.TeamNames
+	(*RedSide)(nil),               // 14: mvd.v1.RedSide
+	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
 }
 var file_mvd_v1_match_proto_depIdxs = []int32{
 	0,  // 0: mvd.v1.Match.state:type_name -> mvd.v1.MatchState
@@ -1155,20 +1198,24 @@ var file_mvd_v1_match_proto_depIdxs = []int32{
 	11, // 5: mvd.v1.Match.end_time:type_name -> google.protobuf.Timestamp
 	2,  // 6: mvd.v1.Match.end_reason:type_name -> mvd.v1.EndReason
 	5,  // 7: mvd.v1.Match.original:type_name -> mvd.v1.Original
-	11, // 8: mvd.v1.Recording.start_time:type_name -> google.protobuf.Timestamp
-	11, // 9: mvd.v1.Recording.end_time:type_name -> google.protobuf.Timestamp
-	12, // 10: mvd.v1.Recording.duration:type_name -> google.protobuf.Duration
-	7,  // 11: mvd.v1.Recording.gaps:type_name -> mvd.v1.Gap
-	8,  // 12: mvd.v1.Recording.players:type_name -> mvd.v1.Player
-	9,  // 13: mvd.v1.Recording.teams:type_name -> mvd.v1.Team
-	12, // 14: mvd.v1.Gap.elapsed:type_name -> google.protobuf.Duration
-	12, // 15: mvd.v1.Gap.duration:type_name -> google.protobuf.Duration
-	3,  // 16: mvd.v1.Gap.cause:type_name -> mvd.v1.GapCause
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	12, // 8: mvd.v1.Match.result:type_name -> mvd.v1.MatchResult
+	13, // 9: mvd.v1.Match.teams:type_name -> mvd.v1.TeamNames
+	14, // 10: mvd.v1.Match.red_sides:type_name -> mvd.v1.RedSide
+	15, // 11: mvd.v1.Match.duration:type_name -> google.protobuf.Duration
+	11, // 12: mvd.v1.Recording.start_time:type_name -> google.protobuf.Timestamp
+	11, // 13: mvd.v1.Recording.end_time:type_name -> google.protobuf.Timestamp
+	15, // 14: mvd.v1.Recording.duration:type_name -> google.protobuf.Duration
+	7,  // 15: mvd.v1.Recording.gaps:type_name -> mvd.v1.Gap
+	8,  // 16: mvd.v1.Recording.players:type_name -> mvd.v1.Player
+	9,  // 17: mvd.v1.Recording.teams:type_name -> mvd.v1.Team
+	15, // 18: mvd.v1.Gap.elapsed:type_name -> google.protobuf.Duration
+	15, // 19: mvd.v1.Gap.duration:type_name -> google.protobuf.Duration
+	3,  // 20: mvd.v1.Gap.cause:type_name -> mvd.v1.GapCause
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_mvd_v1_match_proto_init() }
@@ -1176,6 +1223,7 @@ func file_mvd_v1_match_proto_init() {
 	if File_mvd_v1_match_proto != nil {
 		return
 	}
+	file_mvd_v1_result_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

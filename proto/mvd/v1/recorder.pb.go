@@ -101,7 +101,10 @@ type StartMatchRequest struct {
 	MatchId string            `protobuf:"bytes,2,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	Labels  map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// How far back to begin. Absent means the service's default.
-	PreRoll       *durationpb.Duration `protobuf:"bytes,4,opt,name=pre_roll,json=preRoll,proto3" json:"pre_roll,omitempty"`
+	PreRoll *durationpb.Duration `protobuf:"bytes,4,opt,name=pre_roll,json=preRoll,proto3" json:"pre_roll,omitempty"`
+	Teams   *TeamNames           `protobuf:"bytes,5,opt,name=teams,proto3" json:"teams,omitempty"`
+	// Needed only where the teams cannot be followed by their players.
+	RedSides      []*RedSide `protobuf:"bytes,6,rep,name=red_sides,json=redSides,proto3" json:"red_sides,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -160,6 +163,20 @@ func (x *StartMatchRequest) GetLabels() map[string]string {
 func (x *StartMatchRequest) GetPreRoll() *durationpb.Duration {
 	if x != nil {
 		return x.PreRoll
+	}
+	return nil
+}
+
+func (x *StartMatchRequest) GetTeams() *TeamNames {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+func (x *StartMatchRequest) GetRedSides() []*RedSide {
+	if x != nil {
+		return x.RedSides
 	}
 	return nil
 }
@@ -572,9 +589,14 @@ type UpdateMatchRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	MatchId string                 `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	// To add or replace.
-	Labels        map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	RemoveLabels  []string          `protobuf:"bytes,3,rep,name=remove_labels,json=removeLabels,proto3" json:"remove_labels,omitempty"`
-	Hold          *bool             `protobuf:"varint,4,opt,name=hold,proto3,oneof" json:"hold,omitempty"`
+	Labels       map[string]string `protobuf:"bytes,2,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	RemoveLabels []string          `protobuf:"bytes,3,rep,name=remove_labels,json=removeLabels,proto3" json:"remove_labels,omitempty"`
+	Hold         *bool             `protobuf:"varint,4,opt,name=hold,proto3,oneof" json:"hold,omitempty"`
+	// Two empty names take the names back.
+	Teams *TeamNames `protobuf:"bytes,5,opt,name=teams,proto3" json:"teams,omitempty"`
+	// To add or replace.
+	RedSides      []*RedSide  `protobuf:"bytes,6,rep,name=red_sides,json=redSides,proto3" json:"red_sides,omitempty"`
+	Correction    *Correction `protobuf:"bytes,7,opt,name=correction,proto3" json:"correction,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -635,6 +657,27 @@ func (x *UpdateMatchRequest) GetHold() bool {
 		return *x.Hold
 	}
 	return false
+}
+
+func (x *UpdateMatchRequest) GetTeams() *TeamNames {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+func (x *UpdateMatchRequest) GetRedSides() []*RedSide {
+	if x != nil {
+		return x.RedSides
+	}
+	return nil
+}
+
+func (x *UpdateMatchRequest) GetCorrection() *Correction {
+	if x != nil {
+		return x.Correction
+	}
+	return nil
 }
 
 // UpdateMatchResponse has the match.
@@ -1104,12 +1147,14 @@ var File_mvd_v1_recorder_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\n" +
-	"\x15mvd/v1/recorder.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/admin.proto\x1a\x11mvd/v1/live.proto\x1a\x12mvd/v1/match.proto\x1a\x13mvd/v1/stream.proto\"\xfb\x01\n" +
+	"\x15mvd/v1/recorder.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/admin.proto\x1a\x11mvd/v1/live.proto\x1a\x12mvd/v1/match.proto\x1a\x13mvd/v1/result.proto\x1a\x13mvd/v1/stream.proto\"\xd2\x02\n" +
 	"\x11StartMatchRequest\x12\x1b\n" +
 	"\tserver_id\x18\x01 \x01(\tR\bserverId\x12\x19\n" +
 	"\bmatch_id\x18\x02 \x01(\tR\amatchId\x12=\n" +
 	"\x06labels\x18\x03 \x03(\v2%.mvd.v1.StartMatchRequest.LabelsEntryR\x06labels\x124\n" +
-	"\bpre_roll\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\apreRoll\x1a9\n" +
+	"\bpre_roll\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\apreRoll\x12'\n" +
+	"\x05teams\x18\x05 \x01(\v2\x11.mvd.v1.TeamNamesR\x05teams\x12,\n" +
+	"\tred_sides\x18\x06 \x03(\v2\x0f.mvd.v1.RedSideR\bredSides\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"9\n" +
@@ -1137,12 +1182,17 @@ const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\x05until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"f\n" +
 	"\x13ListMatchesResponse\x12'\n" +
 	"\amatches\x18\x01 \x03(\v2\r.mvd.v1.MatchR\amatches\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf1\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xfc\x02\n" +
 	"\x12UpdateMatchRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12>\n" +
 	"\x06labels\x18\x02 \x03(\v2&.mvd.v1.UpdateMatchRequest.LabelsEntryR\x06labels\x12#\n" +
 	"\rremove_labels\x18\x03 \x03(\tR\fremoveLabels\x12\x17\n" +
-	"\x04hold\x18\x04 \x01(\bH\x00R\x04hold\x88\x01\x01\x1a9\n" +
+	"\x04hold\x18\x04 \x01(\bH\x00R\x04hold\x88\x01\x01\x12'\n" +
+	"\x05teams\x18\x05 \x01(\v2\x11.mvd.v1.TeamNamesR\x05teams\x12,\n" +
+	"\tred_sides\x18\x06 \x03(\v2\x0f.mvd.v1.RedSideR\bredSides\x122\n" +
+	"\n" +
+	"correction\x18\a \x01(\v2\x12.mvd.v1.CorrectionR\n" +
+	"correction\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
@@ -1245,80 +1295,88 @@ var file_mvd_v1_recorder_proto_goTypes = []any{
 	nil,                               // 17: mvd.v1.StartMatchRequest.LabelsEntry
 	nil,                               // 18: mvd.v1.UpdateMatchRequest.LabelsEntry
 	(*durationpb.Duration)(nil),       // 19: google.protobuf.Duration
-	(*Match)(nil),                     // 20: mvd.v1.Match
-	(MatchState)(0),                   // 21: mvd.v1.MatchState
-	(*timestamppb.Timestamp)(nil),     // 22: google.protobuf.Timestamp
-	(*StreamFramesRequest)(nil),       // 23: mvd.v1.StreamFramesRequest
-	(*FollowMatchRequest)(nil),        // 24: mvd.v1.FollowMatchRequest
-	(*ListServersRequest)(nil),        // 25: mvd.v1.ListServersRequest
-	(*CreateTokenRequest)(nil),        // 26: mvd.v1.CreateTokenRequest
-	(*ListTokensRequest)(nil),         // 27: mvd.v1.ListTokensRequest
-	(*RevokeTokenRequest)(nil),        // 28: mvd.v1.RevokeTokenRequest
-	(*ImportMatchRequest)(nil),        // 29: mvd.v1.ImportMatchRequest
-	(*ApplyRetentionRequest)(nil),     // 30: mvd.v1.ApplyRetentionRequest
-	(*StreamFramesResponse)(nil),      // 31: mvd.v1.StreamFramesResponse
-	(*FollowMatchResponse)(nil),       // 32: mvd.v1.FollowMatchResponse
-	(*ListServersResponse)(nil),       // 33: mvd.v1.ListServersResponse
-	(*CreateTokenResponse)(nil),       // 34: mvd.v1.CreateTokenResponse
-	(*ListTokensResponse)(nil),        // 35: mvd.v1.ListTokensResponse
-	(*RevokeTokenResponse)(nil),       // 36: mvd.v1.RevokeTokenResponse
-	(*ImportMatchResponse)(nil),       // 37: mvd.v1.ImportMatchResponse
-	(*ApplyRetentionResponse)(nil),    // 38: mvd.v1.ApplyRetentionResponse
+	(*TeamNames)(nil),                 // 20: mvd.v1.TeamNames
+	(*RedSide)(nil),                   // 21: mvd.v1.RedSide
+	(*Match)(nil),                     // 22: mvd.v1.Match
+	(MatchState)(0),                   // 23: mvd.v1.MatchState
+	(*timestamppb.Timestamp)(nil),     // 24: google.protobuf.Timestamp
+	(*Correction)(nil),                // 25: mvd.v1.Correction
+	(*StreamFramesRequest)(nil),       // 26: mvd.v1.StreamFramesRequest
+	(*FollowMatchRequest)(nil),        // 27: mvd.v1.FollowMatchRequest
+	(*ListServersRequest)(nil),        // 28: mvd.v1.ListServersRequest
+	(*CreateTokenRequest)(nil),        // 29: mvd.v1.CreateTokenRequest
+	(*ListTokensRequest)(nil),         // 30: mvd.v1.ListTokensRequest
+	(*RevokeTokenRequest)(nil),        // 31: mvd.v1.RevokeTokenRequest
+	(*ImportMatchRequest)(nil),        // 32: mvd.v1.ImportMatchRequest
+	(*ApplyRetentionRequest)(nil),     // 33: mvd.v1.ApplyRetentionRequest
+	(*StreamFramesResponse)(nil),      // 34: mvd.v1.StreamFramesResponse
+	(*FollowMatchResponse)(nil),       // 35: mvd.v1.FollowMatchResponse
+	(*ListServersResponse)(nil),       // 36: mvd.v1.ListServersResponse
+	(*CreateTokenResponse)(nil),       // 37: mvd.v1.CreateTokenResponse
+	(*ListTokensResponse)(nil),        // 38: mvd.v1.ListTokensResponse
+	(*RevokeTokenResponse)(nil),       // 39: mvd.v1.RevokeTokenResponse
+	(*ImportMatchResponse)(nil),       // 40: mvd.v1.ImportMatchResponse
+	(*ApplyRetentionResponse)(nil),    // 41: mvd.v1.ApplyRetentionResponse
 }
 var file_mvd_v1_recorder_proto_depIdxs = []int32{
 	17, // 0: mvd.v1.StartMatchRequest.labels:type_name -> mvd.v1.StartMatchRequest.LabelsEntry
 	19, // 1: mvd.v1.StartMatchRequest.pre_roll:type_name -> google.protobuf.Duration
-	20, // 2: mvd.v1.StartMatchResponse.match:type_name -> mvd.v1.Match
-	20, // 3: mvd.v1.StopMatchResponse.match:type_name -> mvd.v1.Match
-	20, // 4: mvd.v1.GetMatchResponse.match:type_name -> mvd.v1.Match
-	21, // 5: mvd.v1.ListMatchesRequest.state:type_name -> mvd.v1.MatchState
-	22, // 6: mvd.v1.ListMatchesRequest.since:type_name -> google.protobuf.Timestamp
-	22, // 7: mvd.v1.ListMatchesRequest.until:type_name -> google.protobuf.Timestamp
-	20, // 8: mvd.v1.ListMatchesResponse.matches:type_name -> mvd.v1.Match
-	18, // 9: mvd.v1.UpdateMatchRequest.labels:type_name -> mvd.v1.UpdateMatchRequest.LabelsEntry
-	20, // 10: mvd.v1.UpdateMatchResponse.match:type_name -> mvd.v1.Match
-	0,  // 11: mvd.v1.WatchMatchesResponse.event:type_name -> mvd.v1.MatchEvent
-	22, // 12: mvd.v1.WatchMatchesResponse.time:type_name -> google.protobuf.Timestamp
-	20, // 13: mvd.v1.WatchMatchesResponse.match:type_name -> mvd.v1.Match
-	19, // 14: mvd.v1.DownloadRecordingRequest.from:type_name -> google.protobuf.Duration
-	19, // 15: mvd.v1.DownloadRecordingRequest.to:type_name -> google.protobuf.Duration
-	23, // 16: mvd.v1.RecorderService.StreamFrames:input_type -> mvd.v1.StreamFramesRequest
-	1,  // 17: mvd.v1.RecorderService.StartMatch:input_type -> mvd.v1.StartMatchRequest
-	3,  // 18: mvd.v1.RecorderService.StopMatch:input_type -> mvd.v1.StopMatchRequest
-	5,  // 19: mvd.v1.RecorderService.GetMatch:input_type -> mvd.v1.GetMatchRequest
-	7,  // 20: mvd.v1.RecorderService.ListMatches:input_type -> mvd.v1.ListMatchesRequest
-	9,  // 21: mvd.v1.RecorderService.UpdateMatch:input_type -> mvd.v1.UpdateMatchRequest
-	11, // 22: mvd.v1.RecorderService.DeleteMatch:input_type -> mvd.v1.DeleteMatchRequest
-	13, // 23: mvd.v1.RecorderService.WatchMatches:input_type -> mvd.v1.WatchMatchesRequest
-	24, // 24: mvd.v1.RecorderService.FollowMatch:input_type -> mvd.v1.FollowMatchRequest
-	15, // 25: mvd.v1.RecorderService.DownloadRecording:input_type -> mvd.v1.DownloadRecordingRequest
-	25, // 26: mvd.v1.RecorderService.ListServers:input_type -> mvd.v1.ListServersRequest
-	26, // 27: mvd.v1.RecorderService.CreateToken:input_type -> mvd.v1.CreateTokenRequest
-	27, // 28: mvd.v1.RecorderService.ListTokens:input_type -> mvd.v1.ListTokensRequest
-	28, // 29: mvd.v1.RecorderService.RevokeToken:input_type -> mvd.v1.RevokeTokenRequest
-	29, // 30: mvd.v1.RecorderService.ImportMatch:input_type -> mvd.v1.ImportMatchRequest
-	30, // 31: mvd.v1.RecorderService.ApplyRetention:input_type -> mvd.v1.ApplyRetentionRequest
-	31, // 32: mvd.v1.RecorderService.StreamFrames:output_type -> mvd.v1.StreamFramesResponse
-	2,  // 33: mvd.v1.RecorderService.StartMatch:output_type -> mvd.v1.StartMatchResponse
-	4,  // 34: mvd.v1.RecorderService.StopMatch:output_type -> mvd.v1.StopMatchResponse
-	6,  // 35: mvd.v1.RecorderService.GetMatch:output_type -> mvd.v1.GetMatchResponse
-	8,  // 36: mvd.v1.RecorderService.ListMatches:output_type -> mvd.v1.ListMatchesResponse
-	10, // 37: mvd.v1.RecorderService.UpdateMatch:output_type -> mvd.v1.UpdateMatchResponse
-	12, // 38: mvd.v1.RecorderService.DeleteMatch:output_type -> mvd.v1.DeleteMatchResponse
-	14, // 39: mvd.v1.RecorderService.WatchMatches:output_type -> mvd.v1.WatchMatchesResponse
-	32, // 40: mvd.v1.RecorderService.FollowMatch:output_type -> mvd.v1.FollowMatchResponse
-	16, // 41: mvd.v1.RecorderService.DownloadRecording:output_type -> mvd.v1.DownloadRecordingResponse
-	33, // 42: mvd.v1.RecorderService.ListServers:output_type -> mvd.v1.ListServersResponse
-	34, // 43: mvd.v1.RecorderService.CreateToken:output_type -> mvd.v1.CreateTokenResponse
-	35, // 44: mvd.v1.RecorderService.ListTokens:output_type -> mvd.v1.ListTokensResponse
-	36, // 45: mvd.v1.RecorderService.RevokeToken:output_type -> mvd.v1.RevokeTokenResponse
-	37, // 46: mvd.v1.RecorderService.ImportMatch:output_type -> mvd.v1.ImportMatchResponse
-	38, // 47: mvd.v1.RecorderService.ApplyRetention:output_type -> mvd.v1.ApplyRetentionResponse
-	32, // [32:48] is the sub-list for method output_type
-	16, // [16:32] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	20, // 2: mvd.v1.StartMatchRequest.teams:type_name -> mvd.v1.TeamNames
+	21, // 3: mvd.v1.StartMatchRequest.red_sides:type_name -> mvd.v1.RedSide
+	22, // 4: mvd.v1.StartMatchResponse.match:type_name -> mvd.v1.Match
+	22, // 5: mvd.v1.StopMatchResponse.match:type_name -> mvd.v1.Match
+	22, // 6: mvd.v1.GetMatchResponse.match:type_name -> mvd.v1.Match
+	23, // 7: mvd.v1.ListMatchesRequest.state:type_name -> mvd.v1.MatchState
+	24, // 8: mvd.v1.ListMatchesRequest.since:type_name -> google.protobuf.Timestamp
+	24, // 9: mvd.v1.ListMatchesRequest.until:type_name -> google.protobuf.Timestamp
+	22, // 10: mvd.v1.ListMatchesResponse.matches:type_name -> mvd.v1.Match
+	18, // 11: mvd.v1.UpdateMatchRequest.labels:type_name -> mvd.v1.UpdateMatchRequest.LabelsEntry
+	20, // 12: mvd.v1.UpdateMatchRequest.teams:type_name -> mvd.v1.TeamNames
+	21, // 13: mvd.v1.UpdateMatchRequest.red_sides:type_name -> mvd.v1.RedSide
+	25, // 14: mvd.v1.UpdateMatchRequest.correction:type_name -> mvd.v1.Correction
+	22, // 15: mvd.v1.UpdateMatchResponse.match:type_name -> mvd.v1.Match
+	0,  // 16: mvd.v1.WatchMatchesResponse.event:type_name -> mvd.v1.MatchEvent
+	24, // 17: mvd.v1.WatchMatchesResponse.time:type_name -> google.protobuf.Timestamp
+	22, // 18: mvd.v1.WatchMatchesResponse.match:type_name -> mvd.v1.Match
+	19, // 19: mvd.v1.DownloadRecordingRequest.from:type_name -> google.protobuf.Duration
+	19, // 20: mvd.v1.DownloadRecordingRequest.to:type_name -> google.protobuf.Duration
+	26, // 21: mvd.v1.RecorderService.StreamFrames:input_type -> mvd.v1.StreamFramesRequest
+	1,  // 22: mvd.v1.RecorderService.StartMatch:input_type -> mvd.v1.StartMatchRequest
+	3,  // 23: mvd.v1.RecorderService.StopMatch:input_type -> mvd.v1.StopMatchRequest
+	5,  // 24: mvd.v1.RecorderService.GetMatch:input_type -> mvd.v1.GetMatchRequest
+	7,  // 25: mvd.v1.RecorderService.ListMatches:input_type -> mvd.v1.ListMatchesRequest
+	9,  // 26: mvd.v1.RecorderService.UpdateMatch:input_type -> mvd.v1.UpdateMatchRequest
+	11, // 27: mvd.v1.RecorderService.DeleteMatch:input_type -> mvd.v1.DeleteMatchRequest
+	13, // 28: mvd.v1.RecorderService.WatchMatches:input_type -> mvd.v1.WatchMatchesRequest
+	27, // 29: mvd.v1.RecorderService.FollowMatch:input_type -> mvd.v1.FollowMatchRequest
+	15, // 30: mvd.v1.RecorderService.DownloadRecording:input_type -> mvd.v1.DownloadRecordingRequest
+	28, // 31: mvd.v1.RecorderService.ListServers:input_type -> mvd.v1.ListServersRequest
+	29, // 32: mvd.v1.RecorderService.CreateToken:input_type -> mvd.v1.CreateTokenRequest
+	30, // 33: mvd.v1.RecorderService.ListTokens:input_type -> mvd.v1.ListTokensRequest
+	31, // 34: mvd.v1.RecorderService.RevokeToken:input_type -> mvd.v1.RevokeTokenRequest
+	32, // 35: mvd.v1.RecorderService.ImportMatch:input_type -> mvd.v1.ImportMatchRequest
+	33, // 36: mvd.v1.RecorderService.ApplyRetention:input_type -> mvd.v1.ApplyRetentionRequest
+	34, // 37: mvd.v1.RecorderService.StreamFrames:output_type -> mvd.v1.StreamFramesResponse
+	2,  // 38: mvd.v1.RecorderService.StartMatch:output_type -> mvd.v1.StartMatchResponse
+	4,  // 39: mvd.v1.RecorderService.StopMatch:output_type -> mvd.v1.StopMatchResponse
+	6,  // 40: mvd.v1.RecorderService.GetMatch:output_type -> mvd.v1.GetMatchResponse
+	8,  // 41: mvd.v1.RecorderService.ListMatches:output_type -> mvd.v1.ListMatchesResponse
+	10, // 42: mvd.v1.RecorderService.UpdateMatch:output_type -> mvd.v1.UpdateMatchResponse
+	12, // 43: mvd.v1.RecorderService.DeleteMatch:output_type -> mvd.v1.DeleteMatchResponse
+	14, // 44: mvd.v1.RecorderService.WatchMatches:output_type -> mvd.v1.WatchMatchesResponse
+	35, // 45: mvd.v1.RecorderService.FollowMatch:output_type -> mvd.v1.FollowMatchResponse
+	16, // 46: mvd.v1.RecorderService.DownloadRecording:output_type -> mvd.v1.DownloadRecordingResponse
+	36, // 47: mvd.v1.RecorderService.ListServers:output_type -> mvd.v1.ListServersResponse
+	37, // 48: mvd.v1.RecorderService.CreateToken:output_type -> mvd.v1.CreateTokenResponse
+	38, // 49: mvd.v1.RecorderService.ListTokens:output_type -> mvd.v1.ListTokensResponse
+	39, // 50: mvd.v1.RecorderService.RevokeToken:output_type -> mvd.v1.RevokeTokenResponse
+	40, // 51: mvd.v1.RecorderService.ImportMatch:output_type -> mvd.v1.ImportMatchResponse
+	41, // 52: mvd.v1.RecorderService.ApplyRetention:output_type -> mvd.v1.ApplyRetentionResponse
+	37, // [37:53] is the sub-list for method output_type
+	21, // [21:37] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_mvd_v1_recorder_proto_init() }
@@ -1329,6 +1387,7 @@ func file_mvd_v1_recorder_proto_init() {
 	file_mvd_v1_admin_proto_init()
 	file_mvd_v1_live_proto_init()
 	file_mvd_v1_match_proto_init()
+	file_mvd_v1_result_proto_init()
 	file_mvd_v1_stream_proto_init()
 	file_mvd_v1_recorder_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}

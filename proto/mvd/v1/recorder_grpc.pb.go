@@ -55,7 +55,7 @@ type RecorderServiceClient interface {
 	GetMatch(ctx context.Context, in *GetMatchRequest, opts ...grpc.CallOption) (*GetMatchResponse, error)
 	// ListMatches returns matches, newest first.
 	ListMatches(ctx context.Context, in *ListMatchesRequest, opts ...grpc.CallOption) (*ListMatchesResponse, error)
-	// UpdateMatch changes a match's labels or its hold.
+	// UpdateMatch changes a match's labels, its hold or its teams, or corrects its result.
 	UpdateMatch(ctx context.Context, in *UpdateMatchRequest, opts ...grpc.CallOption) (*UpdateMatchResponse, error)
 	// DeleteMatch removes a final match and its files.
 	DeleteMatch(ctx context.Context, in *DeleteMatchRequest, opts ...grpc.CallOption) (*DeleteMatchResponse, error)
@@ -300,7 +300,7 @@ type RecorderServiceServer interface {
 	GetMatch(context.Context, *GetMatchRequest) (*GetMatchResponse, error)
 	// ListMatches returns matches, newest first.
 	ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error)
-	// UpdateMatch changes a match's labels or its hold.
+	// UpdateMatch changes a match's labels, its hold or its teams, or corrects its result.
 	UpdateMatch(context.Context, *UpdateMatchRequest) (*UpdateMatchResponse, error)
 	// DeleteMatch removes a final match and its files.
 	DeleteMatch(context.Context, *DeleteMatchRequest) (*DeleteMatchResponse, error)
