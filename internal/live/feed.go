@@ -31,6 +31,7 @@ type sender struct {
 	batcher  Batcher
 	size     int  // of the next batch
 	opens    bool // that batch begins its recording
+	lastCut  time.Time
 }
 
 func newSender(sources Sources, name feedKey, publish publisher) *sender {
@@ -55,6 +56,18 @@ func (s *sender) send(ctx context.Context) error {
 		s.take(f)
 	}
 	return nil
+}
+
+// pause returns the time from one call of send to the next. A game server sends a message each tick, by its
+// own clock. A feed with no delay falls into step with that, or else some ticks would have two and some none.
+func (s *sender) pause() time.Duration {
+	switch quiet := time.Since(s.lastCut); {
+	case s.view.Delay > 0 || !s.reader.inMemory() || quiet > time.Second:
+		return tick
+	case quiet < glance:
+		return tick - 2*glance
+	}
+	return glance
 }
 
 func (s *sender) beginRecording() {
@@ -90,7 +103,7 @@ func (s *sender) flush() {
 	}
 	var b Batch
 	if s.size > 0 {
-		b = s.batcher.Cut()
+		b, s.lastCut = s.batcher.Cut(), time.Now()
 	}
 	s.publish(b, s.opens, s.batcher.Opening)
 	s.sending, s.size, s.opens = true, 0, false

@@ -1,7 +1,8 @@
 // Package live hands out the frames of running matches, as late as each view must have them.
 //
 // The delay costs no memory: frames wait in the spool, and are read when they
-// come due. One feed reads a match for all the viewers on a node who have the same
+// come due. A feed with no delay takes them from the recorder's memory, if that is on its node.
+// One feed reads a match for all the viewers on a node who have the same
 // view and [Format]. The recorder never waits for a feed, nor a feed for a viewer.
 package live
 
@@ -31,6 +32,8 @@ var (
 const (
 	// tick is the time between two batches.
 	tick = 100 * time.Millisecond
+	// glance is the time between two looks for a game server's next message, when that is about to come.
+	glance = 10 * time.Millisecond
 	// linger keeps a feed after its last viewer, for one who reloads the page.
 	linger = 20 * time.Second
 	// A new feed decodes minutes of play, so only a few begin at once. More do
@@ -168,13 +171,15 @@ func (h *Hub) run(name feedKey, f *feed) {
 	defer time.AfterFunc(warmUpLimit, warm).Stop()
 	s := newSender(h.sources, name, func(b Batch, opens bool, opening func() Batch) { h.publish(f, b, opens, opening) })
 	defer s.reader.close()
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
+	timer := time.NewTimer(tick)
+	defer timer.Stop()
 	for err == nil && !h.retireIfIdle(name, f) {
+		began := time.Now()
 		err = s.send(h.open)
 		if warm(); err == nil {
+			timer.Reset(s.pause() - time.Since(began))
 			select {
-			case <-ticker.C:
+			case <-timer.C:
 			case <-h.open.Done():
 				err = h.open.Err()
 			}

@@ -164,7 +164,7 @@ func (m *matchReader) read(ctx context.Context, latest time.Time) error {
 		}
 		return err
 	}
-	if m.Spool.Mirrored() {
+	if m.Spool.Mirrored() && !m.inMemory() {
 		m.readAgain = time.Now().Add(storePause)
 	}
 	listed, next := m.match.Recording(m.recording.Number), m.successor()
@@ -172,6 +172,12 @@ func (m *matchReader) read(ctx context.Context, latest time.Time) error {
 		return nil
 	}
 	return errNotYet
+}
+
+// inMemory reports whether the frames come straight from the recorder.
+func (m *matchReader) inMemory() bool {
+	r, spooled := m.open.(*spoolReader)
+	return spooled && r.InMemory()
 }
 
 // load opens the recording at the reader's place. It prefers the stored file, since the spool's copy may be
@@ -193,10 +199,14 @@ func (m *matchReader) load(ctx context.Context) (err error) {
 		return err
 	}
 	m.open = r
-	for range m.place.frames {
+	for passed := 0; passed < m.place.frames; {
 		if err := r.Next(&m.frame); err != nil {
 			m.close()
 			return err
+		}
+		// If the place's keyframe was only in the recorder's memory, the spool opens at an earlier one.
+		if passed > 0 || m.frame.ServerTime == m.place.serverTime || !m.frame.Wall.Before(m.place.wall) {
+			passed++
 		}
 	}
 	return nil

@@ -42,7 +42,7 @@ type spoolReader struct {
 }
 
 func openSpooled(ctx context.Context, s *spool.Spool, key spool.Key, at place) (recordingReader, error) {
-	follower, err := s.Follow(ctx, key, at.wall)
+	follower, err := s.FollowClosely(ctx, key, at.wall)
 	return &spoolReader{Follower: follower}, err
 }
 

@@ -26,6 +26,10 @@ type Follower struct {
 	read     int64 // where in that segment the scanner's data begins
 	complete bool  // the segment had a successor when it was read
 	scanner
+
+	tails  *tails // nil if it reads only what is durable
+	tail   *tail  // set once it has gone over to the writer's memory
+	recent int    // the number of the next packet there
 }
 
 // Follow opens a recording at the last keyframe captured at or before a time,
@@ -38,17 +42,31 @@ func (s *Spool) Follow(ctx context.Context, key Key, from time.Time) (*Follower,
 	return f, nil
 }
 
+// FollowClosely is [Spool.Follow] for a reader who cannot wait for the next sync. If this node writes the
+// recording, then once the follower has caught up it gets each packet as soon as that is added. It returns
+// [ErrGone] if it then falls far behind or the writer fails, and has to be opened again.
+func (s *Spool) FollowClosely(ctx context.Context, key Key, from time.Time) (*Follower, error) {
+	f, err := s.Follow(ctx, key, from)
+	if err == nil {
+		f.tails = &s.tails
+	}
+	return f, err
+}
+
+// InMemory reports whether the follower reads the writer's memory, where a look for news costs next to nothing.
+func (f *Follower) InMemory() bool { return f.tail != nil }
+
 // Header describes the recording. Each keyframe packet has the configstrings.
 func (f *Follower) Header() demo.Header { return f.header }
 
 // Next returns the next packet, which is valid until the next call. It returns [ErrCaughtUp] when there is
 // none yet, io.EOF when the recording has ended, and [ErrGone] once it has left the spool for the store.
 func (f *Follower) Next() (demo.Packet, error) {
-	for {
+	for f.tail == nil {
 		p, _, err := f.next()
 		switch {
 		case errors.Is(err, errDrained):
-			if err := f.refill(); err != nil {
+			if err := f.refill(); err != nil && (!errors.Is(err, ErrCaughtUp) || !f.joinTail()) {
 				return nil, err
 			}
 		case err == nil && p.Wall().Before(f.first):
@@ -58,6 +76,26 @@ func (f *Follower) Next() (demo.Packet, error) {
 			return p, err
 		}
 	}
+	p, err := f.tail.packet(f.recent)
+	if err == nil {
+		f.recent++
+	}
+	return p, err
+}
+
+// joinTail goes over to the writer's memory, if that has the packet after the last durable one.
+func (f *Follower) joinTail() (joined bool) {
+	if f.tails == nil || f.damaged {
+		return false
+	}
+	t := f.tails.of(f.key)
+	if t == nil {
+		return false
+	}
+	if f.recent, joined = t.find(f.at); joined {
+		f.tail = t
+	}
+	return joined
 }
 
 func (f *Follower) refill() (err error) {

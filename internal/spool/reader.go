@@ -19,8 +19,9 @@ type scanner struct {
 	data    []byte
 	offset  int // in data, after the last good block
 	records records
-	damaged bool // packets are being skipped up to the next keyframe
-	flawed  bool // data had a bad block
+	at      Position // after the last good block
+	damaged bool     // packets are being skipped up to the next keyframe
+	flawed  bool     // data had a bad block
 	meta    *Meta
 	end     *End
 }
@@ -60,7 +61,7 @@ func (s *scanner) nextBlock() error {
 	case b.start != s.offset:
 		s.damaged, s.flawed = true, true
 	}
-	s.offset, s.records = b.end, b.records
+	s.offset, s.records, s.at = b.end, b.records, b.at
 	return nil
 }
 

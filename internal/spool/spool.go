@@ -95,6 +95,7 @@ type Spool struct {
 	disk    *disk
 	mirror  *mirror      // nil on one node
 	durable segmentStore // the mirror if there is one, and otherwise the disk
+	tails   tails
 }
 
 // Open locks the spool in dir, which it creates if need be. With a mirror,

@@ -29,6 +29,7 @@ type Writer struct {
 	spool   *Spool
 	key     Key
 	uploads *uploader // nil without a mirror
+	tail    *tail
 
 	pending  *[]byte // the next block, or nil
 	at       Position
@@ -48,7 +49,7 @@ func (s *Spool) Create(key Key, meta Meta) (*Writer, error) {
 }
 
 func (s *Spool) newWriter(key Key, number int, at Position) *Writer {
-	w := &Writer{spool: s, key: key, number: number, at: at, received: at.Sequence}
+	w := &Writer{spool: s, key: key, number: number, at: at, received: at.Sequence, tail: s.tails.begin(key)}
 	if s.mirror != nil {
 		w.uploads = newUploader(s, key, at.Sequence)
 	}
@@ -64,6 +65,9 @@ func (w *Writer) Ended() *End { return w.ended }
 // Add appends the packet that a log entry gave. It only fills a buffer.
 func (w *Writer) Add(p demo.Packet, sequence uint64) {
 	w.add(recordPacket, p)
+	if w.tail.wanted.Load() {
+		w.tail.add(p, w.at)
+	}
 	if p.Keyframe() {
 		w.at.SinceKeyframe = 0
 	}
@@ -143,6 +147,7 @@ func (w *Writer) Close(ctx context.Context, end End) error {
 
 // Release closes the writer, and drops what has not been flushed.
 func (w *Writer) Release() {
+	w.spool.tails.release(w.key, w.tail, w.ended != nil)
 	if w.file != nil {
 		_ = w.file.Close() // everything that was acknowledged has been synced
 		w.file = nil
