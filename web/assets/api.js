@@ -37,6 +37,8 @@ export { Refusal, root } from "./http.js";
  * @property {string} startTime
  * @property {Record<string, string>} labels
  * @property {Recording[]} recordings
+ * @property {import("./result.js").MatchResult | null} [result]
+ * @property {string} [duration]
  */
 /**
  * @typedef {object} Server
