@@ -17,7 +17,7 @@ import (
 	"github.com/q3mvd/mvd/demo/text"
 )
 
-// fileCommands returns the commands that need no service.
+// fileCommands returns the commands that need no service to work on a file.
 func fileCommands() []*cobra.Command {
 	commands := []*cobra.Command{infoCommand(), verifyCommand(), dumpCommand(), convertCommand(), repairCommand(), statsCommand(), highlightsCommand()}
 	for _, c := range commands {

@@ -20,11 +20,11 @@ import (
 func infoCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "info FILE",
-		Short: "Describe a recording",
+		Use:   "info FILE|MATCH",
+		Short: "Describe a recording, or those of a match",
 		Args:  cobra.ExactArgs(1),
 	}
-	in := addInput(cmd)
+	in := addFileOrMatch(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -43,12 +43,7 @@ func infoCommand() *cobra.Command {
 			if info.Recording = r.Number; asJSON {
 				return printJSON(c.out, info)
 			}
-			if !r.Alone {
-				if r.Number > 1 && in.number == 0 {
-					fmt.Fprintln(c.out)
-				}
-				fmt.Fprintln(c.out, text.Printable(r.Name))
-			}
+			in.printHeading(r)
 			return info.print(c)
 		})
 	}

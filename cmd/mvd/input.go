@@ -24,7 +24,7 @@ type input struct {
 // addInput adds --recording.
 func addInput(cmd *cobra.Command) *input {
 	in := &input{cmd: cmd}
-	cmd.Flags().Func("recording", "in a demo with several maps or a zip archive, the recording with this `number`", setNumber(&in.number))
+	cmd.Flags().Func("recording", "of several maps or files, the recording with this `number`", setNumber(&in.number))
 	return in
 }
 

@@ -37,6 +37,16 @@ type call struct {
 
 // remote gives cmd the flags that all these commands share, and makes it run work.
 func remote(cmd *cobra.Command, work func(ctx context.Context, c *call, args []string) error) *cobra.Command {
+	c := newCall(cmd)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return c.run(func(ctx context.Context) error { return work(ctx, c, args) })
+	}
+	return cmd
+}
+
+// newCall adds the flags that say how to reach the service.
+func newCall(cmd *cobra.Command) *call {
 	c := &call{cmd: cmd}
 	flags := cmd.Flags()
 	flags.StringVar(&c.addr, "addr", "", "the service's gRPC `address`, or several with commas (MVD_ADDR; default "+defaultAddr+")")
@@ -44,23 +54,23 @@ func remote(cmd *cobra.Command, work func(ctx context.Context, c *call, args []s
 	flags.StringVar(&c.options.TokenFile, "token-file", "", "a `file` that holds the token (MVD_TOKEN_FILE)")
 	flags.BoolVar(&c.options.TLS, "tls", false, "connect with TLS (MVD_TLS)")
 	flags.StringVar(&c.options.CAFile, "ca", "", "a PEM `file` of certificates to trust; implies --tls (MVD_CA)")
-	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
+	return c
+}
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		c.out, c.err = cmd.OutOrStdout(), cmd.ErrOrStderr()
-		if err := c.readEnvironment(); err != nil {
-			return err
-		}
-		if c.Client, err = mvdclient.Dial(c.addr, c.options); err != nil {
-			return usagef("%w", err)
-		}
-		defer c.Close()
-		if err = work(cmd.Context(), c, args); err != nil && cmd.Context().Err() != nil {
-			return errInterrupted
-		}
-		return c.explain(err)
+// run lets work talk to the service, and puts its error into plain words.
+func (c *call) run(work func(context.Context) error) (err error) {
+	c.out, c.err = c.cmd.OutOrStdout(), c.cmd.ErrOrStderr()
+	if err := c.readEnvironment(); err != nil {
+		return err
 	}
-	return cmd
+	if c.Client, err = mvdclient.Dial(c.addr, c.options); err != nil {
+		return usagef("%w", err)
+	}
+	defer c.Close()
+	if err = work(c.cmd.Context()); err != nil && c.cmd.Context().Err() != nil {
+		return errInterrupted
+	}
+	return c.explain(err)
 }
 
 // readEnvironment fills in what the flags left open. The variables are not the

@@ -22,12 +22,12 @@ type statsFlags struct {
 
 func statsCommand() *cobra.Command {
 	var o statsFlags
-	var in *input
+	var in *fileOrMatch
 	tables := strings.Join(stats.TableNames(), ", ")
 	cmd := &cobra.Command{
-		Use:     "stats FILE",
+		Use:     "stats FILE|MATCH",
 		Short:   "Show games, results, kills, accuracy, damage and chat",
-		Example: "  mvd stats final.mvd\n  mvd stats final.mvd --game 2 --table kills --csv > kills.csv",
+		Example: "  mvd stats final\n  mvd stats final.mvd --game 2 --table kills --csv > kills.csv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.table != "" && !slices.Contains(stats.TableNames(), o.table) {
@@ -36,16 +36,24 @@ func statsCommand() *cobra.Command {
 			if cmd.Flags().Changed("game") && o.part.Game < 1 {
 				return usagef("games are numbered from 1")
 			}
-			return in.one(args[0], func(r demofile.Recording) error {
+			// Only text has room for several maps, and a game or a time is within one.
+			read, series := in.one, !namesFile(args[0]) && !o.json && !o.csv && o.part == (stats.Range{})
+			if series {
+				read = in.each
+			}
+			return read(args[0], func(r demofile.Recording) error {
 				s, err := o.collect(r, r.Size())
 				if err != nil {
 					return err
+				}
+				if series {
+					in.printHeading(r)
 				}
 				return o.print(consoleOf(cmd), s)
 			})
 		},
 	}
-	in = addInput(cmd)
+	in = addFileOrMatch(cmd)
 	addRange(cmd, &o.part.From, &o.part.To)
 	flags := cmd.Flags()
 	flags.IntVar(&o.part.Game, "game", 0, "cover only the game with this `number`, and read --from and --to on its clock")

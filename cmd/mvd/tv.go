@@ -6,15 +6,12 @@ import (
 	"log/slog"
 	"math"
 	"net"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/cmd/mvd/internal/tvsource"
-	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/live/library"
 	"github.com/q3mvd/mvd/relay"
 )
@@ -54,7 +51,7 @@ func tvCommand() *cobra.Command {
 		if t.full && t.public {
 			return usagef("--full does not go with --public")
 		}
-		if info, err := os.Stat(args[0]); err == nil && !info.IsDir() || demo.IsRecordingName(filepath.Base(args[0])) {
+		if namesFile(args[0]) {
 			return t.serveFile(args[0])
 		}
 		if t.input.number != 0 {
@@ -78,7 +75,7 @@ func (t *tv) serveFile(path string) error {
 func (t *tv) serveMatch(ctx context.Context, c *call, args []string) error {
 	lib, err := tvsource.NewRemote(ctx, c.Client, args[0], t.full)
 	if err != nil {
-		return fmt.Errorf("there is no file %s, and as a match: %w", args[0], err)
+		return neitherFileNorMatch(args[0], err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return lib.Run(ctx) })
