@@ -93,7 +93,8 @@ type Tx struct {
 
 	events  []Event
 	notices []Notice
-	saved   []string // the keys of saved matches that have other parts
+	saved   []string            // the keys of saved matches that have other parts
+	tallies map[string]tallyRow // by their matches' keys
 }
 
 // Update runs fn in a transaction, and commits if it returns nil. No two
@@ -112,6 +113,9 @@ func (c *Catalog) Update(ctx context.Context, lock string, fn func(tx *Tx) error
 		}
 		if refusal = tx.shareSeries(ctx); refusal != nil {
 			return refusal
+		}
+		if err := tx.writeTallies(ctx); err != nil {
+			return err
 		}
 		return c.announce(ctx, raw, tx)
 	})

@@ -142,6 +142,9 @@ func (tx *Tx) Delete(ctx context.Context, m *Match) error {
 	if err := tx.setTerms(ctx, m.Key, nil); err != nil {
 		return err
 	}
+	if err := tx.dropTally(ctx, m.Key); err != nil {
+		return err
+	}
 	if _, err := tx.exec(ctx, `DELETE FROM matches WHERE key = ?`, m.Key); err != nil {
 		return err
 	}

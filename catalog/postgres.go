@@ -96,7 +96,7 @@ func (p *postgres) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	types := strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{text}}", `TEXT COLLATE "C"`, "{{clustered}}", "")
+	types := strings.NewReplacer("{{serial}}", "BIGSERIAL PRIMARY KEY", "{{text}}", `TEXT COLLATE "C"`, "{{bytes}}", "BYTEA", "{{clustered}}", "")
 	return migrate(ctx, p.db, goose.DialectPostgres, types, goose.WithLocker(locker))
 }
 

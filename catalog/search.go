@@ -151,9 +151,10 @@ func termsOf(m *Match) map[term]bool {
 	return terms
 }
 
-// index brings a match's terms up to date, after it has been written.
+// index brings a match's terms and its tally up to date, after it has been written.
 func (tx *Tx) index(ctx context.Context, m *Match) error {
 	tx.noteSaved(m)
+	tx.noteTally(m)
 	return tx.setTerms(ctx, m.Key, termsOf(m))
 }
 

@@ -20,7 +20,7 @@ const (
 	maxGroup = 128
 )
 
-var sqliteTypes = strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{text}}", "TEXT", "{{clustered}}", "WITHOUT ROWID")
+var sqliteTypes = strings.NewReplacer("{{serial}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{text}}", "TEXT", "{{bytes}}", "BLOB", "{{clustered}}", "WITHOUT ROWID")
 
 // sqlite has one writer. Updates that queue for it share a commit, so that a
 // thousand matches that stop at once do not wait for a thousand syncs in a row.

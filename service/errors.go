@@ -18,6 +18,7 @@ import (
 	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/league"
 	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/route"
 	"github.com/q3mvd/mvd/internal/wire"
@@ -84,6 +85,7 @@ var statuses = []struct {
 	{err: catalog.ErrCursor, code: codes.OutOfRange},
 	{err: errNotFound, code: codes.NotFound},
 	{err: access.ErrNoRecording, code: codes.NotFound},
+	{err: league.ErrNotMerged, code: codes.NotFound},
 	{err: archive.ErrRemoved, code: codes.NotFound},
 	{err: catalog.ErrNotFound, code: codes.NotFound},
 	{err: catalog.ErrExists, code: codes.AlreadyExists},
@@ -103,6 +105,7 @@ var statuses = []struct {
 	{err: demo.ErrChecksum, code: codes.DataLoss},
 	{err: demo.ErrCorrupt, code: codes.DataLoss},
 	{err: demo.ErrTruncated, code: codes.DataLoss},
+	{err: league.ErrUnreadable, code: codes.DataLoss},
 	{err: archive.ErrWrongSize, code: codes.DataLoss},
 	{err: errTimeout, code: codes.DeadlineExceeded},
 	{err: context.DeadlineExceeded, code: codes.DeadlineExceeded},

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -74,6 +76,7 @@ func (s *Service) gatewayWith(ctx context.Context, codec runtime.Marshaler) (htt
 	conn := s.inProcess()
 	return mux, errors.Join(
 		mvdv1.RegisterRecorderServiceHandlerClient(ctx, mux, mvdv1.NewRecorderServiceClient(conn)),
+		mvdv1.RegisterLeagueServiceHandlerClient(ctx, mux, mvdv1.NewLeagueServiceClient(conn)),
 		mvdv1.RegisterRelayServiceHandlerClient(ctx, mux, mvdv1.NewRelayServiceClient(conn)),
 		mvdv1.RegisterLinkServiceHandlerClient(ctx, mux, mvdv1.NewLinkServiceClient(conn)),
 	)
@@ -98,6 +101,27 @@ func checkQuery(ctx context.Context, request proto.Message) error {
 	})
 }
 
+// parseRequest reads a query into a request as the gateway would, for a route that it does not serve. own names the
+// parameters that the route reads itself.
+func parseRequest(u *url.URL, request proto.Message, own ...string) error {
+	spelled, err := spellOut(u.RawQuery)
+	if err != nil {
+		return err
+	}
+	query, _ := url.ParseQuery(spelled) // spellOut has just encoded it
+	for name := range query {
+		if slices.Contains(own, name) {
+			query.Del(name)
+		} else if fieldNamed(request.ProtoReflect().Descriptor().Fields(), name) == nil {
+			return refuse(errInvalid, "unknown parameter %q", name)
+		}
+	}
+	if err := runtime.PopulateQueryParameters(request, query, utilities.NewDoubleArray(nil)); err != nil {
+		return refuse(errInvalid, "%v", err)
+	}
+	return nil
+}
+
 // spellOut rewrites times and switches as people type them into the one form
 // that the gateway reads. It leaves all else for the gateway to judge.
 func spellOut(rawQuery string) (string, error) {
@@ -117,7 +141,7 @@ func spellOut(rawQuery string) (string, error) {
 				return "", err
 			}
 			query[name][0] = t.Format(time.RFC3339Nano)
-		case "public", "omitFrames", "omit_frames":
+		case "public", "original", "baseq3", "omitFrames", "omit_frames":
 			on, err := parseSwitch(name, value)
 			if err != nil {
 				return "", err

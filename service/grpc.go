@@ -68,6 +68,7 @@ func (s *Service) grpcServer(checks *health.Server) *grpc.Server {
 	}
 	server := grpc.NewServer(options...)
 	mvdv1.RegisterRecorderServiceServer(server, api{Service: s})
+	mvdv1.RegisterLeagueServiceServer(server, api{Service: s})
 	mvdv1.RegisterRelayServiceServer(server, api{Service: s})
 	mvdv1.RegisterLinkServiceServer(server, api{Service: s})
 	checks.SetServingStatus(mvdv1.RecorderService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)

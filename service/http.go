@@ -20,27 +20,31 @@ import (
 
 // The routes that the gateway does not serve. Each pattern names its rule.
 const (
-	routeDownload = "GET /v1/matches/{match}/recordings/{number}"
-	routeStats    = "GET /v1/matches/{match}/recordings/{number}/stats"
-	routeLink     = "GET /v1/links/{link}/{name}"
-	routeOpenAPI  = "GET /v1/openapi.json"
-	routeHealth   = "GET /healthz"
-	routeReady    = "GET /readyz"
-	routeLoad     = "GET /loadz"
-	routeMetrics  = "GET /metrics"
-	routePprof    = "GET /debug/pprof/"
+	routeDownload  = "GET /v1/matches/{match}/recordings/{number}"
+	routeStats     = "GET /v1/matches/{match}/recordings/{number}/stats"
+	routeLink      = "GET /v1/links/{link}/{name}"
+	routeZip       = "GET /v1/matches.zip"
+	routeTotalsCSV = "GET /v1/totals.csv"
+	routeOpenAPI   = "GET /v1/openapi.json"
+	routeHealth    = "GET /healthz"
+	routeReady     = "GET /readyz"
+	routeLoad      = "GET /loadz"
+	routeMetrics   = "GET /metrics"
+	routePprof     = "GET /debug/pprof/"
 )
 
 func (s *Service) routes() map[string]route.Handler {
 	routes := map[string]route.Handler{
-		routeDownload: s.serveDownload,
-		routeStats:    s.serveStats,
-		routeLink:     s.serveLink,
-		routeOpenAPI:  s.serveOpenAPI,
-		routeHealth:   serveHealth,
-		routeReady:    s.serveReady,
-		routeLoad:     s.serveLoad,
-		routeMetrics:  route.Plain(s.metricsHandler()),
+		routeDownload:  s.serveDownload,
+		routeStats:     s.serveStats,
+		routeLink:      s.serveLink,
+		routeZip:       s.serveZip,
+		routeTotalsCSV: s.serveTotalsCSV,
+		routeOpenAPI:   s.serveOpenAPI,
+		routeHealth:    serveHealth,
+		routeReady:     s.serveReady,
+		routeLoad:      s.serveLoad,
+		routeMetrics:   route.Plain(s.metricsHandler()),
 	}
 	if s.parts.Pages != nil {
 		routes[routeWhoAmI], routes[routeSignIn], routes[routeSignOut] = s.serveWhoAmI, s.serveSignIn, s.serveSignOut

@@ -33,6 +33,7 @@ func (s *Service) inProcess() inProcess {
 		return s.interceptStream(server, &serverEnd{ServerStream: wrapped}, info, handler)
 	})
 	mvdv1.RegisterRecorderServiceServer(channel, api{Service: s})
+	mvdv1.RegisterLeagueServiceServer(channel, api{Service: s})
 	mvdv1.RegisterRelayServiceServer(channel, api{Service: s})
 	mvdv1.RegisterLinkServiceServer(channel, api{Service: s})
 	return inProcess{channel}

@@ -77,7 +77,7 @@ func (a api) ListMatches(ctx context.Context, r *mvdv1.ListMatchesRequest) (*mvd
 		return nil, err
 	}
 	c := callerOf(ctx)
-	filter.AsOf = c.view.Latest()
+	filter.AsOf, filter.PageSize, filter.PageToken = c.view.Latest(), int(r.GetPageSize()), r.GetPageToken()
 	page, next, err := a.parts.Catalog.List(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -89,11 +89,19 @@ func (a api) ListMatches(ctx context.Context, r *mvdv1.ListMatchesRequest) (*mvd
 	return response, nil
 }
 
-func filterOf(r *mvdv1.ListMatchesRequest) (f catalog.Filter, err error) {
-	f = catalog.Filter{
-		ServerID: r.GetServerId(), Map: r.GetMap(), Player: r.GetPlayer(), Labels: r.GetLabel(),
-		PageSize: int(r.GetPageSize()), PageToken: r.GetPageToken(),
-	}
+// search is a request with the filters of ListMatches.
+type search interface {
+	GetServerId() string
+	GetState() []mvdv1.MatchState
+	GetMap() string
+	GetPlayer() string
+	GetLabel() []string
+	GetSince() *timestamppb.Timestamp
+	GetUntil() *timestamppb.Timestamp
+}
+
+func filterOf(r search) (f catalog.Filter, err error) {
+	f = catalog.Filter{ServerID: r.GetServerId(), Map: r.GetMap(), Player: r.GetPlayer(), Labels: r.GetLabel()}
 	for _, state := range r.GetState() {
 		name := nameOf(state)
 		if name == "" {

@@ -59,13 +59,13 @@ type setup struct {
 // node is a whole service in this process, on real ports.
 type node struct {
 	*Service
-	t    *testing.T
+	t    testing.TB
 	log  proc.Buffer
 	load playedLoad
 	stop func()
 }
 
-func startNode(t *testing.T, change ...func(*setup)) *node {
+func startNode(t testing.TB, change ...func(*setup)) *node {
 	t.Helper()
 	n, dir := &node{t: t}, t.TempDir()
 	s := setup{Config: DefaultConfig(), store: must(local.New(filepath.Join(dir, "store")))}

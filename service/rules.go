@@ -94,6 +94,16 @@ var rules = map[string]rule{
 	mvdv1.LinkService_ListLinks_FullMethodName:  {members, query, reading},
 	mvdv1.LinkService_RevokeLink_FullMethodName: {members, change, light},
 
+	// These are about many matches, so they are not for guests.
+	mvdv1.LeagueService_GetTotals_FullMethodName:   {members | visitors, transfer, heavy},
+	mvdv1.LeagueService_DownloadZip_FullMethodName: {members | visitors, transfer, reading},
+	mvdv1.LeagueService_ListNames_FullMethodName:   {insiders, query, light},
+	mvdv1.LeagueService_MergeNames_FullMethodName:  {admins, change, light},
+	mvdv1.LeagueService_SplitName_FullMethodName:   {admins, change, light},
+
+	routeTotalsCSV: {members | visitors, transfer, heavy},
+	routeZip:       {members | visitors, transfer, reading},
+
 	health.Health_Check_FullMethodName:                                 {anyone, probe, light},
 	health.Health_List_FullMethodName:                                  {anyone, probe, light},
 	health.Health_Watch_FullMethodName:                                 {anyone, feed, light},

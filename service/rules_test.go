@@ -49,6 +49,12 @@ var wantMethods = map[string]struct{ who, route string }{
 	"ListLinks":         {"brfa", "GET /v1/matches/{matchId}/links"},
 	"RevokeLink":        {"brfa", "POST /v1/links/{linkId}:revoke"},
 
+	"GetTotals":   {"brfap", "GET /v1/totals"},
+	"DownloadZip": {"brfap", ""},
+	"ListNames":   {"bfa", "GET /v1/names"},
+	"MergeNames":  {"a", "POST /v1/names:merge"},
+	"SplitName":   {"a", "POST /v1/names:split"},
+
 	"Check": {everyone, ""}, "List": {everyone, ""}, "Watch": {everyone, ""}, "ServerReflectionInfo": {everyone, ""},
 }
 
@@ -63,6 +69,8 @@ var wantRoutes = map[string]string{
 	routeMetrics:  "brfa",
 	routePprof:    "a",
 	routeStats:    "brfap",
+
+	routeZip: "brfap", routeTotalsCSV: "brfap",
 
 	route.Home: everyone, route.Match: everyone, route.Servers: everyone, route.Assets: everyone,
 	routeWhoAmI: everyone, routeSignIn: everyone, routeSignOut: everyone,

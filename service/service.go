@@ -24,6 +24,7 @@ import (
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/league"
 	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/spool"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
@@ -89,6 +90,7 @@ type Service struct {
 	sealer      *access.Sealer
 	linkKey     []byte // of the links that the first release made
 	files       archive.Files
+	names       *league.Register
 	ports       ports
 	sockets     *sockets.Set
 	limits      *limits
@@ -111,6 +113,7 @@ type api struct {
 	mvdv1.UnimplementedRecorderServiceServer
 	mvdv1.UnimplementedRelayServiceServer
 	mvdv1.UnimplementedLinkServiceServer
+	mvdv1.UnimplementedLeagueServiceServer
 	*Service
 }
 
@@ -122,6 +125,7 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 		config: config, parts: parts,
 		policy:      access.Policy{LiveDelay: config.LiveDelay},
 		files:       archive.Files{Matches: parts.Catalog, Store: parts.Store},
+		names:       &league.Register{Store: parts.Store},
 		excerpts:    newExcerpts(),
 		limits:      newLimits(config, shares),
 		turns:       newTurns(runtime.GOMAXPROCS(0)),

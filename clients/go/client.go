@@ -23,6 +23,7 @@ type Options struct {
 // steps. It is safe for concurrent use.
 type Client struct {
 	mvdv1.RecorderServiceClient
+	mvdv1.LeagueServiceClient
 	mvdv1.RelayServiceClient
 	mvdv1.LinkServiceClient
 
@@ -44,8 +45,9 @@ func Dial(addr string, options Options) (*Client, error) {
 	}
 	return &Client{
 		RecorderServiceClient: mvdv1.NewRecorderServiceClient(conn), RelayServiceClient: mvdv1.NewRelayServiceClient(conn),
-		LinkServiceClient: mvdv1.NewLinkServiceClient(conn),
-		target:            target, conn: conn,
+		LinkServiceClient:   mvdv1.NewLinkServiceClient(conn),
+		LeagueServiceClient: mvdv1.NewLeagueServiceClient(conn),
+		target:              target, conn: conn,
 	}, nil
 }
 

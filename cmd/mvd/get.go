@@ -29,8 +29,8 @@ func getCommand() *cobra.Command {
 	var output string
 	var wait, original bool
 	cmd := &cobra.Command{
-		Use:   "get MATCH [-o FILE]",
-		Short: "Download a match, or without -o describe it",
+		Use:   "get MATCH... [-o FILE]",
+		Short: "Download matches, or without -o describe one",
 		Long: `Download a match, or without -o describe it.
 
 The extension of FILE chooses the format: .mvd, .tvd, .dm_68, .dm_71, .urtdemo or
@@ -39,14 +39,22 @@ The extension of FILE chooses the format: .mvd, .tvd, .dm_68, .dm_71, .urtdemo o
 service names the files, and - is standard output.
 
 A match that was imported from a client's demo gives that demo back with
---original, or if FILE has its extension and nothing else is asked for.`,
-		Args: cobra.ExactArgs(1),
+--original, or if FILE has its extension and nothing else is asked for.
+
+A FILE that ends in .zip takes several matches, by their ids or by the filters of
+"mvd list", and has a table of their results. It holds public copies, unless
+--original is given. --format chooses their format, and --player all gives a file
+for each player.`,
+		Example: `  mvd get final -o final.mvd
+  mvd get --label round=3 -o round.zip
+  mvd get semi final --format dm_68 --player all -o views.zip`,
 	}
+	search := addSearch(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&output, "output", "o", "", "the `file` or folder to write")
 	flags.Uint32Var(&request.Number, "recording", 0, "only the recording with this `number`")
-	flags.StringVar(&request.Format, "format", "", "the `format`, where FILE has no extension to tell it")
-	flags.StringVar(&request.Player, "player", "", "whose view a client's demo has: a `slot or name`")
+	flags.StringVar(&request.Format, "format", "", "the `format`, where FILE's extension does not tell it")
+	flags.StringVar(&request.Player, "player", "", "whose view a client's demo has: a `slot or name`, or for a .zip all")
 	flags.Func("from", "begin at this elapsed `time` (90s, 1:30)", setElapsed(&request.From))
 	flags.Func("to", "end at this elapsed `time`", setElapsed(&request.To))
 	flags.Func("game", gameUsage, func(value string) error {
@@ -55,7 +63,7 @@ A match that was imported from a client's demo gives that demo back with
 		return setNumber(&game)(value)
 	})
 	flags.BoolVar(&request.Baseq3, "baseq3", false, baseq3Usage)
-	flags.BoolVar(&original, "original", false, "the client's demo that the match was imported from")
+	flags.BoolVar(&original, "original", false, "the client's demo that the match was imported from; for a .zip, keep private text")
 	flags.BoolVar(&request.Public, "public", false, "a copy without private text")
 	flags.BoolVar(&wait, "wait", false, "wait until the match has ended and is stored")
 
@@ -63,7 +71,21 @@ A match that was imported from a client's demo gives that demo back with
 		if strings.EqualFold(request.GetFormat(), formatOriginal) {
 			original, request.Format = true, ""
 		}
-		plain := proto.Equal(&request, &mvdv1.DownloadRecordingRequest{})
+		filter, err := search.filter()
+		if err != nil {
+			return err
+		}
+		if isZip(output) {
+			zip, err := zipRequest(args, filter, &request, original)
+			if err != nil {
+				return err
+			}
+			return c.saveZip(ctx, zip, wait, output)
+		}
+		if len(args) != 1 || !isEmpty(filter) {
+			return usagef("give one match's id: several ids, or filters, need -o FILE.zip")
+		}
+		plain := isEmpty(&request)
 		if output == "" && (original || !plain) {
 			return usagef("these flags describe a download, which needs -o")
 		} else if original && !plain {
@@ -86,6 +108,8 @@ A match that was imported from a client's demo gives that demo back with
 		return c.save(ctx, match, &request, output)
 	})
 }
+
+func isEmpty(message proto.Message) bool { return proto.Size(message) == 0 }
 
 // noteWhatIsMissing says where a download is not all of the play.
 func (c *call) noteWhatIsMissing(m *mvdv1.Match) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/q3mvd/mvd/cmd/internal/settings"
@@ -18,31 +19,54 @@ const statePrefix = "MATCH_STATE_"
 func stateWord(m *mvdv1.Match) string { return enumWord(m.GetState(), statePrefix) }
 
 func listCommand() *cobra.Command {
-	var filter mvdv1.ListMatchesRequest
-	var states []string
 	var limit uint
 	cmd := &cobra.Command{Use: "list", Short: "List matches, newest first", Args: cobra.NoArgs}
-	flags, words := cmd.Flags(), enumWords(statePrefix, mvdv1.MatchState_value)
-	flags.StringVar(&filter.ServerId, "server", "", "only on the server with this `id`")
-	flags.StringSliceVar(&states, "state", nil, "only in these `states`: "+strings.Join(words, ", "))
-	flags.StringVar(&filter.Map, "map", "", "only on this `map`")
-	flags.StringVar(&filter.Player, "player", "", "only with a player whose name holds this `text`")
-	flags.StringArrayVar(&filter.Label, "label", nil, "only with this `label`, as KEY or KEY=VALUE; may be repeated")
-	flags.Func("since", "only from this `time` on: a date, a date and time, or an age such as 36h", setMoment(&filter.Since))
-	flags.Func("until", "only before this `time`", setMoment(&filter.Until))
-	flags.UintVar(&limit, "limit", 50, "the most to list; 0 is all")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	search := addSearch(cmd)
+	cmd.Flags().StringVar(&search.request.Player, "player", "", playerFilterUsage)
+	cmd.Flags().UintVar(&limit, "limit", 50, "the most to list; 0 is all")
 
 	return remote(cmd, func(ctx context.Context, c *call, _ []string) error {
-		for _, word := range states {
-			state, err := enumValue("state", word, statePrefix, mvdv1.MatchState_value)
-			if err != nil {
-				return err
-			}
-			filter.State = append(filter.State, mvdv1.MatchState(state))
+		filter, err := search.filter()
+		if err != nil {
+			return err
 		}
-		return c.list(ctx, &filter, limit)
+		return c.list(ctx, filter, limit)
 	})
+}
+
+const playerFilterUsage = "only with a player whose name holds this `text`"
+
+// search is the flags that find matches.
+type search struct {
+	request mvdv1.ListMatchesRequest
+	states  []string
+}
+
+// addSearch adds every filter but --player, which means more to some commands.
+func addSearch(cmd *cobra.Command) *search {
+	s := new(search)
+	flags, words := cmd.Flags(), enumWords(statePrefix, mvdv1.MatchState_value)
+	flags.StringVar(&s.request.ServerId, "server", "", "only on the server with this `id`")
+	flags.StringSliceVar(&s.states, "state", nil, "only in these `states`: "+strings.Join(words, ", "))
+	flags.StringVar(&s.request.Map, "map", "", "only on this `map`")
+	flags.StringArrayVar(&s.request.Label, "label", nil, "only with this `label`, as KEY or KEY=VALUE; may be repeated")
+	flags.Func("since", "only from this `time` on: a date, a date and time, or an age such as 36h", setMoment(&s.request.Since))
+	flags.Func("until", "only before this `time`", setMoment(&s.request.Until))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	return s
+}
+
+// filter returns what the flags ask for.
+func (s *search) filter() (*mvdv1.ListMatchesRequest, error) {
+	filter := proto.CloneOf(&s.request)
+	for _, word := range s.states {
+		state, err := enumValue("state", word, statePrefix, mvdv1.MatchState_value)
+		if err != nil {
+			return nil, err
+		}
+		filter.State = append(filter.State, mvdv1.MatchState(state))
+	}
+	return filter, nil
 }
 
 func (c *call) list(ctx context.Context, filter *mvdv1.ListMatchesRequest, limit uint) error {

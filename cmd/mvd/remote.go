@@ -23,6 +23,7 @@ func remoteCommands() []*cobra.Command {
 	return []*cobra.Command{
 		streamCommand(), startCommand(), stopCommand(), listCommand(), getCommand(), watchCommand(), serversCommand(),
 		updateCommand(), deleteCommand(), importCommand(), retentionCommand(), tokenCommand(), linkCommand(), loadCommand(),
+		totalsCommand(), namesCommand(),
 	}
 }
 

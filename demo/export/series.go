@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/q3mvd/mvd/demo"
@@ -142,4 +143,27 @@ func hasPlayed(p *stats.Player) bool {
 		}
 	}
 	return false
+}
+
+// View is one person's view of a recording.
+type View struct {
+	// Name is the person's last name there.
+	Name string
+	// Player is what to give as [Options.Player]: the name, or a slot where the name would not tell who is meant.
+	Player string
+}
+
+// Views lists the people who played in a recording, given its [stats.Stats.Players]. One who reconnected is listed once.
+func Views(players []stats.Player) (views []View) {
+	for i := range players {
+		p := &players[i]
+		view := View{Name: p.Name, Player: p.Name}
+		if _, isSlot := parseSlot(p.Name); isSlot || p.Name == "" || !isOnePerson(players, findStays(players, p.Name)) {
+			view.Player = strconv.Itoa(p.Slot)
+		}
+		if hasPlayed(p) && !slices.Contains(views, view) {
+			views = append(views, view)
+		}
+	}
+	return views
 }

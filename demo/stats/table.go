@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -202,15 +201,12 @@ func (t Table) lines(format func(cell any) string) [][]string {
 	return lines
 }
 
-// A spreadsheet may begin a cell at a semicolon too, depending on its language.
-var formula = regexp.MustCompile(`(^|;)([\s"]*[-=+@])`)
-
 // WriteCSV writes a line of titles and then the rows. Text that a spreadsheet
 // would take for a formula gets an apostrophe before it.
 func (t Table) WriteCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(t.lines(func(cell any) string {
 		if s, ok := cell.(string); ok {
-			return formula.ReplaceAllString(text.Printable(s), "$1'$2")
+			return text.Cell(s)
 		}
 		return fmt.Sprint(cell)
 	}))

@@ -5,6 +5,7 @@ package text
 import (
 	"fmt"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -121,6 +122,12 @@ func PrintableJSON(data []byte) []byte {
 	}
 	return out
 }
+
+// A spreadsheet may begin a cell at a semicolon too, depending on its language.
+var formula = regexp.MustCompile(`(^|;)([\s"]*[-=+@])`)
+
+// Cell returns [Printable] text for a CSV file. What a spreadsheet would take for a formula gets an apostrophe before it.
+func Cell[T Text](text T) string { return formula.ReplaceAllString(Printable(text), "$1'$2") }
 
 // Plain returns text without colour codes, as valid UTF-8.
 func Plain[T Text](text T) string { return UTF8(StripColors(text)) }

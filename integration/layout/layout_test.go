@@ -24,7 +24,7 @@ var tiers = [][]string{
 	1: {"demo", "internal/match", "internal/wire"},
 	2: {"catalog", "internal/spool", "clients/go"},
 	3: {"internal/archive", "internal/access"},
-	4: {"recorder", "internal/live", "internal/notify", "internal/route"},
+	4: {"recorder", "internal/league", "internal/live", "internal/notify", "internal/route"},
 	5: {"service", "web", "relay"},
 	6: {"cmd", "examples", "tools"},
 }
@@ -47,7 +47,7 @@ var strangers = map[string][]string{
 }
 
 // maxInternal bounds the folders in the top-level internal/, which is for what several packages share.
-const maxInternal = 11
+const maxInternal = 12
 
 func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
 

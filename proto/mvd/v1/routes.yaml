@@ -55,3 +55,14 @@ http:
       post: /v1/links/{link_id}:revoke
       body: "*"
       response_body: link
+    - selector: mvd.v1.LeagueService.GetTotals
+      get: /v1/totals
+    - selector: mvd.v1.LeagueService.ListNames
+      get: /v1/names
+    - selector: mvd.v1.LeagueService.MergeNames
+      post: /v1/names:merge
+      body: "*"
+      response_body: person
+    - selector: mvd.v1.LeagueService.SplitName
+      post: /v1/names:split
+      body: "*"
