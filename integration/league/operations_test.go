@@ -119,7 +119,7 @@ func TestShippedFiles(t *testing.T) {
 	write(t, config, regexp.MustCompile(`(?m)^# ([a-z-]+:|  -)`).ReplaceAllString(read(t, "deploy/mvd.yaml"), "$1"))
 	server := mvdtest.StartServer(t, mvdtest.Options{TLS: certs, Flags: []string{
 		"--config", config, "--tls-cert", certs.CertFile, "--tls-key", certs.KeyFile,
-		"--storage", t.TempDir(), "--webhook", hook, "--webhook-secret", webhookSecret,
+		"--storage", t.TempDir(), "--webhook", hook, "--webhook-secret", webhookSecret, "--tv", "127.0.0.1:0",
 	}})
 	open := caller{t, server, ""}
 	toygame.Game{Map: "q3dm17"}.Serve(t, dial(t, server, mvdclient.Options{CAFile: certs.CAFile}), "eu-1")
