@@ -27,8 +27,7 @@ func (tx *Tx) noteTally(m *Match) {
 	if tx.tallies == nil {
 		tx.tallies = map[string]tallyRow{}
 	}
-	// A game server's clock, or an imported file's, may be ahead.
-	tx.tallies[m.Key] = tallyRow{max(Now().UnixMicro(), m.PlayEnd(), m.Progress.Until.UnixMicro()), encodeTally(m.Tally())}
+	tx.tallies[m.Key] = tallyRow{m.LastNews().UnixMicro(), encodeTally(m.Tally())}
 }
 
 // writeTallies comes at the end of a transaction, which may have saved a match several times.

@@ -29,13 +29,15 @@ func (s *Service) totals(ctx context.Context, r *mvdv1.GetTotalsRequest) (respon
 		show = public.Text[string]
 	}
 	err = s.shedder.guard(ctx, thresholdOf(c, heavy), func(ctx context.Context) error {
-		totals, err := s.addUp(ctx, filter)
-		if err != nil {
-			return err
-		}
-		return s.turns.lookUp(ctx, func() error {
-			response = totals.Response(show)
-			return nil
+		return s.turns.totals.pass(ctx, func() error {
+			totals, err := s.addUp(ctx, filter)
+			if err != nil {
+				return err
+			}
+			return s.turns.lookUp(ctx, func() error {
+				response = totals.Response(show)
+				return nil
+			})
 		})
 	})
 	return response, err

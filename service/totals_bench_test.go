@@ -20,7 +20,7 @@ func BenchmarkTotals(b *testing.B) {
 	const matches = 10_000
 	for name, database := range databases {
 		b.Run(name, func(b *testing.B) {
-			n := startNode(b, func(s *setup) { s.database, s.LiveDelay = database(b), time.Millisecond })
+			n := startNode(b, func(s *setup) { s.database = database(b) })
 			admin := n.admin()
 			n.insertSeason(matches)
 			if got := must(admin.GetTotals(b.Context(), &mvdv1.GetTotalsRequest{})); got.GetGames() != 3*matches {

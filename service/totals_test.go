@@ -63,6 +63,14 @@ func madeUpMatch(id string, teams [2]string, end time.Time, recordings ...match.
 	return must(m, m.Say(match.Statement{Teams: &teams}, time.Time{}))
 }
 
+// linked makes one match the continuation of another.
+func linked(first, rest *match.Match) []*match.Match {
+	parts := append(first.AllParts(), rest.AllParts()...)
+	first.SetParts(parts)
+	rest.SetParts(parts)
+	return []*match.Match{first, rest}
+}
+
 func (n *node) insert(matches ...*match.Match) {
 	ctx := n.t.Context()
 	must(0, n.parts.Catalog.Update(ctx, "one", func(tx *catalog.Tx) error {
@@ -172,9 +180,7 @@ func TestAContinuationCountsOnceWithItsMatch(t *testing.T) {
 	first := madeUpMatch("final", alphaBravo, longAgo, madeUpGame("dm1", 5, 3, "Ann", "Bob"))
 	rest := madeUpMatch("final-2", alphaBravo, longAgo.Add(time.Hour), madeUpGame("dm2", 2, 1, "Ann", "Bob"))
 	rest.Labels["late"] = "yes"
-	parts := append(first.AllParts(), rest.AllParts()...)
-	first.SetParts(parts)
-	rest.SetParts(parts)
+	linked(first, rest)
 	n.insert(first)
 	n.insert(rest)
 	admin := n.admin()
@@ -194,6 +200,18 @@ func TestAReadersTotalsAreDelayedAndPublic(t *testing.T) {
 	admin.wantTotals("", "name games matchWins kills", "Ann 1 1 9; Late 1 0 0")
 	reader.wantTotals("", "name games matchWins kills", "Ann 1 0 5; *** 1 0 3")
 	reader.wantTotals("player=late", "name", "")
+
+	// A correction is delayed too, however old its match is.
+	n.insert(madeUpMatch("old", alphaBravo, longAgo, madeUpGame("dm1", 5, 3, "Cy", "Dee")))
+	admin.correct("old", `{"kind": "CORRECTION_KIND_FORFEIT", "game": 1, "winner": "Bravo"}`)
+	admin.wantTotals("player=dee", "name wins", "Dee 1; Cy 0")
+	reader.wantTotals("player=dee", "name wins", "Cy 1; Dee 0")
+
+	// So is a continuation.
+	first := madeUpMatch("long", alphaBravo, longAgo, madeUpGame("dm1", 5, 3, "Eve", "Fay"))
+	n.insert(linked(first, madeUpMatch("long-2", alphaBravo, match.Now(), madeUpGame("dm2", 2, 1, "Eve", "Fay")))...)
+	admin.wantTotals("player=eve&until=2021-01-01", "name games", "Eve 2; Fay 2")
+	reader.wantTotals("player=eve&until=2021-01-01", "name games", "Eve 1; Fay 1")
 
 	n.load.behind.Store(true)
 	wantReply(t, reader.get("/v1/totals"), http.StatusTooManyRequests, shedMessage)

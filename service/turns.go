@@ -19,6 +19,8 @@ const (
 	// some of the catalog's connections to recording.
 	lookupsAtOnce = 2
 	replaysAtOnce = 8
+	// totalsAtOnce keeps a crowd from holding many sums in memory, and from filling the lane of lookups.
+	totalsAtOnce = 2
 	// sendRate is the bytes a second that readers may download for each of their processors.
 	sendRate = 100 << 20
 )
@@ -62,15 +64,15 @@ func (l lanes) pass(ctx context.Context, work func() error) error {
 
 // turns keep all reading to half of the processors.
 type turns struct {
-	processors       gate
-	lookups, replays lanes
-	sending          *rate.Limiter
+	processors               gate
+	lookups, replays, totals lanes
+	sending                  *rate.Limiter
 }
 
 func newTurns(processors int) *turns {
 	half := max(processors/2, 1)
 	return &turns{
-		processors: make(gate, half), lookups: newLanes(lookupsAtOnce), replays: newLanes(replaysAtOnce),
+		processors: make(gate, half), lookups: newLanes(lookupsAtOnce), replays: newLanes(replaysAtOnce), totals: newLanes(totalsAtOnce),
 		sending: rate.NewLimiter(rate.Limit(half)*sendRate, downloadPiece),
 	}
 }

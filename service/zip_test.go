@@ -73,9 +73,7 @@ func TestZipOfARound(t *testing.T) {
 	first := madeUpMatch("final", teams, longAgo, madeUpGame("dm1", 5, 3, "Ann", "Bob"))
 	rest := madeUpMatch("final-2", teams, longAgo.Add(time.Hour), madeUpGame("dm2", 1, 2, "Cy", "Ann"))
 	rest.Lost = []int{2}
-	parts := append(first.AllParts(), rest.AllParts()...)
-	first.SetParts(parts)
-	rest.SetParts(parts)
+	linked(first, rest)
 	twin := madeUpMatch("twin", teams, longAgo.Add(time.Second), madeUpGame("DM1", 0, 4, "Dee", "Dee"))
 	n.insert(n.withFiles(first, 40), n.withFiles(rest, 40), n.withFiles(twin, 40))
 	const one, two = "2020-01-31_2050_a-con-vs-брава_dm1", "2020-01-31_2150_a-con-vs-брава_dm2"

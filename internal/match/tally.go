@@ -3,6 +3,7 @@ package match
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Unknown stands in a [Line] for a figure that is not known.
@@ -70,6 +71,21 @@ func (m *Match) Tally() *Tally {
 		t.Games = append(t.Games, tallied)
 	}
 	return t
+}
+
+// LastNews returns the time from which [Match.AsOf] hides nothing of a final match's series.
+func (m *Match) LastNews() time.Time {
+	times := []time.Time{m.StartTime, m.EndTime, m.Progress.Until}
+	for _, e := range m.Scorebook {
+		times = append(times, e.Time)
+	}
+	for _, part := range m.allPartGames() {
+		times = append(times, part.StartTime, part.EndTime)
+		for _, r := range part.Recordings {
+			times = append(times, r.EndTime)
+		}
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
 }
 
 // lastNames returns for each player of each game the name that the person has in their last game.
