@@ -13,7 +13,7 @@ import (
 // Reading a match and working out its result takes far longer than adding it up. So the catalog keeps each
 // final match's tally beside it, and reads only the matches whose tally is missing, or is newer than the caller may know of.
 
-// tallyRow is a row of the table tallies.
+// tallyRow is a row of the table tallies. From its time on, the tally is the same for a caller with any delay.
 type tallyRow struct {
 	time  int64
 	tally []byte
