@@ -66,7 +66,10 @@ func TestLinkOpensOneMatchAsAReaderSeesIt(t *testing.T) {
 			wantReply(t, browser.get(root+strings.Replace(route, "old", id, 1)), http.StatusForbidden, "opens only match")
 		}
 	}
-	for _, route := range []string{"/v1/matches", "/v1/matches:watch", "/v1/matches/other:follow", "/viewer/matches/other/live", "/v1/servers", "/metrics", "/v1/matches/old/links"} {
+	for _, route := range []string{
+		"/v1/matches", "/v1/matches:watch", "/v1/matches/other:follow", "/viewer/matches/other/live", "/v1/servers", "/metrics", "/v1/matches/old/links",
+		"/v1/totals", "/v1/totals.csv", "/v1/matches.zip?matchId=other", "/v1/names",
+	} {
 		wantReply(t, browser.get(root+route), http.StatusForbidden, "this link")
 	}
 	if r := browser.get(root + "/v1/matches/old?matchId=other"); r.says(`"other"`) && r.code == http.StatusOK {

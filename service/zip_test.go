@@ -157,7 +157,10 @@ func TestAZipThatFailsHalfWayDoesNotOpen(t *testing.T) {
 	must(0, os.Remove(path))
 	must(0, os.WriteFile(path, file, 0o600))
 
-	response := must(http.DefaultClient.Do(admin.request(http.MethodGet, "/v1/matches.zip?matchId=big&matchId=bad&original", "")))
+	response, err := http.DefaultClient.Do(admin.request(http.MethodGet, "/v1/matches.zip?matchId=big&matchId=bad&original", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	part, err := io.ReadAll(response.Body)
 	if _, zipErr := zip.NewReader(bytes.NewReader(part), int64(len(part))); response.StatusCode != http.StatusOK || err == nil || zipErr == nil {
