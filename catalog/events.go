@@ -27,6 +27,14 @@ const (
 	EventDeleted   EventType = "deleted"
 )
 
+// These events are emitted only while a receiver of webhooks asks for them, and a watch leaves them out.
+const (
+	// EventGame says that a game has ended. Its match's result has that game, although the recording is not stored.
+	EventGame EventType = "game"
+	// EventPublic says that the live delay has passed since the end of a stored match.
+	EventPublic EventType = "public"
+)
+
 // ErrCursor says that a cursor is of another catalog, or older than the events kept.
 var ErrCursor = errors.New("the cursor is out of range")
 

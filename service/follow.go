@@ -1,12 +1,15 @@
 package service
 
 import (
+	"strings"
+
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/stats"
+	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/wire"
@@ -15,8 +18,8 @@ import (
 
 // The two forms of FollowMatch. Each batch is a response.
 var (
-	withFrames    = &live.Format{New: func(p *live.Progress) live.Batcher { return &follower{progress: p, frames: true} }}
-	withoutFrames = &live.Format{New: func(p *live.Progress) live.Batcher { return &follower{progress: p} }}
+	withFrames    = &live.Format{WarmUp: live.FromTheStart, New: func(p *live.Progress) live.Batcher { return &follower{progress: p, frames: true} }}
+	withoutFrames = &live.Format{WarmUp: live.FromTheStart, New: func(p *live.Progress) live.Batcher { return &follower{progress: p} }}
 )
 
 // follower makes the responses of FollowMatch.
@@ -82,10 +85,13 @@ func (b *follower) addFrame(response *mvdv1.FollowMatchResponse, before, f *demo
 // finish adds how things stand after the last frame.
 func (b *follower) finish(response *mvdv1.FollowMatchResponse) *mvdv1.FollowMatchResponse {
 	last, board := &b.progress.Last, stats.ReadBoard(b.progress.Header.Configstrings)
-	now := b.progress.Tracker.Moment()
+	now, standing := b.progress.Tracker.Moment(), b.progress.Standing()
+	response.Map, response.Phase = text.UTF8(b.progress.Header.Map), enumOf[mvdv1.GamePhase](strings.ReplaceAll(string(now.Phase), "-", "_"))
 	response.CaptureTime, response.Clock = timestamppb.New(last.Wall), durationpb.New(now.Clock)
 	if now.Teams {
 		response.Teams = []*mvdv1.Team{{Team: count(demo.TeamRed), Score: score(now.Red)}, {Team: count(demo.TeamBlue), Score: score(now.Blue)}}
+		red, blue := standing.Teams[0], standing.Teams[1]
+		response.TeamNames, response.Series = &mvdv1.TeamNames{Red: givenName(red), Blue: givenName(blue)}, []*mvdv1.Side{viewSide(red), viewSide(blue)}
 	}
 	for p := range board.Playing(last) {
 		response.Players = append(response.Players, &mvdv1.LivePlayer{
@@ -93,6 +99,17 @@ func (b *follower) finish(response *mvdv1.FollowMatchResponse) *mvdv1.FollowMatc
 			Health: score(p.Health), Armor: score(p.Armor), Weapon: count(p.Weapon), Powerups: count(p.Powerups),
 			X: score(p.X), Y: score(p.Y), Z: score(p.Z), Yaw: count(p.Yaw),
 		})
+		if !now.Teams {
+			response.Series = append(response.Series, viewSide(standing.Players[p.Slot]))
+		}
 	}
 	return response
+}
+
+// givenName leaves out a name that the result has made up.
+func givenName(side match.Side) string {
+	if !side.Named {
+		return ""
+	}
+	return side.Name
 }

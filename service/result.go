@@ -44,10 +44,14 @@ func addResult(view *mvdv1.Match, m *match.Match) {
 	}
 }
 
+func viewSide(side match.Side) *mvdv1.Side {
+	return &mvdv1.Side{Name: side.Name, Named: side.Named, Score: count(side.Score), Won: side.Won}
+}
+
 func viewResult(r *match.Result) *mvdv1.MatchResult {
 	view := &mvdv1.MatchResult{Complete: r.Complete, Winner: r.Winner, Draw: r.Draw, Note: r.Note, Teams: r.Teams}
 	for _, side := range r.Sides {
-		view.Sides = append(view.Sides, &mvdv1.Side{Name: side.Name, Named: side.Named, Score: count(side.Score), Won: side.Won})
+		view.Sides = append(view.Sides, viewSide(side))
 	}
 	for i := range r.Games {
 		view.Games = append(view.Games, viewGame(&r.Games[i]))

@@ -120,6 +120,9 @@ var rules = map[string]rule{
 	routeMetrics:  {members, query, light},
 	routePprof:    {admins, feed, light},
 
+	route.Overlay:   {anyone, query, light},
+	routeScoreboard: {viewers | overlays, feed, heavy},
+
 	route.Home:     {anyone, query, light},
 	route.Match:    {anyone, query, light},
 	route.Servers:  {anyone, query, light},

@@ -68,7 +68,8 @@ var wantRoutes = map[string]string{
 	routeReady:    everyone,
 	routeMetrics:  "brfa",
 	routePprof:    "a",
-	routeStats:    "brfap",
+	route.Overlay: everyone, routeScoreboard: "brfap",
+	routeStats: "brfap",
 
 	routeZip: "brfap", routeTotalsCSV: "brfap",
 

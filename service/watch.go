@@ -83,9 +83,10 @@ func (a api) readEvents(ctx context.Context, serverID string, cursor *int64) (ba
 		if early := callerOf(ctx).view.Wait(e.Time); early > 0 {
 			return batch, time.After(early), nil
 		}
-		if *cursor = e.Cursor; serverID == "" || e.Match.ServerID == serverID {
+		event := enumOf[mvdv1.MatchEvent](e.Type) // unspecified if it is only for webhooks
+		if *cursor = e.Cursor; event != 0 && (serverID == "" || e.Match.ServerID == serverID) {
 			batch = append(batch, &mvdv1.WatchMatchesResponse{
-				Cursor: strconv.FormatInt(e.Cursor, 10), Event: enumOf[mvdv1.MatchEvent](e.Type),
+				Cursor: strconv.FormatInt(e.Cursor, 10), Event: event,
 				Time: timestamp(e.Time), Match: a.view(ctx, &e.Match),
 			})
 		}

@@ -19,6 +19,7 @@ func (p pages) Routes(host route.Host) map[string]route.Handler {
 	page, v := route.Plain(p), viewer{host, replay.NewLibrary()}
 	return map[string]route.Handler{
 		route.Home: page, route.Match: page, route.Servers: page, route.Assets: page,
+		route.Overlay: serveOverlay,
 
 		route.Live:     v.serveLive,
 		route.Overview: host.Report("overview", func(src demo.Source) (any, error) { return replay.Survey(src) }),

@@ -14,9 +14,14 @@ func Collect(src demo.Source) (*Stats, error) { return NewCollector(src.Header()
 // Results is [Collect] for a caller who wants only the games, the players and the result.
 // It keeps no event, so the lists of those are empty.
 func Results(src demo.Source) (*Stats, error) {
-	c := NewCollector(src.Header())
+	return NewResultCollector(src.Header()).collect(src)
+}
+
+// NewResultCollector returns a collector that gives what [Results] does. Its memory does not grow with the events.
+func NewResultCollector(h demo.Header) *Collector {
+	c := NewCollector(h)
 	c.resultsOnly = true
-	return c.collect(src)
+	return c
 }
 
 func (c *Collector) collect(src demo.Source) (*Stats, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/public"
 	"github.com/q3mvd/mvd/demo/stats"
+	"github.com/q3mvd/mvd/internal/match"
 )
 
 // batchSize ends a batch. With the backlog, it bounds a feed's memory.
@@ -26,7 +27,8 @@ type sender struct {
 	joined  time.Time // frames up to here only warm the batcher up, unless sending has begun
 	sending bool      // a viewer has had a frame, and needs each one after it
 
-	progress *Progress // nil before the first frame
+	progress *Progress    // nil before the first frame
+	scores   *scorekeeper // nil unless the format needs it
 	filter   *public.Filter
 	batcher  Batcher
 	size     int  // of the next batch
@@ -36,7 +38,11 @@ type sender struct {
 
 func newSender(sources Sources, name feedKey, publish publisher) *sender {
 	joined := time.Now().Add(-name.view.Delay)
-	return &sender{feedKey: name, reader: newMatchReader(sources, name.match, joined, name.format.WarmUp), joined: joined, publish: publish}
+	s := &sender{feedKey: name, reader: newMatchReader(sources, name.match, joined, name.format.WarmUp), joined: joined, publish: publish}
+	if name.format.WarmUp == FromTheStart {
+		s.scores = &scorekeeper{earlier: map[int]*stats.Stats{}, match: func() *match.Match { return s.view.Match(s.reader.match) }}
+	}
+	return s
 }
 
 // send publishes what is due, or as much of it as one batch holds. It returns
@@ -79,6 +85,9 @@ func (s *sender) beginRecording() {
 		s.filter, header = public.NewFilter(header.Configstrings), public.Header(header)
 	}
 	s.progress = &Progress{Recording: s.reader.recording.Number, Delay: s.view.Delay, Header: header, Tracker: stats.NewTracker(header.Configstrings)}
+	if s.progress.scores = s.scores; s.scores != nil {
+		s.scores.begin(s.progress.Recording, header)
+	}
 	s.batcher = s.format.New(s.progress)
 }
 
@@ -88,6 +97,9 @@ func (s *sender) take(f *demo.Frame) {
 	}
 	s.progress.stamp(f)
 	s.progress.Tracker.Add(f)
+	if s.scores != nil {
+		s.scores.add(f)
+	}
 	if s.sending = s.sending || f.Wall.After(s.joined); s.sending {
 		s.opens = s.opens || s.progress.Frames == 0
 		s.size += max(s.batcher.Add(f), 1)

@@ -40,6 +40,8 @@ type Progress struct {
 	Last      demo.Frame  // without its text
 	Frames    int         // so far
 	Tracker   *stats.Tracker
+
+	scores *scorekeeper // nil unless the format reads from the start
 }
 
 // Collector returns a collector for the frames after the last. Each batch needs

@@ -16,6 +16,7 @@ import (
 const (
 	Home    = "GET /{$}"
 	Match   = "GET /matches/{match}"
+	Overlay = "GET /matches/{match}/overlay"
 	Servers = "GET /servers"
 	Assets  = "GET /assets/{file...}"
 

@@ -23,6 +23,69 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// GamePhase is what is going on in the game.
+type GamePhase int32
+
+const (
+	GamePhase_GAME_PHASE_UNSPECIFIED GamePhase = 0
+	GamePhase_GAME_PHASE_WARM_UP     GamePhase = 1
+	// To a game, a round or a restart.
+	GamePhase_GAME_PHASE_COUNTDOWN    GamePhase = 2
+	GamePhase_GAME_PHASE_PLAYING      GamePhase = 3
+	GamePhase_GAME_PHASE_OVERTIME     GamePhase = 4
+	GamePhase_GAME_PHASE_TIME_OUT     GamePhase = 5
+	GamePhase_GAME_PHASE_INTERMISSION GamePhase = 6
+)
+
+// Enum value maps for GamePhase.
+var (
+	GamePhase_name = map[int32]string{
+		0: "GAME_PHASE_UNSPECIFIED",
+		1: "GAME_PHASE_WARM_UP",
+		2: "GAME_PHASE_COUNTDOWN",
+		3: "GAME_PHASE_PLAYING",
+		4: "GAME_PHASE_OVERTIME",
+		5: "GAME_PHASE_TIME_OUT",
+		6: "GAME_PHASE_INTERMISSION",
+	}
+	GamePhase_value = map[string]int32{
+		"GAME_PHASE_UNSPECIFIED":  0,
+		"GAME_PHASE_WARM_UP":      1,
+		"GAME_PHASE_COUNTDOWN":    2,
+		"GAME_PHASE_PLAYING":      3,
+		"GAME_PHASE_OVERTIME":     4,
+		"GAME_PHASE_TIME_OUT":     5,
+		"GAME_PHASE_INTERMISSION": 6,
+	}
+)
+
+func (x GamePhase) Enum() *GamePhase {
+	p := new(GamePhase)
+	*p = x
+	return p
+}
+
+func (x GamePhase) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (GamePhase) Descriptor() protoreflect.EnumDescriptor {
+	return file_mvd_v1_live_proto_enumTypes[0].Descriptor()
+}
+
+func (GamePhase) Type() protoreflect.EnumType {
+	return &file_mvd_v1_live_proto_enumTypes[0]
+}
+
+func (x GamePhase) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use GamePhase.Descriptor instead.
+func (GamePhase) EnumDescriptor() ([]byte, []int) {
+	return file_mvd_v1_live_proto_rawDescGZIP(), []int{0}
+}
+
 // FollowMatchRequest names a match that is not over yet.
 type FollowMatchRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -98,7 +161,7 @@ type FollowMatchResponse struct {
 	// recording. It begins a map with no entities and no players.
 	GameState *GameState   `protobuf:"bytes,3,opt,name=game_state,json=gameState,proto3" json:"game_state,omitempty"`
 	Frames    []*LiveFrame `protobuf:"bytes,4,rep,name=frames,proto3" json:"frames,omitempty"`
-	// When the last of the frames was captured. The next three are as it left them.
+	// When the last of the frames was captured. The rest is as it left things.
 	CaptureTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=capture_time,json=captureTime,proto3" json:"capture_time,omitempty"`
 	// The game's clock. It is zero before a game, and stands still in a time-out.
 	Clock *durationpb.Duration `protobuf:"bytes,6,opt,name=clock,proto3" json:"clock,omitempty"`
@@ -108,7 +171,16 @@ type FollowMatchResponse struct {
 	// Empty in a game without teams, and for a mod that is not known.
 	Teams []*Team `protobuf:"bytes,8,rep,name=teams,proto3" json:"teams,omitempty"`
 	// Those that happened in the frames.
-	Kills         []*LiveKill `protobuf:"bytes,9,rep,name=kills,proto3" json:"kills,omitempty"`
+	Kills []*LiveKill `protobuf:"bytes,9,rep,name=kills,proto3" json:"kills,omitempty"`
+	Map   string      `protobuf:"bytes,10,opt,name=map,proto3" json:"map,omitempty"`
+	Phase GamePhase   `protobuf:"varint,11,opt,name=phase,proto3,enum=mvd.v1.GamePhase" json:"phase,omitempty"`
+	// The names of the teams that now play red and blue, through changes of sides.
+	// Absent in a game without teams. A name is empty if the team has none, or it
+	// is not known which team that is.
+	TeamNames *TeamNames `protobuf:"bytes,12,opt,name=team_names,json=teamNames,proto3" json:"team_names,omitempty"`
+	// The series' score, with games whose recording is not stored yet: red and then
+	// blue, or without teams in the order of players. One that is not known has no name.
+	Series        []*Side `protobuf:"bytes,13,rep,name=series,proto3" json:"series,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -202,6 +274,34 @@ func (x *FollowMatchResponse) GetTeams() []*Team {
 func (x *FollowMatchResponse) GetKills() []*LiveKill {
 	if x != nil {
 		return x.Kills
+	}
+	return nil
+}
+
+func (x *FollowMatchResponse) GetMap() string {
+	if x != nil {
+		return x.Map
+	}
+	return ""
+}
+
+func (x *FollowMatchResponse) GetPhase() GamePhase {
+	if x != nil {
+		return x.Phase
+	}
+	return GamePhase_GAME_PHASE_UNSPECIFIED
+}
+
+func (x *FollowMatchResponse) GetTeamNames() *TeamNames {
+	if x != nil {
+		return x.TeamNames
+	}
+	return nil
+}
+
+func (x *FollowMatchResponse) GetSeries() []*Side {
+	if x != nil {
+		return x.Series
 	}
 	return nil
 }
@@ -449,12 +549,12 @@ var File_mvd_v1_live_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_live_proto_rawDesc = "" +
 	"\n" +
-	"\x11mvd/v1/live.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/match.proto\x1a\x13mvd/v1/stream.proto\"h\n" +
+	"\x11mvd/v1/live.proto\x12\x06mvd.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/match.proto\x1a\x13mvd/v1/result.proto\x1a\x13mvd/v1/stream.proto\"h\n" +
 	"\x12FollowMatchRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x16\n" +
 	"\x06public\x18\x02 \x01(\bR\x06public\x12\x1f\n" +
 	"\vomit_frames\x18\x03 \x01(\bR\n" +
-	"omitFrames\"\xab\x03\n" +
+	"omitFrames\"\xbe\x04\n" +
 	"\x13FollowMatchResponse\x12/\n" +
 	"\x05delay\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x12\x1c\n" +
 	"\trecording\x18\x02 \x01(\rR\trecording\x120\n" +
@@ -465,7 +565,13 @@ const file_mvd_v1_live_proto_rawDesc = "" +
 	"\x05clock\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x05clock\x12,\n" +
 	"\aplayers\x18\a \x03(\v2\x12.mvd.v1.LivePlayerR\aplayers\x12\"\n" +
 	"\x05teams\x18\b \x03(\v2\f.mvd.v1.TeamR\x05teams\x12&\n" +
-	"\x05kills\x18\t \x03(\v2\x10.mvd.v1.LiveKillR\x05kills\"Q\n" +
+	"\x05kills\x18\t \x03(\v2\x10.mvd.v1.LiveKillR\x05kills\x12\x10\n" +
+	"\x03map\x18\n" +
+	" \x01(\tR\x03map\x12'\n" +
+	"\x05phase\x18\v \x01(\x0e2\x11.mvd.v1.GamePhaseR\x05phase\x120\n" +
+	"\n" +
+	"team_names\x18\f \x01(\v2\x11.mvd.v1.TeamNamesR\tteamNames\x12$\n" +
+	"\x06series\x18\r \x03(\v2\f.mvd.v1.SideR\x06series\"Q\n" +
 	"\tLiveFrame\x12#\n" +
 	"\x05frame\x18\x01 \x01(\v2\r.mvd.v1.FrameR\x05frame\x12\x1f\n" +
 	"\vlost_frames\x18\x02 \x01(\rR\n" +
@@ -485,7 +591,15 @@ const file_mvd_v1_live_proto_rawDesc = "" +
 	"\battacker\x18\x01 \x01(\rR\battacker\x12\x16\n" +
 	"\x06victim\x18\x02 \x01(\rR\x06victim\x12$\n" +
 	"\x0emeans_of_death\x18\x03 \x01(\rR\fmeansOfDeath\x12\x16\n" +
-	"\x06weapon\x18\x04 \x01(\tR\x06weaponB)Z'github.com/q3mvd/mvd/proto/mvd/v1;mvdv1b\x06proto3"
+	"\x06weapon\x18\x04 \x01(\tR\x06weapon*\xc0\x01\n" +
+	"\tGamePhase\x12\x1a\n" +
+	"\x16GAME_PHASE_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12GAME_PHASE_WARM_UP\x10\x01\x12\x18\n" +
+	"\x14GAME_PHASE_COUNTDOWN\x10\x02\x12\x16\n" +
+	"\x12GAME_PHASE_PLAYING\x10\x03\x12\x17\n" +
+	"\x13GAME_PHASE_OVERTIME\x10\x04\x12\x17\n" +
+	"\x13GAME_PHASE_TIME_OUT\x10\x05\x12\x1b\n" +
+	"\x17GAME_PHASE_INTERMISSION\x10\x06B)Z'github.com/q3mvd/mvd/proto/mvd/v1;mvdv1b\x06proto3"
 
 var (
 	file_mvd_v1_live_proto_rawDescOnce sync.Once
@@ -499,36 +613,43 @@ func file_mvd_v1_live_proto_rawDescGZIP() []byte {
 	return file_mvd_v1_live_proto_rawDescData
 }
 
+var file_mvd_v1_live_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_mvd_v1_live_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_mvd_v1_live_proto_goTypes = []any{
-	(*FollowMatchRequest)(nil),    // 0: mvd.v1.FollowMatchRequest
-	(*FollowMatchResponse)(nil),   // 1: mvd.v1.FollowMatchResponse
-	(*LiveFrame)(nil),             // 2: mvd.v1.LiveFrame
-	(*LivePlayer)(nil),            // 3: mvd.v1.LivePlayer
-	(*LiveKill)(nil),              // 4: mvd.v1.LiveKill
-	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
-	(*GameState)(nil),             // 6: mvd.v1.GameState
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*Team)(nil),                  // 8: mvd.v1.Team
-	(*Frame)(nil),                 // 9: mvd.v1.Frame
-	(*Player)(nil),                // 10: mvd.v1.Player
+	(GamePhase)(0),                // 0: mvd.v1.GamePhase
+	(*FollowMatchRequest)(nil),    // 1: mvd.v1.FollowMatchRequest
+	(*FollowMatchResponse)(nil),   // 2: mvd.v1.FollowMatchResponse
+	(*LiveFrame)(nil),             // 3: mvd.v1.LiveFrame
+	(*LivePlayer)(nil),            // 4: mvd.v1.LivePlayer
+	(*LiveKill)(nil),              // 5: mvd.v1.LiveKill
+	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
+	(*GameState)(nil),             // 7: mvd.v1.GameState
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Team)(nil),                  // 9: mvd.v1.Team
+	(*TeamNames)(nil),             // 10: mvd.v1.TeamNames
+	(*Side)(nil),                  // 11: mvd.v1.Side
+	(*Frame)(nil),                 // 12: mvd.v1.Frame
+	(*Player)(nil),                // 13: mvd.v1.Player
 }
 var file_mvd_v1_live_proto_depIdxs = []int32{
-	5,  // 0: mvd.v1.FollowMatchResponse.delay:type_name -> google.protobuf.Duration
-	6,  // 1: mvd.v1.FollowMatchResponse.game_state:type_name -> mvd.v1.GameState
-	2,  // 2: mvd.v1.FollowMatchResponse.frames:type_name -> mvd.v1.LiveFrame
-	7,  // 3: mvd.v1.FollowMatchResponse.capture_time:type_name -> google.protobuf.Timestamp
-	5,  // 4: mvd.v1.FollowMatchResponse.clock:type_name -> google.protobuf.Duration
-	3,  // 5: mvd.v1.FollowMatchResponse.players:type_name -> mvd.v1.LivePlayer
-	8,  // 6: mvd.v1.FollowMatchResponse.teams:type_name -> mvd.v1.Team
-	4,  // 7: mvd.v1.FollowMatchResponse.kills:type_name -> mvd.v1.LiveKill
-	9,  // 8: mvd.v1.LiveFrame.frame:type_name -> mvd.v1.Frame
-	10, // 9: mvd.v1.LivePlayer.player:type_name -> mvd.v1.Player
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	6,  // 0: mvd.v1.FollowMatchResponse.delay:type_name -> google.protobuf.Duration
+	7,  // 1: mvd.v1.FollowMatchResponse.game_state:type_name -> mvd.v1.GameState
+	3,  // 2: mvd.v1.FollowMatchResponse.frames:type_name -> mvd.v1.LiveFrame
+	8,  // 3: mvd.v1.FollowMatchResponse.capture_time:type_name -> google.protobuf.Timestamp
+	6,  // 4: mvd.v1.FollowMatchResponse.clock:type_name -> google.protobuf.Duration
+	4,  // 5: mvd.v1.FollowMatchResponse.players:type_name -> mvd.v1.LivePlayer
+	9,  // 6: mvd.v1.FollowMatchResponse.teams:type_name -> mvd.v1.Team
+	5,  // 7: mvd.v1.FollowMatchResponse.kills:type_name -> mvd.v1.LiveKill
+	0,  // 8: mvd.v1.FollowMatchResponse.phase:type_name -> mvd.v1.GamePhase
+	10, // 9: mvd.v1.FollowMatchResponse.team_names:type_name -> mvd.v1.TeamNames
+	11, // 10: mvd.v1.FollowMatchResponse.series:type_name -> mvd.v1.Side
+	12, // 11: mvd.v1.LiveFrame.frame:type_name -> mvd.v1.Frame
+	13, // 12: mvd.v1.LivePlayer.player:type_name -> mvd.v1.Player
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_mvd_v1_live_proto_init() }
@@ -537,19 +658,21 @@ func file_mvd_v1_live_proto_init() {
 		return
 	}
 	file_mvd_v1_match_proto_init()
+	file_mvd_v1_result_proto_init()
 	file_mvd_v1_stream_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mvd_v1_live_proto_rawDesc), len(file_mvd_v1_live_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_mvd_v1_live_proto_goTypes,
 		DependencyIndexes: file_mvd_v1_live_proto_depIdxs,
+		EnumInfos:         file_mvd_v1_live_proto_enumTypes,
 		MessageInfos:      file_mvd_v1_live_proto_msgTypes,
 	}.Build()
 	File_mvd_v1_live_proto = out.File
