@@ -111,15 +111,20 @@ func scanEvent(r *sql.Rows) (e Event, err error) {
 }
 
 // Prune deletes events, finished logs and node reports from before a time. It keeps the newest of those
-// events, so that a cursor which has missed nothing stays valid. It also deletes the links to matches that are gone.
+// events, so that a cursor which has missed nothing stays valid. It also deletes the links and the memos of matches that are gone.
 func (c *Catalog) Prune(ctx context.Context, before time.Time) error {
 	// During a rolling upgrade, nodes of the earlier release may have deleted more.
 	if err := c.forgetLeftovers(ctx); err != nil {
 		return err
 	}
 	return c.Update(ctx, "", func(tx *Tx) error {
-		if _, err := tx.exec(ctx, `DELETE FROM links WHERE NOT EXISTS (SELECT 1 FROM matches WHERE key = links.match_key)`); err != nil {
-			return err
+		for _, statement := range []string{
+			`DELETE FROM links WHERE NOT EXISTS (SELECT 1 FROM matches WHERE key = links.match_key)`,
+			`DELETE FROM memos WHERE match_key <> '' AND NOT EXISTS (SELECT 1 FROM matches WHERE key = memos.match_key)`,
+		} {
+			if _, err := tx.exec(ctx, statement); err != nil {
+				return err
+			}
 		}
 		for _, statement := range []string{
 			`DELETE FROM events WHERE id < (SELECT max(id) FROM events WHERE time < ?)`,

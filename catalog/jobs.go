@@ -106,6 +106,15 @@ func (q Queries) Backlog(ctx context.Context, kind string) (count int, oldest ti
 	return count, oldest, err
 }
 
+// FailingSince returns since when the oldest job of a kind has waited, of those whose last try failed. With none it is zero.
+func (q Queries) FailingSince(ctx context.Context, kind string) (time.Time, error) {
+	n, err := q.number(ctx, `SELECT coalesce(min(queue_time), 0) FROM jobs WHERE kind = ? AND attempts > 0`, kind)
+	if n == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMicro(n), err
+}
+
 // updateJobs is Update under the jobs' own lock, whose name no server's id can equal.
 func (c *Catalog) updateJobs(ctx context.Context, kind string, fn func(*Tx) error) error {
 	return c.Update(ctx, "\t"+kind, fn)

@@ -17,9 +17,11 @@ import (
 
 const guestFolder = "guest"
 
+func pagePath(matchID string) string { return "/matches/" + url.PathEscape(matchID) }
+
 // guestURL returns a link's address.
 func (s *Service) guestURL(baseURL string, l *catalog.Link) string {
-	page, secret := "/matches/"+url.PathEscape(l.MatchID), s.keyring.LinkSecret(l.ID)
+	page, secret := pagePath(l.MatchID), s.keyring.LinkSecret(l.ID)
 	if l.Overlay {
 		return baseURL + page + "/overlay?link=" + secret
 	}

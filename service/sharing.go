@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -70,6 +71,26 @@ func (a api) RevokeLink(ctx context.Context, r *mvdv1.RevokeLinkRequest) (*mvdv1
 	}
 	a.parts.Log.InfoContext(ctx, "revoked a link", "id", l.ID, "name", l.Name, "match", l.MatchID)
 	return &mvdv1.RevokeLinkResponse{Link: a.viewLink(ctx, l)}, nil
+}
+
+// PageURL returns a lasting link to a match's page, for people with no token. Where reading is not public, that is
+// the service's own link with this name. Once somebody has revoked that, it returns "".
+func (s *Service) PageURL(ctx context.Context, m *catalog.Match, name string) (string, error) {
+	if s.config.Public {
+		return s.URL() + pagePath(m.ID), nil
+	}
+	links, err := s.parts.Catalog.LinksTo(ctx, m.Key)
+	revoked := func(l *catalog.Link) bool {
+		return l.Issuer == access.NoIssuer && l.Name == name && !l.RevokeTime.IsZero()
+	}
+	if err != nil || slices.ContainsFunc(links, revoked) {
+		return "", err
+	}
+	l, err := access.CreateLink(ctx, s.parts.Catalog, catalog.Link{MatchID: m.ID, MatchKey: m.Key, Name: name, Issuer: access.NoIssuer})
+	if err != nil {
+		return "", err
+	}
+	return s.guestURL(s.URL(), l), nil
 }
 
 // manages reports whether the caller may see and revoke a link.

@@ -89,8 +89,11 @@ func (o *options) register(command *pflag.FlagSet) {
 	f.Var(settings.Int(&o.relay.MaxViewers, 1), "tv-max-viewers", "game clients that may watch at once")
 	f.Var(settings.Int(&o.relay.MaxPerAddress, 1), "tv-max-per-address", "game clients that may watch from one address")
 
-	f.Var(settings.List(&o.webhook.URLs, "URL", settings.ParseURL), "webhook", "where to post events; can be repeated")
+	f.Var(settings.List(&o.webhook.URLs, "URL", parseWebhook), "webhook", "where to post events; can be repeated")
 	f.Var(settings.One(&o.webhook.Secret, "SECRET", "", parseSecret), "webhook-secret", "whsec_ key that signs events")
+	f.Var(settings.List(&o.webhook.Receivers, "URL", parseDiscord), "discord", "a Discord channel's webhook, to post results to; can be repeated")
+	f.Var(settings.Records(&o.webhook.Receivers, "FIELDS", parseReceiver), "receiver",
+		`a webhook or a Discord channel with a name and filters, as "name=site url=URL events=game.ended"; can be repeated`)
 	f.Var(settings.List(&o.retain, "RULE", parseRule), "retain", "[LABEL:]AGE after which matches are deleted; can be repeated")
 	settings.Switch(f, &o.dryRun, "retain-dry-run", "only log what retention would delete")
 
@@ -154,14 +157,12 @@ func (o *options) check() error {
 		return errors.New("tls-cert and tls-key must be set together")
 	case o.demo && o.service.TLSCert != "":
 		return errors.New("demo does not go with tls-cert")
-	case len(o.webhook.URLs) > 0 && o.webhook.Secret == "":
-		return fmt.Errorf("webhook needs webhook-secret: %w", notify.CheckSecret(""))
 	case o.recorder.PreRoll > o.recorder.MaxPreRoll && o.recorder.PreRoll != recorder.DefaultConfig().PreRoll: // the default yields
 		return fmt.Errorf("pre-roll (%v) is more than max-pre-roll (%v)", o.recorder.PreRoll, o.recorder.MaxPreRoll)
 	case o.service.LinkExpiry > longestLink:
 		return errors.New("link-expiry is more than 7d")
 	}
-	return nil
+	return o.webhook.Check()
 }
 
 func (o *options) logger() *slog.Logger {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/q3mvd/mvd/cmd/mvd-server/internal/stores"
 	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/notify"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/internal/version"
@@ -108,14 +109,21 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	if err != nil {
 		return err
 	}
-	hooks, err := notify.New(ctx, o.webhook, p.Catalog, api.MatchJSON, log, p.Metrics)
+	o.webhook.LiveDelay = o.service.LiveDelay
+	hooks, err := notify.New(ctx, o.webhook, p.Catalog, api, log, p.Metrics)
 	if err != nil {
 		return err
+	}
+	if o.webhook.HasDiscord() && o.service.URL == nil {
+		log.Warn("set --url to where people reach this service, or the links in Discord will lead here", "url", api.URL())
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, part := range []func(context.Context) error{finishCheck, p.Catalog.Run, p.Recorder.Run, p.Archive.Run, hooks.Run, api.Run} {
 		group.Go(func() error { return part(ctx) })
+	}
+	if o.webhook.WantsGames() {
+		group.Go(func() error { return live.Scorer{Catalog: p.Catalog, Spool: p.Spool, Log: log}.Run(ctx) })
 	}
 	if tv != nil {
 		group.Go(func() error { return o.runTV(ctx, tv, api, p) })

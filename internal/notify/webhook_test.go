@@ -79,17 +79,33 @@ func (s *site) await(t *testing.T, what string, cond func() bool) {
 
 func accept(string) int { return http.StatusOK }
 
+// pages stands in for the service. An event's data is only its match's id.
+type pages struct{}
+
+func (pages) MatchJSON(_ context.Context, m *catalog.Match) ([]byte, error) {
+	return json.Marshal(m.ID)
+}
+
+func (pages) PageURL(_ context.Context, m *catalog.Match, _ string) (string, error) {
+	return "https://mvd.example/matches/" + m.ID, nil
+}
+
 // node runs a sender on a catalog of its own, as a process would.
 func node(t *testing.T, source string, log io.Writer, urls ...*url.URL) (cat *catalog.Catalog, stop func()) {
+	return nodeWith(t, source, log, Config{URLs: urls, Secret: secret}, nil)
+}
+
+// nodeWith sends its requests by a transport, unless that is nil.
+func nodeWith(t *testing.T, source string, log io.Writer, config Config, transport http.RoundTripper) (cat *catalog.Catalog, stop func()) {
 	cat, err := catalog.Open(t.Context(), source)
 	if err != nil {
 		t.Fatal(err)
 	}
-	render := func(_ context.Context, m *catalog.Match) ([]byte, error) { return json.Marshal(m.ID) }
-	sender, err := New(t.Context(), Config{urls, secret}, cat, render, slog.New(slog.NewTextHandler(log, nil)), prometheus.NewRegistry())
+	sender, err := New(t.Context(), config, cat, pages{}, slog.New(slog.NewTextHandler(log, nil)), prometheus.NewRegistry())
 	if err != nil {
 		t.Fatal(err)
 	}
+	sender.client.Transport = transport
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { _ = cat.Run(ctx) })

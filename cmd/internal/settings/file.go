@@ -75,6 +75,14 @@ func setNode(f *pflag.Flag, n *yaml.Node, overridden bool) error {
 		if item.Kind == yaml.AliasNode {
 			item = item.Alias
 		}
+		if v, ok := f.Value.(checker); ok && v.hasRecords() && item.Kind == yaml.MappingNode {
+			record, err := recordOf(item)
+			if err != nil {
+				return err
+			}
+			values = append(values, record)
+			continue
+		}
 		if isList(f) && item.Kind == yaml.MappingNode && len(item.Content) == 2 {
 			// An item with a space after its colon, which YAML takes for a key and a value.
 			values = append(values, item.Content[0].Value+":"+item.Content[1].Value)

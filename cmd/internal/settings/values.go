@@ -16,11 +16,12 @@ import (
 
 // value is a flag that checks what it is given, wherever that comes from.
 type value[T any] struct {
-	kind  string
-	text  string
-	parse func(string) (T, error)
-	store func(T)
-	list  bool
+	kind    string
+	text    string
+	parse   func(string) (T, error)
+	store   func(T)
+	list    bool
+	records bool
 }
 
 func (v *value[T]) Type() string   { return v.kind }
@@ -40,9 +41,12 @@ type checker interface {
 	// check parses values, and stores none.
 	check(values []string) error
 	isList() bool
+	hasRecords() bool
 }
 
 func (v *value[T]) isList() bool { return v.list }
+
+func (v *value[T]) hasRecords() bool { return v.records }
 
 func (v *value[T]) check(values []string) error {
 	for _, text := range values {
