@@ -112,8 +112,6 @@ func (s *Service) orderZip(ctx context.Context, r *mvdv1.DownloadZipRequest) (or
 	}
 	filtered := filter.ServerID != "" || filter.Map != "" || len(filter.States)+len(filter.Labels) > 0 || r.GetSince() != nil || r.GetUntil() != nil
 	switch {
-	case order.searched && !filtered && filter.Player == "":
-		return nil, refuse(errInvalid, "give the matches' ids, or a filter such as a label or a time")
 	case order.searched:
 		order.keys, err = s.searchSeries(ctx, filter)
 	case filtered:

@@ -96,7 +96,7 @@ func TestZipOfARound(t *testing.T) {
 	if sum(z.files[two+".mvd"]) != rest.Recordings[0].SHA256 {
 		t.Error("the original is not the stored file")
 	}
-	admin.unzip("label=season=4&format=dm_68&player=all").wantNames(t, one+"_ann.dm_68", one+"_bob.dm_68", two+"_cy.dm_68", two+"_ann.dm_68",
+	admin.unzip("format=dm_68&player=all").wantNames(t, one+"_ann.dm_68", one+"_bob.dm_68", two+"_cy.dm_68", two+"_ann.dm_68",
 		one+"_2_dee.dm_68", one+"_2_dee_2.dm_68", "results.csv", "notes.txt")
 	admin.unzip("player=bo&format=dm_68").wantNames(t, one+"_bob.dm_68", "results.csv", "notes.txt")
 	admin.unzip("player=dee&format=tvd").wantNames(t, one+".tvd", "results.csv")
@@ -106,8 +106,6 @@ func TestZipOfARound(t *testing.T) {
 	}
 
 	for query, message := range map[string]string{
-		"":                              "or a filter",
-		"player=all&format=csv":         "or a filter",
 		"matchId=final&label=season":    "not both",
 		"matchId=final&format=dm_68":    "shows one player",
 		"matchId=final&player=all":      "holds every player",

@@ -28,7 +28,7 @@ func zipRequest(ids []string, filter *mvdv1.ListMatchesRequest, file *mvdv1.Down
 		return nil, usagef("--original does not go with --public")
 	case len(ids) > 0 && !isEmpty(filter):
 		return nil, usagef("give matches' ids or filters, and not both")
-	case len(ids) == 0 && isEmpty(filter) && file.GetPlayer() == "":
+	case len(ids) == 0 && isEmpty(filter) && (file.GetPlayer() == "" || strings.EqualFold(file.GetPlayer(), "all")):
 		return nil, usagef("give matches' ids, or filters such as --label or --since")
 	case badFormat != nil && file.GetFormat() != "":
 		return nil, usagef("%w", badFormat)
