@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"math"
 	"slices"
@@ -33,6 +34,21 @@ func (q Queries) Parts(ctx context.Context, m *Match) (parts []*Match, err error
 func (q Queries) Wanted(ctx context.Context, serverID string, after time.Time) ([]*Match, error) {
 	return docs[Match](ctx, q, `SELECT doc FROM matches WHERE server_id = ? AND wanted_until > ? ORDER BY ref`,
 		serverID, max(after.UnixMicro(), 0))
+}
+
+// Stoppable returns, by server, the id of the match that a stop would end. That is the one that is running, or else
+// the last part of a bot's claim that is still open, as when its server was lost.
+func (q Queries) Stoppable(ctx context.Context) (map[string]string, error) {
+	ids := map[string]string{}
+	return ids, q.each(ctx, func(r *sql.Rows) error {
+		var server, id string
+		var running, ref int64
+		err := r.Scan(&server, &id, &running, &ref)
+		ids[server] = id
+		return err
+	}, `SELECT m.server_id, m.id, 0 AS running, m.ref AS ref FROM servers s CROSS JOIN matches m WHERE m.server_id = s.id AND m.wanted_until = ?
+		UNION ALL SELECT server_id, id, 1, ref FROM matches WHERE state IN (?, ?) ORDER BY running, ref`,
+		int64(math.MaxInt64), StatePending, StateRecording)
 }
 
 func wantedUntil(m *Match) int64 {

@@ -124,12 +124,14 @@ type Server struct {
 	Client   string    `json:"client,omitempty"`
 	LastSeen time.Time `json:"lastSeen"`
 
+	// MatchID is not kept: it is filled in from [Queries.Stoppable].
+	MatchID string `json:"matchId,omitempty"`
+
 	// The other fields are filled only in a node's report.
 
 	Node       string    `json:"node,omitempty"`
 	Map        string    `json:"map,omitempty"`
 	Players    []Player  `json:"players,omitempty"`
-	MatchID    string    `json:"matchId,omitempty"`
 	LastFrame  time.Time `json:"lastFrame,omitzero"`
 	Backlog    uint64    `json:"backlog,omitempty"`
 	LostFrames uint64    `json:"lostFrames,omitempty"`

@@ -15,6 +15,12 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// afterScript has the work of a migration that SQL cannot do.
+var afterScript = map[string]func(*Tx, context.Context) error{
+	"0002_upgrade.sql": (*Tx).upgradeMatches,
+	"0005_search.sql":  (*Tx).indexForeignNames,
+}
+
 // migrate brings db to the current schema. types fills in the few words in
 // which the dialects differ.
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, types *strings.Replacer, options ...goose.ProviderOption) error {
@@ -34,8 +40,8 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, types *stri
 				}
 			}
 			_, err := tx.ExecContext(ctx, types.Replace(string(script)))
-			if err == nil && i+1 == 2 {
-				err = (&Tx{Queries: Queries{db: tx, postgres: dialect == goose.DialectPostgres}}).upgradeMatches(ctx)
+			if finish := afterScript[file.Name()]; err == nil && finish != nil {
+				err = finish(&Tx{Queries: Queries{db: tx, postgres: dialect == goose.DialectPostgres}}, ctx)
 			}
 			return err
 		}}

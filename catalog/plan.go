@@ -69,11 +69,13 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 		case i == lead:
 		case counts[i] < few:
 			query.and(walked+`.ref IN (`+hits.sql+`)`, hits.args...)
-		case counts[i] < few*plenty && i == collected:
+		case counts[i] < few*plenty && (i == collected || t.kind == termWord):
 			// Two common filters may share no match. Collecting the hits of one finds that out fastest. Few
 			// matches pass both, so the other terms are looked up for each. IS TRUE keeps the database from
 			// turning this into a join.
 			query.and(`(`+walked+`.ref IN (`+hits.sql+`)) IS TRUE`, hits.args...)
+		case t.kind == termWord:
+			query.hasWord(walked, t.text)
 		case t.kind == termPlayer:
 			query.and(`(SELECT 1 FROM terms t WHERE t.ref = `+walked+`.ref AND t.kind = ? AND t.term LIKE ? ESCAPE '\' LIMIT 1) = 1`, hits.args...)
 		default:
@@ -87,10 +89,10 @@ func (q Queries) plan(ctx context.Context, f Filter) (clause, error) {
 }
 
 // lead returns the term with the fewest hits, whose index the query should read in order. It returns -1 if an
-// index on the matches has fewer rows, or if a player is rare enough to collect.
+// index on the matches has fewer rows, or if a part of a name is rare enough to collect.
 func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int64) (int, error) {
 	for i, t := range terms {
-		if t.kind == termPlayer && counts[i] < cmp.Or(q.rare, rare) {
+		if t.partial() && counts[i] < cmp.Or(q.rare, rare) {
 			return -1, nil
 		}
 	}
@@ -108,12 +110,12 @@ func (q Queries) lead(ctx context.Context, f Filter, terms []term, counts []int6
 	return lead, nil
 }
 
-// rarest returns the index of the term with the fewest hits, or -1. It passes over players and the index
-// except.
+// rarest returns the index of the term with the fewest hits, or -1. It passes over parts of names and the
+// index except.
 func rarest(terms []term, counts []int64, except int) int {
 	found := -1
 	for i, t := range terms {
-		if t.kind != termPlayer && i != except && (found < 0 || counts[i] < counts[found]) {
+		if !t.partial() && i != except && (found < 0 || counts[i] < counts[found]) {
 			found = i
 		}
 	}
@@ -122,11 +124,20 @@ func rarest(terms []term, counts []int64, except int) int {
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
+// containing returns the LIKE pattern for text that has a part.
+func containing(part string) string { return "%" + likeEscaper.Replace(part) + "%" }
+
+// partial reports whether the term is a part of a name, so that no index has its hits in order of time.
+func (t term) partial() bool { return t.kind == termPlayer || t.kind == termWord }
+
 // hits selects the refs of the matches that have the term.
 func (t term) hits() clause {
 	const refs = `SELECT t.ref FROM terms t WHERE t.kind = ? AND t.term `
-	if t.kind == termPlayer {
-		return clause{refs + `IN (SELECT name FROM names WHERE name LIKE ? ESCAPE '\')`, []any{t.kind, "%" + likeEscaper.Replace(t.text) + "%"}}
+	switch t.kind {
+	case termWord:
+		return wordHits(t.text)
+	case termPlayer:
+		return clause{refs + `IN (SELECT name FROM names WHERE name LIKE ? ESCAPE '\')`, []any{t.kind, containing(t.text)}}
 	}
 	return clause{refs + `= ?`, []any{t.kind, t.text}}
 }

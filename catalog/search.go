@@ -27,6 +27,9 @@ type Filter struct {
 	Map      string
 	// Player is a name or a part of one, whatever the colour codes and letter case.
 	Player string
+	// Search is words, each of which is part of a name in the match: a player's, a team's, a map's, its server's or
+	// its own. Colour codes and letter case are ignored, and double quotes keep words together.
+	Search string
 	// Labels are each "key=value", or "key" for any value.
 	Labels       []string
 	Since, Until time.Time // of the start: at or after, and before
@@ -89,6 +92,12 @@ func (f Filter) check() error {
 	if len(f.Labels) > MaxLabels || len(f.States) > MaxLabels {
 		return fmt.Errorf("%w filter: the limit is %d labels or states", ErrInvalid, MaxLabels)
 	}
+	if err := match.CheckText("search", f.Search, MaxLabelValue); err != nil {
+		return err
+	}
+	if len(f.words()) > maxWords {
+		return fmt.Errorf("%w search: it can have %d words, so put a long name between double quotes", ErrInvalid, maxWords)
+	}
 	for _, value := range append([]string{f.ServerID, f.Map, f.Player}, f.Labels...) {
 		if err := match.CheckText("filter", value, MaxLabelKey+1+MaxLabelValue); err != nil {
 			return err
@@ -103,12 +112,19 @@ const (
 	termLabel  = "l"
 	termPlayer = "p"
 	termHash   = "h"
+	termTeam   = "t"
+	termServer = "s"
+	termID     = "i"
+	termWord   = "w" // is only searched for, in [nameKinds]
 )
 
 type term struct{ kind, text string }
 
 // finds is [term.hits] for one of a match's terms.
 func (t term) finds(other term) bool {
+	if t.kind == termWord {
+		return slices.Contains(nameKinds, other.kind) && strings.Contains(other.text, t.text)
+	}
 	return t == other || t.kind == termPlayer && other.kind == termPlayer && strings.Contains(other.text, t.text)
 }
 
@@ -118,6 +134,9 @@ func (f Filter) searches() (terms []term) {
 	}
 	if f.Player != "" {
 		terms = append(terms, term{termPlayer, strings.ToLower(text.StripColors(f.Player))})
+	}
+	for _, word := range f.words() {
+		terms = append(terms, term{termWord, word})
 	}
 	if f.SHA256 != "" {
 		terms = append(terms, term{termHash, f.SHA256})
@@ -139,6 +158,14 @@ func termsOf(m *Match) map[term]bool {
 	}
 	// A name can be thousands of bytes long, which is more than an index takes.
 	fold := func(name string) string { return strings.ToLower(MakeID(name, "")) }
+	terms[term{termID, strings.ToLower(m.ID)}], terms[term{termServer, strings.ToLower(m.ServerID)}] = true, true
+	if result := m.Result(); result != nil && result.Teams {
+		for _, side := range result.Sides {
+			if side.Named {
+				terms[term{termTeam, fold(side.Name)}] = true
+			}
+		}
+	}
 	for _, r := range m.Recordings {
 		terms[term{termMap, fold(r.Map)}] = true
 		if r.SHA256 != "" {

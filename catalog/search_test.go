@@ -66,6 +66,17 @@ func TestFilters(t *testing.T) {
 			{Filter{Player: "a_h"}, ""},
 			{Filter{Player: `\`}, "b"},
 			{Filter{Player: "'--?"}, "c"},
+			{Filter{Search: "Q3dm"}, "cba"},
+			{Filter{Search: "S2"}, "dc"},
+			{Filter{Search: "^1éLa"}, "a"},
+			{Filter{Search: " dm1  RAPH "}, "b"},
+			{Filter{Search: `"dm1 raph"`}, ""},
+			{Filter{Search: "%"}, "ca"},
+			{Filter{Search: "league"}, ""},
+			{Filter{Search: `""`}, "dcba"},
+			{Filter{Search: "x_y", AsOf: epoch}, ""},
+			{Filter{Search: "s2 dm6", AsOf: epoch}, "c"},
+			{Filter{Search: "rapha", Map: "q3dm6", Labels: []string{"league"}}, "a"},
 			{Filter{Labels: []string{"league"}}, "cba"},
 			{Filter{Labels: []string{"league=a=b"}}, "b"},
 			{Filter{Labels: []string{"league=eu"}}, ""},
@@ -80,7 +91,7 @@ func TestFilters(t *testing.T) {
 				}
 			}
 		}
-		for _, bad := range []Filter{{PageSize: -1}, {PageToken: "!"}, {PageToken: "AAAA"}, {Player: "\x00"}, {Map: "\xff"}, {Labels: make([]string, MaxLabels+1)}} {
+		for _, bad := range []Filter{{PageSize: -1}, {PageToken: "!"}, {PageToken: "AAAA"}, {Player: "\x00"}, {Search: "\x00"}, {Search: "1 2 3 4 5 6 7 8 9"}, {Map: "\xff"}, {Labels: make([]string, MaxLabels+1)}} {
 			_, _, err := c.List(t.Context(), bad)
 			wantError(t, fmt.Sprintf("%+v", bad), err, ErrInvalid)
 		}
@@ -102,6 +113,8 @@ func TestFiltersTellNothingOfLaterPlay(t *testing.T) {
 		}{
 			{Filter{Map: "q3dm17", AsOf: at(9)}, "old"},
 			{Filter{Map: "q3dm17", AsOf: at(11)}, "series old"},
+			{Filter{Search: "dm17", AsOf: at(9)}, "old"},
+			{Filter{Search: "dm17", AsOf: at(11)}, "series old"},
 			{Filter{Player: "sarge", AsOf: at(9)}, "old"},
 			{Filter{Player: "sarge", AsOf: at(11)}, "series old"},
 			{Filter{Player: "doom", AsOf: at(19)}, "old"},
@@ -144,7 +157,7 @@ func BenchmarkList(b *testing.B) {
 					players[slot] = fmt.Sprintf("^%dPlayer%04d", slot, random.IntN(5000))
 				}
 				labels := map[string]string{"league": fmt.Sprint(i % 4), "season": fmt.Sprint(i * 10 / total), "tie": fmt.Sprint(i / 3)}
-				batch = append(batch, played(fmt.Sprint(i), fmt.Sprint("s", random.IntN(40)), i, fmt.Sprint("dm", random.IntN(20)), labels, players...))
+				batch = append(batch, played(fmt.Sprintf("season%d-match-%06d", i*10/total, i), fmt.Sprint("s", random.IntN(40)), i, fmt.Sprint("dm", random.IntN(20)), labels, players...))
 				if len(batch) == 100 || i == total-1 {
 					insert(b, c, batch...)
 					batch = nil
@@ -168,6 +181,14 @@ func BenchmarkList(b *testing.B) {
 				{"player", Filter{Player: "player1234"}},
 				{"part-of-every-name", Filter{Player: "play"}},
 				{"no-such-player", Filter{Player: "nobody"}},
+				{"word-of-a-player", Filter{Search: "yer1234"}},
+				{"word-of-a-map", Filter{Search: "dm13"}},
+				{"word-of-one-id", Filter{Search: "match-000007"}},
+				{"word-of-the-oldest-ids", Filter{Search: "season0"}},
+				{"word-of-every-name", Filter{Search: "a"}},
+				{"no-such-word", Filter{Search: "nobody"}},
+				{"two-words", Filter{Search: "dm13 yer1234"}},
+				{"word-in-live", Filter{Search: "dm13", States: []State{StatePending, StateRecording}, AsOf: epoch.AddDate(1, 0, 0)}},
 				{"rare-label", Filter{Labels: []string{"tie=7"}}},
 				{"oldest-season", Filter{Labels: []string{"season=0"}}},
 				{"disjoint-labels", Filter{Labels: []string{"league=1", "league=2"}}},

@@ -2,9 +2,12 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/q3mvd/mvd/internal/match"
 )
@@ -49,6 +52,29 @@ func (tx *Tx) upgradeLost(ctx context.Context, m *Match) error {
 		p.Until, p.Reason = later[next].StartTime, EndTakenOver
 	}
 	return tx.Save(ctx, m)
+}
+
+// indexForeignNames renews the terms of the matches whose id or server's id is not all ASCII.
+func (tx *Tx) indexForeignNames(ctx context.Context) error {
+	var keys []string
+	err := tx.each(ctx, func(r *sql.Rows) error {
+		var key, names string
+		err := r.Scan(&key, &names)
+		if strings.ContainsFunc(names, func(r rune) bool { return r > unicode.MaxASCII }) {
+			keys = append(keys, key)
+		}
+		return err
+	}, `SELECT key, id || server_id FROM matches`)
+	for _, key := range keys {
+		m, err := tx.MatchByKey(ctx, key)
+		if err != nil {
+			return err
+		}
+		if err := tx.setTerms(ctx, key, termsOf(m)); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (q Queries) labelled(ctx context.Context, label string) ([]*Match, error) {

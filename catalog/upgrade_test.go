@@ -37,6 +37,13 @@ func openFirstSchema(t *testing.T, matches ...[3]string) *Catalog {
 	return c
 }
 
+func TestOldMatchesAreFoundByPartsOfTheirNames(t *testing.T) {
+	c := openFirstSchema(t, [3]string{"Grand-Final", "00", `"hold":false`}, [3]string{"ФИНАЛ", "05", `"hold":false`})
+	for search, found := range map[string][]string{"d-fINAL": {"Grand-Final"}, "фин": {"ФИНАЛ"}, "S1": {"ФИНАЛ", "Grand-Final"}} {
+		want(t, search, all(t, c.Queries, Filter{Search: search}), found)
+	}
+}
+
 func TestLabelsOfTheFirstSchemaBecomeFields(t *testing.T) {
 	const lost, stopped = `"endReason":"server_lost",`, `"endReason":"stopped",`
 	c := openFirstSchema(t,

@@ -221,3 +221,23 @@ func TestNothingIsAcknowledgedIntoARemovedSpool(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAbsentServerNamesTheMatchThatWaitsForIt(t *testing.T) {
+	withRig(t, func(c *recorder.Config) { c.WaitLimit, c.Grace = 10*time.Second, 2*time.Second }, func(r *rig) {
+		expectNamed := func(when, id string) {
+			if s := must(r.Servers(r.t.Context()))(r.t)[0]; s.Connected() || s.MatchID != id {
+				r.t.Errorf("%s the server is %+v, and should name %q", when, s, id)
+			}
+		}
+		g := r.playing()
+		g.play(20)
+		g.cut()
+		r.order("final", 0)
+		expectNamed("after the start", "final")
+		wait(time.Minute)
+		r.expect("final", catalog.StateCancelled, catalog.EndWaitLimit)
+		expectNamed("while the claim is open", "final")
+		r.stopMatch("final")
+		expectNamed("after the stop", "")
+	})
+}

@@ -81,7 +81,7 @@ func (s *session) publish(unsent uint64) {
 		v.betweenMaps = s.game.Sequence == 0 && unsent == 0 && s.writer == nil && (m == nil || m.Origin == catalog.OriginBot)
 		v.server = catalog.Server{
 			Map: s.game.Header.Map, Players: s.game.Players, LastFrame: s.game.LastFrame, LastSeen: s.link.heard,
-			Backlog: unsent + s.cutter.Handled - s.durable, LostFrames: s.lost, MatchID: s.runningID(),
+			Backlog: unsent + s.cutter.Handled - s.durable, LostFrames: s.lost,
 		}
 	})
 }
@@ -106,6 +106,11 @@ func (r *Recorder) Servers(ctx context.Context) ([]*catalog.Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The catalog knows of a start or a stop before the server's session does, and when there is no session.
+	matchIDs, err := r.catalog.Stoppable(ctx)
+	if err != nil {
+		return nil, err
+	}
 	live := map[logID]*catalog.Server{}
 	for _, report := range append(reports, new(r.ownReport())) {
 		for _, server := range report.Servers {
@@ -120,6 +125,7 @@ func (r *Recorder) Servers(ctx context.Context) ([]*catalog.Server, error) {
 			known.Client, known.LastSeen = server.Client, later(known.LastSeen, server.LastSeen)
 			servers[i] = known
 		}
+		servers[i].MatchID = matchIDs[server.ID]
 	}
 	return servers, nil
 }

@@ -108,7 +108,7 @@ func repeated(ctx context.Context, tx *catalog.Tx, asked *match.Match, named boo
 	case errors.Is(err, catalog.ErrNotFound):
 		return nil, nil
 	case err == nil && (m.ServerID != asked.ServerID || m.Origin != match.OriginBot):
-		return nil, fmt.Errorf("match %q %w: its origin is %s, and its server %q", m.ID, catalog.ErrExists, m.Origin, m.ServerID)
+		return nil, fmt.Errorf("match %q %w, from server %q: choose another name", m.ID, catalog.ErrExists, m.ServerID)
 	}
 	return m, err
 }

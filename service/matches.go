@@ -95,13 +95,14 @@ type search interface {
 	GetState() []mvdv1.MatchState
 	GetMap() string
 	GetPlayer() string
+	GetSearch() string
 	GetLabel() []string
 	GetSince() *timestamppb.Timestamp
 	GetUntil() *timestamppb.Timestamp
 }
 
 func filterOf(r search) (f catalog.Filter, err error) {
-	f = catalog.Filter{ServerID: r.GetServerId(), Map: r.GetMap(), Player: r.GetPlayer(), Labels: r.GetLabel()}
+	f = catalog.Filter{ServerID: r.GetServerId(), Map: r.GetMap(), Player: r.GetPlayer(), Search: r.GetSearch(), Labels: r.GetLabel()}
 	for _, state := range r.GetState() {
 		name := nameOf(state)
 		if name == "" {

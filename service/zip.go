@@ -110,7 +110,7 @@ func (s *Service) orderZip(ctx context.Context, r *mvdv1.DownloadZipRequest) (or
 	if filter.AsOf = order.asOf; strings.EqualFold(filter.Player, everyPlayer) {
 		filter.Player = ""
 	}
-	filtered := filter.ServerID != "" || filter.Map != "" || len(filter.States)+len(filter.Labels) > 0 || r.GetSince() != nil || r.GetUntil() != nil
+	filtered := filter.ServerID+filter.Map+strings.Trim(filter.Search, `" `) != "" || len(filter.States)+len(filter.Labels) > 0 || r.GetSince() != nil || r.GetUntil() != nil
 	switch {
 	case order.searched:
 		order.keys, err = s.searchSeries(ctx, filter)

@@ -35,7 +35,7 @@ func zipRequest(ids []string, filter *mvdv1.ListMatchesRequest, file *mvdv1.Down
 	}
 	return &mvdv1.DownloadZipRequest{
 		MatchId: ids, ServerId: filter.GetServerId(), State: filter.GetState(), Map: filter.GetMap(), Label: filter.GetLabel(),
-		Since: filter.GetSince(), Until: filter.GetUntil(),
+		Search: filter.GetSearch(), Since: filter.GetSince(), Until: filter.GetUntil(),
 		Player: file.GetPlayer(), Format: file.GetFormat(), Baseq3: file.GetBaseq3(), Original: original,
 	}, nil
 }

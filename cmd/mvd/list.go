@@ -49,6 +49,7 @@ func addSearch(cmd *cobra.Command) *search {
 	flags.StringVar(&s.request.ServerId, "server", "", "only on the server with this `id`")
 	flags.StringSliceVar(&s.states, "state", nil, "only in these `states`: "+strings.Join(words, ", "))
 	flags.StringVar(&s.request.Map, "map", "", "only on this `map`")
+	flags.StringVar(&s.request.Search, "search", "", "only where each of these `words` is in the name of a player, team, map, server or match")
 	flags.StringArrayVar(&s.request.Label, "label", nil, "only with this `label`, as KEY or KEY=VALUE; may be repeated")
 	flags.Func("since", "only from this `time` on: a date, a date and time, or an age such as 36h", setMoment(&s.request.Since))
 	flags.Func("until", "only before this `time`", setMoment(&s.request.Until))

@@ -44,7 +44,7 @@ count. "mvd names merge" makes one person of several names.`,
 		}
 		totals, err := c.GetTotals(ctx, &mvdv1.GetTotalsRequest{
 			ServerId: f.GetServerId(), State: f.GetState(), Map: f.GetMap(), Player: f.GetPlayer(), Label: f.GetLabel(),
-			Since: f.GetSince(), Until: f.GetUntil(),
+			Search: f.GetSearch(), Since: f.GetSince(), Until: f.GetUntil(),
 		}, grpc.MaxCallRecvMsgSize(math.MaxInt32)) // years of public servers have many names
 		switch {
 		case err != nil:

@@ -97,7 +97,7 @@ type Server struct {
 	Map    string `protobuf:"bytes,5,opt,name=map,proto3" json:"map,omitempty"`
 	// Without scores.
 	Players []*Player `protobuf:"bytes,6,rep,name=players,proto3" json:"players,omitempty"`
-	// The match being recorded, or empty.
+	// The match that is being recorded or waits for the server, or empty.
 	MatchId string `protobuf:"bytes,7,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	// Absent before the first frame.
 	LastFrameAge *durationpb.Duration `protobuf:"bytes,8,opt,name=last_frame_age,json=lastFrameAge,proto3" json:"last_frame_age,omitempty"`

@@ -37,7 +37,9 @@ type GetTotalsRequest struct {
 	// Started at or after.
 	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
 	// Started before.
-	Until         *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
+	Until *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
+	// Parts of any names, as in ListMatchesRequest. All games of the matches that it finds count.
+	Search        string `protobuf:"bytes,8,opt,name=search,proto3" json:"search,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -119,6 +121,13 @@ func (x *GetTotalsRequest) GetUntil() *timestamppb.Timestamp {
 		return x.Until
 	}
 	return nil
+}
+
+func (x *GetTotalsRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
 }
 
 // GetTotalsResponse lists players and teams by their wins, and then their kills.
@@ -725,7 +734,9 @@ type DownloadZipRequest struct {
 	// Keep private text, such as team chat. Readers cannot have that.
 	Original bool `protobuf:"varint,10,opt,name=original,proto3" json:"original,omitempty"`
 	// Make a dm_71 for ioquake3 with Quake 3's own game or OSP, and not for OpenArena.
-	Baseq3        bool `protobuf:"varint,11,opt,name=baseq3,proto3" json:"baseq3,omitempty"`
+	Baseq3 bool `protobuf:"varint,11,opt,name=baseq3,proto3" json:"baseq3,omitempty"`
+	// Parts of any names, as in ListMatchesRequest.
+	Search        string `protobuf:"bytes,12,opt,name=search,proto3" json:"search,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -837,6 +848,13 @@ func (x *DownloadZipRequest) GetBaseq3() bool {
 	return false
 }
 
+func (x *DownloadZipRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
+}
+
 // DownloadZipResponse is the next piece of the archive.
 type DownloadZipResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -895,7 +913,7 @@ var File_mvd_v1_league_proto protoreflect.FileDescriptor
 
 const file_mvd_v1_league_proto_rawDesc = "" +
 	"\n" +
-	"\x13mvd/v1/league.proto\x12\x06mvd.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/match.proto\"\xfd\x01\n" +
+	"\x13mvd/v1/league.proto\x12\x06mvd.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12mvd/v1/match.proto\"\x95\x02\n" +
 	"\x10GetTotalsRequest\x12\x1b\n" +
 	"\tserver_id\x18\x01 \x01(\tR\bserverId\x12(\n" +
 	"\x05state\x18\x02 \x03(\x0e2\x12.mvd.v1.MatchStateR\x05state\x12\x10\n" +
@@ -903,7 +921,8 @@ const file_mvd_v1_league_proto_rawDesc = "" +
 	"\x06player\x18\x04 \x01(\tR\x06player\x12\x14\n" +
 	"\x05label\x18\x05 \x03(\tR\x05label\x120\n" +
 	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
-	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"\x93\x01\n" +
+	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
+	"\x06search\x18\b \x01(\tR\x06search\"\x93\x01\n" +
 	"\x11GetTotalsResponse\x12(\n" +
 	"\aplayers\x18\x01 \x03(\v2\x0e.mvd.v1.TotalsR\aplayers\x12$\n" +
 	"\x05teams\x18\x02 \x03(\v2\x0e.mvd.v1.TotalsR\x05teams\x12\x18\n" +
@@ -952,7 +971,7 @@ const file_mvd_v1_league_proto_rawDesc = "" +
 	"\x11SplitNameResponse\"\x12\n" +
 	"\x10ListNamesRequest\";\n" +
 	"\x11ListNamesResponse\x12&\n" +
-	"\x06people\x18\x01 \x03(\v2\x0e.mvd.v1.PersonR\x06people\"\xe6\x02\n" +
+	"\x06people\x18\x01 \x03(\v2\x0e.mvd.v1.PersonR\x06people\"\xfe\x02\n" +
 	"\x12DownloadZipRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x03(\tR\amatchId\x12\x1b\n" +
 	"\tserver_id\x18\x02 \x01(\tR\bserverId\x12(\n" +
@@ -965,7 +984,8 @@ const file_mvd_v1_league_proto_rawDesc = "" +
 	"\x06format\x18\t \x01(\tR\x06format\x12\x1a\n" +
 	"\boriginal\x18\n" +
 	" \x01(\bR\boriginal\x12\x16\n" +
-	"\x06baseq3\x18\v \x01(\bR\x06baseq3\"?\n" +
+	"\x06baseq3\x18\v \x01(\bR\x06baseq3\x12\x16\n" +
+	"\x06search\x18\f \x01(\tR\x06search\"?\n" +
 	"\x13DownloadZipResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\tR\x05notes2\xe4\x02\n" +

@@ -432,7 +432,10 @@ type ListMatchesRequest struct {
 	// Started at or after.
 	Since *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=since,proto3" json:"since,omitempty"`
 	// Started before.
-	Until         *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=until,proto3" json:"until,omitempty"`
+	Until *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=until,proto3" json:"until,omitempty"`
+	// Words that are each part of a name in the match: a player's, a team's, a map's, its server's or its own.
+	// Colour codes and letter case are ignored. Double quotes keep words together.
+	Search        string `protobuf:"bytes,10,opt,name=search,proto3" json:"search,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -528,6 +531,13 @@ func (x *ListMatchesRequest) GetUntil() *timestamppb.Timestamp {
 		return x.Until
 	}
 	return nil
+}
+
+func (x *ListMatchesRequest) GetSearch() string {
+	if x != nil {
+		return x.Search
+	}
+	return ""
 }
 
 // ListMatchesResponse is one page.
@@ -1168,7 +1178,7 @@ const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\x0fGetMatchRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\"7\n" +
 	"\x10GetMatchResponse\x12#\n" +
-	"\x05match\x18\x01 \x01(\v2\r.mvd.v1.MatchR\x05match\"\xbb\x02\n" +
+	"\x05match\x18\x01 \x01(\v2\r.mvd.v1.MatchR\x05match\"\xd3\x02\n" +
 	"\x12ListMatchesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -1179,7 +1189,9 @@ const file_mvd_v1_recorder_proto_rawDesc = "" +
 	"\x06player\x18\x06 \x01(\tR\x06player\x12\x14\n" +
 	"\x05label\x18\a \x03(\tR\x05label\x120\n" +
 	"\x05since\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
-	"\x05until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"f\n" +
+	"\x05until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
+	"\x06search\x18\n" +
+	" \x01(\tR\x06search\"f\n" +
 	"\x13ListMatchesResponse\x12'\n" +
 	"\amatches\x18\x01 \x03(\v2\r.mvd.v1.MatchR\amatches\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xfc\x02\n" +
