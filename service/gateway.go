@@ -122,8 +122,8 @@ func parseRequest(u *url.URL, request proto.Message, own ...string) error {
 	return nil
 }
 
-// spellOut rewrites times and switches as people type them into the one form
-// that the gateway reads. It leaves all else for the gateway to judge.
+// spellOut rewrites times, states and switches as people type them into the one form that the gateway reads.
+// It refuses bad ones and bad numbers itself, since the gateway's words for them are a programmer's.
 func spellOut(rawQuery string) (string, error) {
 	query, err := url.ParseQuery(rawQuery)
 	if err != nil {
@@ -141,6 +141,16 @@ func spellOut(rawQuery string) (string, error) {
 				return "", err
 			}
 			query[name][0] = t.Format(time.RFC3339Nano)
+		case "state":
+			for i, word := range query[name] {
+				if query[name][i], err = parseState(word); err != nil {
+					return "", err
+				}
+			}
+		case "pageSize", "page_size":
+			if _, err := strconv.ParseInt(value, 10, 32); err != nil {
+				return "", refuse(errInvalid, "parameter %q must be a number, such as 50", name)
+			}
 		case "public", "original", "baseq3", "omitFrames", "omit_frames":
 			on, err := parseSwitch(name, value)
 			if err != nil {

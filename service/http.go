@@ -78,7 +78,7 @@ func (s *Service) httpServer(ctx context.Context) (*http.Server, error) {
 		mux.Handle(pattern, guarded)
 	}
 	server := &http.Server{
-		Handler:           s.front(mux),
+		Handler:           s.front(s.guideStrays(mux)),
 		ReadHeaderTimeout: greetingTime,
 		ReadTimeout:       stallTime,
 		IdleTimeout:       idleTime,

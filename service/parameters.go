@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 // eachParameter visits the first value of each parameter of a query.
@@ -30,6 +32,18 @@ func parseSwitch(name, value string) (bool, error) {
 		return false, refuse(errInvalid, "parameter %q must be true or false", name)
 	}
 	return on, nil
+}
+
+// parseState reads a match's state by its number, its name in the API or the last word of that, and returns the name.
+func parseState(value string) (string, error) {
+	state := enumOf[mvdv1.MatchState](strings.TrimPrefix(strings.ToUpper(value), "MATCH_STATE_"))
+	if number, err := strconv.ParseInt(value, 10, 32); err == nil {
+		state = mvdv1.MatchState(number)
+	}
+	if nameOf(state) == "" {
+		return "", refuse(errInvalid, "%q is not a state of a match: choose pending, recording, finalizing, stored, cancelled or failed", value)
+	}
+	return state.String(), nil
 }
 
 // parsePublic reads the query of a route whose only parameter is public.

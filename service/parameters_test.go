@@ -77,6 +77,21 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 	wantReply(t, u.get("/v1/matches?until=31.01.2030"), 400, `\"until\" must be a date or a time, such as 2030-01-31`)
 }
 
+func TestStatesAsPeopleTypeThem(t *testing.T) {
+	t.Parallel()
+	u := startNode(t).as("")
+	u.importOld("old", nil)
+	for query, found := range map[string]int{"state=stored": 1, "state=failed&state=MATCH_STATE_STORED": 1, "state=Failed": 0, "state=1": 0} {
+		if got := u.list(query); len(got) != found {
+			t.Errorf("%s finds %q", query, got)
+		}
+	}
+	for _, route := range []string{"/v1/matches", "/v1/totals.csv"} {
+		wantReply(t, u.get(route+"?state=stored&state=over"), 400, `\"over\" is not a state of a match: choose pending,`)
+	}
+	wantReply(t, u.get("/v1/matches?pageSize=all"), 400, "must be a number")
+}
+
 func TestBodyWithAByteOrderMark(t *testing.T) {
 	t.Parallel()
 	admin := startNode(t).admin()

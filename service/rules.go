@@ -125,6 +125,7 @@ var rules = map[string]rule{
 
 	route.Home:     {anyone, query, light},
 	route.Match:    {anyone, query, light},
+	route.Totals:   {anyone, query, light},
 	route.Servers:  {anyone, query, light},
 	route.Assets:   {anyone, query, light},
 	routeWhoAmI:    {anyone, query, light},

@@ -73,7 +73,7 @@ var wantRoutes = map[string]string{
 
 	routeZip: "brfap", routeTotalsCSV: "brfap",
 
-	route.Home: everyone, route.Match: everyone, route.Servers: everyone, route.Assets: everyone,
+	route.Home: everyone, route.Match: everyone, route.Servers: everyone, route.Totals: everyone, route.Assets: everyone,
 	routeWhoAmI: everyone, routeSignIn: everyone, routeSignOut: everyone,
 	route.Live: "brfap", route.Overview: "brfap", route.Runs: "brfap", route.Run: "brfap",
 }

@@ -18,7 +18,7 @@ import (
 func (p pages) Routes(host route.Host) map[string]route.Handler {
 	page, v := route.Plain(p), viewer{host, replay.NewLibrary()}
 	return map[string]route.Handler{
-		route.Home: page, route.Match: page, route.Servers: page, route.Assets: page,
+		route.Home: page, route.Match: matchPage(host), route.Totals: page, route.Servers: page, route.Assets: page,
 		route.Overlay: serveOverlay,
 
 		route.Live:     v.serveLive,

@@ -1,7 +1,7 @@
 // Package web holds the pages and the browser viewer. They are plain ES modules,
 // embedded as they are written, and load nothing from any other host.
 //
-// Every page is the same empty document, which fills itself from the API with
+// Every page is the same empty document, but for its title. It fills itself from the API with
 // its user's own rights. So this package checks no token: the service does.
 package web
 
@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -25,7 +26,7 @@ var (
 	//go:embed assets
 	assets embed.FS
 	//go:embed page.html
-	page []byte
+	page string
 )
 
 // policy allows no inline code and no other host, and has the browser refuse
@@ -60,8 +61,8 @@ var loadAssets = sync.OnceValue(func() map[string]asset {
 
 func tagOf(content []byte) string { return fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)) }
 
-// Handler serves the files under /assets/, and the page at any other path. The
-// page's links begin with the header X-Forwarded-Prefix, or else are relative.
+// Handler serves the files under /assets/, and the page at any other path, with status 404
+// where it has nothing to show. The page's links begin with the header X-Forwarded-Prefix, or else are relative.
 // The service also gets the viewer's routes from it.
 func Handler() http.Handler { return pages{} }
 
@@ -69,8 +70,7 @@ type pages struct{}
 
 func (pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !strings.HasPrefix(r.URL.Path, "/assets/") {
-		content := bytes.ReplaceAll(page, []byte("{{root}}"), []byte(html.EscapeString(rootOf(r))))
-		send(w, r, ".html", tagOf(content), content)
+		sendPage(w, r, sitePreview)
 		return
 	}
 	file, found := loadAssets()[r.URL.Path]
@@ -86,6 +86,36 @@ func (pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	send(w, r, path.Ext(r.URL.Path), file.tag, content)
 }
 
+// matchPage serves the page with its match's title.
+func matchPage(host route.Host) route.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		about := sitePreview
+		if m := host.Preview(r); m != nil {
+			about = previewOf(m)
+		}
+		sendPage(w, r, about)
+		return nil
+	}
+}
+
+// pagePaths are those that assets/main.js has a page for.
+var pagePaths = regexp.MustCompile(`^/(|totals|servers|matches/[^/]+)$`)
+
+func sendPage(w http.ResponseWriter, r *http.Request, about preview) {
+	content := []byte(strings.NewReplacer(
+		"{{root}}", html.EscapeString(rootOf(r)),
+		"{{title}}", html.EscapeString(about.title),
+		"{{description}}", html.EscapeString(about.description),
+	).Replace(page))
+	if pagePaths.MatchString(r.URL.EscapedPath()) {
+		send(w, r, ".html", tagOf(content), content)
+		return
+	}
+	label(w.Header(), ".html")
+	w.WriteHeader(http.StatusNotFound)
+	_, _ = w.Write(content) // the caller has gone
+}
+
 // rootOf returns the way from a page to the site's root, with a slash at its end.
 func rootOf(r *http.Request) string {
 	if prefix := r.Header.Get("X-Forwarded-Prefix"); prefix != "" {
@@ -94,12 +124,15 @@ func rootOf(r *http.Request) string {
 	return "./" + strings.Repeat("../", max(strings.Count(r.URL.EscapedPath(), "/")-1, 0))
 }
 
-func send(w http.ResponseWriter, r *http.Request, extension, tag string, content []byte) {
-	header := w.Header()
+func label(header http.Header, extension string) {
 	header.Set("Content-Type", mediaTypes[extension])
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-cache")
-	header.Set("ETag", tag)
+}
+
+func send(w http.ResponseWriter, r *http.Request, extension, tag string, content []byte) {
+	label(w.Header(), extension)
+	w.Header().Set("ETag", tag)
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
 }

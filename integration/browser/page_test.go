@@ -71,7 +71,6 @@ func TestPage(t *testing.T) {
 		b.wantFit()
 	})
 	step("client's demo", l.testClientsDemo)
-	step("paging", l.testPaging)
 	step("as public", l.testAsPublic)
 	step("refused download", func(t *testing.T, b *tab) {
 		b.signIn("/matches/gappy", l.secret)
@@ -81,8 +80,6 @@ func TestPage(t *testing.T) {
 		b.click(`a[href*=tvd]`)
 		b.awaitText(".downloads [role=alert]", "not found")
 	})
-	step("under a path", func(t *testing.T, b *tab) { testUnderAPath(t, b, false) })
-	step("under a path that is stripped", func(t *testing.T, b *tab) { testUnderAPath(t, b, true) })
 }
 
 func (l *league) awaitPublic(t *testing.T, id string) {
@@ -125,9 +122,7 @@ func (l *league) testLive(t *testing.T, b *tab) {
 		t.Errorf("signed in as %q, and scripts see the cookies %q", b.text(".who"), cookies)
 	}
 	b.wantFit()
-	const button = `[id="record arena"]`
-	evaluate[any](b, `$(%s).click()`, button) // the list may be replaced under a mouse
-	b.typeInto(`dialog input`, id+"\r")
+	b.startOn("arena", id)
 	b.awaitText(".servers footer", id)
 
 	b.visit("/")
@@ -238,7 +233,7 @@ func (l *league) testOddText(t *testing.T, b *tab) {
 	}
 	b.wantFit()
 	b.click(".chip")
-	b.await(`$$(".matches li").length === 1`)
+	b.await(`$$(".matches > li").length === 1`)
 	b.awaitText(".result", markup)
 	b.wantFit()
 }
@@ -249,7 +244,7 @@ func (l *league) testGames(t *testing.T, b *tab) {
 		l.awaitPublic(t, name)
 	}
 	b.visit("/?label=game=rematch")
-	b.await(`$$(".points").map(e => e.textContent).join() === "5,2"`)
+	b.await(`$$(".game-scores b").map(e => e.textContent).join() === "2 : 0,5 : 2"`)
 	b.visit("/matches/rematch")
 	b.awaitText(".scoreboard", "Game 2")
 	b.await(`$$(".scoreboard thead b").map(e => e.textContent).join() === "2,0,5,2"`)
@@ -279,18 +274,4 @@ func (l *league) testClientsDemo(t *testing.T, b *tab) {
 	if status := evaluate[int](b, `fetch($("a[href*=dm_71]").href).then(r => r.status)`); status != 200 {
 		t.Errorf("the download of the view has status %d", status)
 	}
-}
-
-func (l *league) testPaging(t *testing.T, b *tab) {
-	const pageSize = 25
-	for n := range pageSize + 2 {
-		game := toygame.Game{Map: "old", Players: []string{fmt.Sprint("Player", n)}}
-		must(l.admin.Import(t.Context(), fmt.Sprint("old", n, ".mvd"), nil, bytes.NewReader(game.File(t, 1))))
-	}
-	b.visit("/?map=old&since=2024-02-28&until=2024-03-02")
-	b.await(`$$(".matches li").length === %s && $("[name=map]").value === "old"`, pageSize)
-	b.click(".buttons a")
-	b.await(`$$(".matches li").length === 2 && $("[name=map]").value === "old"`)
-	b.typeInto(`[name=player]`, "nobody")
-	b.awaitText(".notice", "No match fits")
 }

@@ -26,9 +26,8 @@ const (
 func (l *league) testReplay(t *testing.T, b *tab) {
 	b.visit("/")
 	b.awaitText(".matches", "edges")
-	b.typeInto(`[name=player]`, "sarge<B>")
-	b.await(`$$(".matches li").length === 1 && new URLSearchParams(location.search).get("player") === "sarge<B>"`)
-	b.awaitText(".result", oddName)
+	b.typeInto(searchBox, "sarge<B>\r")
+	b.await(`$$(".matches > li").length === 1 && new URLSearchParams(location.search).get("q") === "sarge<B>"`)
 	b.click(".matches a")
 	for _, selector := range []string{".scoreboard", ".matrix", ".heat select", ".downloads select"} {
 		b.awaitText(selector, oddName)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/live"
+	"github.com/q3mvd/mvd/internal/match"
 )
 
 // The routes of the pages. Those under /viewer/ serve only the pages, which come
@@ -18,6 +19,7 @@ const (
 	Match   = "GET /matches/{match}"
 	Overlay = "GET /matches/{match}/overlay"
 	Servers = "GET /servers"
+	Totals  = "GET /totals"
 	Assets  = "GET /assets/{file...}"
 
 	Live     = "GET /viewer/matches/{match}/live"
@@ -51,6 +53,8 @@ type Pages interface {
 
 // Host is the service. Its handlers find the match and the recording in the request's path.
 type Host interface {
+	// Preview returns the match as a caller with no token may see it, whoever asks. It is nil if there is nothing to see.
+	Preview(r *http.Request) *match.Match
 	// Report returns a handler that answers with the JSON of what read makes of all
 	// of a recording's frames. The answer is kept under the report's name.
 	Report(name string, read func(demo.Source) (any, error)) Handler

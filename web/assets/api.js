@@ -1,6 +1,6 @@
 // The service's routes, and the shapes of their answers. docs/api.md describes those under v1/.
 
-import { endPage, signal } from "./caller.js";
+import { noteRefusal, signal } from "./caller.js";
 import { Refusal, request, withBody } from "./http.js";
 
 export { Refusal, root } from "./http.js";
@@ -115,7 +115,7 @@ export async function open(path, options = {}) {
   try {
     return await request(path, { ...options, signal: AbortSignal.any([signal, options.signal ?? signal]) });
   } catch (error) {
-    if (error instanceof Refusal && error.status === 401) endPage();
+    if (error instanceof Refusal && error.status === 401) noteRefusal();
     throw error;
   }
 }

@@ -11,10 +11,12 @@ export class Refusal extends Error {
   /**
    * @param {number} status
    * @param {string} message
+   * @param {number} [code] the API's, which tells more cases apart
    */
-  constructor(status, message) {
+  constructor(status, message, code) {
     super(message);
     this.status = status;
+    this.code = code;
   }
 }
 
@@ -26,7 +28,11 @@ export async function request(path, options) {
   const response = await fetch(root + path, options);
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, body.message ?? `the service is not answering as it should (status ${response.status})`);
+  throw new Refusal(
+    response.status,
+    body.message ?? `the service is not answering as it should (status ${response.status})`,
+    body.code,
+  );
 }
 
 /**

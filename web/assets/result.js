@@ -138,6 +138,7 @@ export function gameScores(match, hrefOf) {
     const scores = game.sides.slice(0, 2).map((side) => side.score);
     // Unless the same two sides play every game, the score alone does not say who won.
     const winner = (game.forfeited || match.result?.sides.length !== 2) && game.winner;
+    if (match.result?.sides.length !== 2) scores.sort((a = 0, b = 0) => b - a);
     const notes = [statusNames[wordsOf(game.status)], game.forfeited ? "forfeit" : game.corrected && counts(game) && "corrected"];
     const href = hrefOf?.(game);
     const content = [

@@ -1,6 +1,6 @@
 // The small parts that all pages are made of.
 
-import { messageOf } from "./http.js";
+import { messageOf, root } from "./http.js";
 import { h } from "./render.js";
 import { colorCode, plainName, wordsOf } from "./text.js";
 
@@ -91,4 +91,14 @@ const stateNames = { pending: "Waiting", recording: "Live", finalizing: "Saving"
 export function stateBadge(match) {
   const state = wordsOf(match.state);
   return state in stateNames && h("span", { class: `badge ${state}` }, stateNames[state]);
+}
+
+/**
+ * Each label leads to the matches that share it.
+ * @param {Match} match
+ */
+export function labelLinks(match) {
+  return Object.entries(match.labels).map(([key, value]) =>
+    h("a", { class: "chip", href: `${root}?${new URLSearchParams({ label: `${key}=${value}` })}` }, h("span", {}, key), value),
+  );
 }

@@ -47,7 +47,7 @@ func (g Game) Header() demo.Header {
 	for slot, name := range g.Players {
 		set(demo.ConfigPlayers+slot, `n\%s\t\%d`, name, 1+slot%2)
 	}
-	return demo.Header{FPS: fps, MaxClients: 8, Map: g.Map, Timestamp: "2024-03-01T20:00:00", Configstrings: table}
+	return demo.Header{FPS: fps, MaxClients: max(8, len(g.Players)), Map: g.Map, Timestamp: "2024-03-01T20:00:00", Configstrings: table}
 }
 
 // Frame returns frame n, counted from 0.

@@ -25,7 +25,7 @@ export class SignIn extends Component {
     this.setState({ busy: true, error: undefined });
     try {
       await signIn(this.#token.current?.value ?? "");
-      goOn();
+      loadAgain();
     } catch (error) {
       const unknown = error instanceof Refusal && error.status === 401;
       this.setState({ busy: false, error: unknown ? "This token is not known here, or has been revoked." : error });
@@ -45,14 +45,15 @@ export class SignIn extends Component {
       field("Token", h("input", { ...token, ref: this.#token })),
       error ? failure(error) : null,
       h("button", { class: "primary" }, busy ? "Signing in…" : "Sign in"),
-      optional && h("button", { type: "button", onClick: goOn }, "Go on without signing in"),
+      optional && h("button", { type: "button", onClick: loadAgain }, "Go on without signing in"),
     );
   }
 }
 
-function goOn() {
+/** Loads the page that was asked for, for whoever is signed in now. */
+export function loadAgain() {
   const wanted = new URL(location.href);
   wanted.searchParams.delete("sign-in");
-  history.replaceState(null, "", wanted);
+  history.replaceState(history.state, "", wanted);
   location.reload();
 }

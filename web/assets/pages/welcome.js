@@ -1,4 +1,5 @@
-import { h } from "../dom.js";
+import { h } from "../render.js";
+import { panel } from "../widgets.js";
 
 /** @import { Caller } from "../api.js" */
 
@@ -8,16 +9,15 @@ import { h } from "../dom.js";
  * @param {string} title
  */
 export function welcome(caller, title) {
-  const section = h("section", { class: "panel welcome" }, h("h2", {}, title));
-  if (!caller.staff) {
-    section.append(h("p", { class: "muted" }, "They appear here as soon as a game server records one."));
-    return section;
-  }
+  if (!caller.staff)
+    return panel("welcome", title, h("p", { class: "muted" }, "This page fills as soon as a game server records."));
   const address = `${location.hostname}:${caller.grpc}`;
   const tls = location.protocol === "https:" ? ["--tls"] : [];
   const token = caller.open ? [] : ["--token-file ~/my-server.token"];
-  const code = (/** @type {string} */ line) => h("pre", { tabindex: 0 }, line);
-  section.append(
+  const code = (/** @type {string} */ line) => h("pre", { tabIndex: 0 }, line);
+  return panel(
+    "welcome",
+    title,
     h(
       "ol",
       {},
@@ -39,5 +39,4 @@ export function welcome(caller, title) {
     ),
     h("p", { class: "muted" }, "No game server at hand? ", h("code", {}, "mvd-server --demo"), " plays a sample match."),
   );
-  return section;
 }
