@@ -18,7 +18,7 @@ var migrations embed.FS
 // afterScript has the work of a migration that SQL cannot do.
 var afterScript = map[string]func(*Tx, context.Context) error{
 	"0002_upgrade.sql": (*Tx).upgradeMatches,
-	"0005_search.sql":  (*Tx).indexForeignNames,
+	"0006_search.sql":  (*Tx).indexForeignNames,
 }
 
 // migrate brings db to the current schema. types fills in the few words in
