@@ -102,6 +102,7 @@ lint-web:
 
 generate:
 	tools/run buf generate
+	go run ./tools/openapi proto/mvd/v1/openapi.yaml proto/mvd/v1/mvd.swagger.json
 
 bench: bench-go bench-c bench-service
 

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -137,17 +136,14 @@ func TestEveryCallWithEveryRole(t *testing.T) {
 	}
 }
 
-// jsonRoutes returns who should be let into each route of the OpenAPI file.
+// jsonRoutes returns who should be let into the route of each call in the OpenAPI file.
 func jsonRoutes(t *testing.T) map[string]string {
-	var description struct {
-		Paths map[string]map[string]struct{ OperationID string }
-	}
-	if err := json.Unmarshal([]byte(mvdv1.OpenAPI), &description); err != nil || len(description.Paths) == 0 {
-		t.Fatalf("the OpenAPI file has no paths: %v", err)
-	}
 	routes := map[string]string{}
-	for path, methods := range description.Paths {
+	for path, methods := range readOpenAPI().Paths {
 		for method, operation := range methods {
+			if !isCall(operation.OperationID) {
+				continue
+			}
 			_, name, _ := strings.Cut(operation.OperationID, "_") // after the service's
 			route, want := strings.ToUpper(method)+" "+path, wantMethods[name]
 			if routes[route] = want.who; route != want.route {

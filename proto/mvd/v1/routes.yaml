@@ -1,5 +1,5 @@
 # The JSON routes of mvd.v1. Files are served by hand-written routes, since
-# they need ranges and redirects: see docs/api.md.
+# they need ranges and redirects: openapi.yaml describes those.
 type: google.api.Service
 config_version: 3
 
