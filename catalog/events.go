@@ -51,8 +51,8 @@ type Event struct {
 
 // Emit records an event, with the match as it is now.
 func (tx *Tx) Emit(event EventType, m *Match) {
-	snapshot := *m
-	snapshot.Labels, snapshot.Recordings, snapshot.Progress = maps.Clone(m.Labels), slices.Clone(m.Recordings), Progress{}
+	snapshot := *m.SoFar(Now())
+	snapshot.Labels, snapshot.Recordings, snapshot.Progress = maps.Clone(m.Labels), slices.Clone(snapshot.Recordings), Progress{}
 	snapshot.Progress.From, snapshot.Progress.Until = m.Progress.From, m.Progress.Until // the result depends on the claim
 	tx.events = append(tx.events, Event{ID: rand.Text(), Type: event, Time: Now(), Match: snapshot})
 	tx.Notify(TopicEvent, "")

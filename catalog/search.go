@@ -174,6 +174,18 @@ func termsOf(m *Match) map[term]bool {
 		for _, p := range r.Players {
 			terms[term{termPlayer, fold(p.Name)}] = true
 		}
+		for _, g := range r.Games {
+			for _, p := range g.Players {
+				for _, name := range append([]string{p.Name}, p.OtherNames...) {
+					terms[term{termPlayer, fold(name)}] = true
+				}
+			}
+		}
+	}
+	for _, s := range m.Progress.Sightings {
+		if r := m.Recording(s.Recording); r != nil && !r.Stored {
+			terms[term{termPlayer, fold(s.Name)}] = true
+		}
 	}
 	return terms
 }

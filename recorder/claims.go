@@ -33,7 +33,13 @@ func endClaim(ctx context.Context, tx *catalog.Tx, m *match.Match, end cut.End) 
 	if !m.Progress.Until.IsZero() {
 		return nil
 	}
-	return tx.ApplyToClaim(ctx, m, func(m *match.Match) { m.Stop(end.Reason, end.At) })
+	return tx.ApplyToClaim(ctx, m, func(m *match.Match) {
+		before := m.Result()
+		m.Stop(end.Reason, end.At)
+		if after := m.Result(); before != nil && after != nil && before.Complete != after.Complete { // it was stored, and waited for its lost server
+			tx.Emit(catalog.EventUpdated, m)
+		}
+	})
 }
 
 // continueClaim adds a continuation to a claim whose current match takes no more recordings.

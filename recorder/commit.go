@@ -53,6 +53,7 @@ func (s *session) commit(next cut.State, change change) error {
 		return err
 	}
 	if listed := s.log.Unlisted; listedIn != nil {
+		s.sighted = s.game.Players
 		s.tell(fmt.Sprintf("recording %q", listedIn.ID))
 		s.logger.Info("recording began", "match", listedIn.ID, "recording", listed.Number, "map", listed.Map)
 	}
@@ -85,6 +86,7 @@ func (s *session) settleRecording(ctx context.Context, tx *catalog.Tx, staysOpen
 			tx.Notify(catalog.TopicServer, s.id.server) // StartMatch waits for it
 		}
 		m.Record(*s.log.Unlisted)
+		m.AddSightings(s.playersSince(nil))
 		listedIn, err = m, tx.Save(ctx, m, events...)
 	}
 	if err == nil && !staysOpen {

@@ -209,6 +209,14 @@ type Edit struct {
 
 // Update changes a match's labels, its hold or its result. The last two cover all the parts of its claim.
 func (r *Recorder) Update(ctx context.Context, matchID string, edit Edit) (*match.Match, error) {
+	m, err := r.edit(ctx, matchID, edit)
+	if err == nil && !edit.Statement.IsEmpty() && !m.State.Final() {
+		r.notes.Replace(ctx, m) // there is no manifest yet, and a correction must outlive the catalog
+	}
+	return m, err
+}
+
+func (r *Recorder) edit(ctx context.Context, matchID string, edit Edit) (*match.Match, error) {
 	return r.change(ctx, matchID, func(tx *catalog.Tx, named *match.Match) error {
 		parts, err := tx.Parts(ctx, named)
 		for _, m := range parts {

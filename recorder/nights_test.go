@@ -199,11 +199,11 @@ func (n *night) deliverOne() {
 	}
 }
 
-func (n *night) execute(statement string) {
+func (r *rig) execute(statement string) {
 	synctest.Wait()
-	db := must(sql.Open("sqlite", n.path("catalog.db")+"?_pragma=busy_timeout(10000)"))(n.t)
+	db := must(sql.Open("sqlite", r.path("catalog.db")+"?_pragma=busy_timeout(10000)"))(r.t)
 	defer db.Close()
-	must(db.ExecContext(n.t.Context(), statement))(n.t)
+	must(db.ExecContext(r.t.Context(), statement))(r.t)
 }
 
 // failCommits makes the catalog refuse a log that has passed an entry, as if

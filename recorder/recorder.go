@@ -102,6 +102,8 @@ type Recorder struct {
 	load    *admission.Load
 	epoch   time.Time // sync slots are counted from this time
 
+	sightings *sightings
+
 	recovered   chan struct{} // closed once the catalog knows all that the spool has
 	unconfirmed sync.Map      // by key, the matches of a restored catalog that have not been checked against the store
 	sessions    sessions
@@ -120,6 +122,7 @@ func New(config Config, c *catalog.Catalog, store storage.Store, s *spool.Spool,
 		peers:     newPeers(c),
 		disk:      admission.Disk{Probe: s.Check},
 		load:      admission.NewLoad(),
+		sightings: newSightings(c),
 		recovered: make(chan struct{}), stopping: make(chan struct{}),
 	}
 	r.metrics = newMetrics(r, registry)
@@ -143,6 +146,7 @@ func (r *Recorder) Run(ctx context.Context) error {
 		newReaper(r).run(ctx)
 	})
 	background.Go(func() { r.report(ctx) })
+	background.Go(func() { r.sightings.run(ctx) })
 	background.Go(func() { r.load.Run(ctx) })
 	background.Go(func() {
 		<-ctx.Done()

@@ -96,6 +96,9 @@ func (r *Recorder) recoverOnce(ctx context.Context) error {
 		if err := r.restoreMatch(ctx, &o.Match); err != nil {
 			return err
 		}
+		if err := r.restoreFromNote(ctx, o.Match.Key); err != nil { // it may be later than the recording's own
+			return err
+		}
 	}
 	if err := r.restoreNoted(ctx); err != nil {
 		return err
@@ -192,20 +195,28 @@ func (r *Recorder) restoreFromNote(ctx context.Context, key string) error {
 	return r.restoreMatch(ctx, &n.Match)
 }
 
-// restoreMatch adds a match to the catalog, unless that has it or has just deleted it.
+// restoreMatch adds a match to the catalog, unless that has just deleted it. If the catalog has it, it adds
+// only what is missing from its scorebook.
 func (r *Recorder) restoreMatch(ctx context.Context, m *match.Match) error {
+	added := false
 	err := r.catalog.Update(ctx, m.ServerID, func(tx *catalog.Tx) error {
 		if deleting, err := tx.Deleting(ctx, m.Key); deleting || err != nil {
 			return cmp.Or(err, catalog.ErrExists)
 		}
+		if known, err := tx.MatchByKey(ctx, m.Key); err == nil {
+			return tx.Apply(ctx, known, func(known *match.Match) { known.Scorebook = known.Scorebook.With(m.Scorebook) })
+		} else if !errors.Is(err, catalog.ErrNotFound) {
+			return err
+		}
 		if err := tx.InsertFree(ctx, m); err != nil {
 			return err
 		}
+		added = true
 		return tx.Link(ctx, m)
 	})
 	if errors.Is(err, catalog.ErrExists) {
 		return nil
-	} else if err == nil {
+	} else if err == nil && added {
 		r.archive.WarnBehind("the spool has a match that it lacks", "match", m.ID, "server", m.ServerID)
 	}
 	return err

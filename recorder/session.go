@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
+	"github.com/q3mvd/mvd/internal/match"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/recorder/internal/cut"
 	"github.com/q3mvd/mvd/recorder/internal/encode"
@@ -49,6 +50,8 @@ type session struct {
 	clock  clock
 	game   encode.Game
 	writer *spool.Writer // nil between recordings
+
+	sighted []match.Player // in the open recording, as last passed on
 
 	// For the fleet view and the metrics.
 	durable, unsent, lost uint64

@@ -207,6 +207,7 @@ func (s *session) sync(l *link) (ack *mvdv1.StreamFramesResponse, err error) {
 				return err
 			}
 		}
+		s.notePlayers()
 		ack = s.acknowledgement(l)
 		if s.keepsAStopWaiting(l.heard) {
 			return errSilent

@@ -12,6 +12,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/export"
+	"github.com/q3mvd/mvd/internal/spool"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -43,6 +44,14 @@ func (s *Service) open(ctx context.Context, m *catalog.Match, request *mvdv1.Dow
 	}
 	view := callerOf(ctx).view
 	want.Public = want.Public || view.Public
+	if number, running := runningClip(callerOf(ctx), m, request); running {
+		if file, err := s.clipRunning(ctx, m, number, want); !errors.Is(err, spool.ErrGone) {
+			return file, err
+		}
+		if m, err = s.parts.Catalog.MatchByKey(ctx, m.Key); err != nil {
+			return nil, err
+		}
+	}
 	recording, err := view.Recording(m, int(request.GetNumber()))
 	if err != nil {
 		return nil, err

@@ -68,12 +68,12 @@ func (s *Service) describe(ctx context.Context, c *caller, m *catalog.Match) *mv
 
 func viewRecording(r catalog.Recording) *mvdv1.Recording {
 	view := &mvdv1.Recording{Number: count(r.Number), Map: r.Map, SvFps: count(r.FPS), StartTime: timestamp(r.StartTime)}
+	view.Duration, view.Players = milliseconds(r.DurationMS), viewPlayers(r.Players)
 	if !r.Stored {
 		return view
 	}
-	view.Stored, view.Mod, view.EndTime, view.Duration = true, r.Mod, timestamp(r.EndTime), milliseconds(r.DurationMS)
+	view.Stored, view.Mod, view.EndTime, view.OneView = true, r.Mod, timestamp(r.EndTime), r.OneView
 	view.Frames, view.SizeBytes, view.Sha256 = count(r.Frames), size(r.Size), r.SHA256
-	view.Players, view.OneView = viewPlayers(r.Players), r.OneView
 	view.Finished, view.Forfeited = r.Finished, r.Forfeited
 	for _, t := range r.Teams {
 		view.Teams = append(view.Teams, &mvdv1.Team{Team: count(t.Team), Score: score(t.Score), Won: t.Won})

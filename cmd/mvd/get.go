@@ -93,6 +93,11 @@ for each player.`,
 		} else if _, err := export.ParseFormat(request.GetFormat()); err != nil && request.GetFormat() != "" {
 			return usagef("%w", err)
 		}
+		if !wait {
+			if err := c.chooseRunning(ctx, args[0], &request); err != nil {
+				return err
+			}
+		}
 		match, err := c.find(ctx, args[0], wait, output != "" && request.GetNumber() == 0)
 		if err != nil {
 			return err
@@ -152,6 +157,20 @@ func setElapsed(into **durationpb.Duration) func(string) error {
 	}
 }
 
+// chooseRunning makes a clip of a running match one of its latest recording, unless the request names another.
+func (c *call) chooseRunning(ctx context.Context, id string, request *mvdv1.DownloadRecordingRequest) error {
+	if request.GetNumber() != 0 || request.GetFrom() == nil && request.GetTo() == nil {
+		return nil
+	}
+	reply, err := c.GetMatch(ctx, &mvdv1.GetMatchRequest{MatchId: id})
+	if all := reply.GetMatch().GetRecordings(); len(all) > 0 && reply.GetMatch().GetState() == mvdv1.MatchState_MATCH_STATE_RECORDING {
+		last := all[len(all)-1]
+		request.Number = last.GetNumber()
+		c.notef("the match is running: the clip is from recording %d (%s), as far as it has come", last.GetNumber(), last.GetMap())
+	}
+	return err
+}
+
 // find returns a match. One that is needed whole must be stored.
 func (c *call) find(ctx context.Context, id string, wait, whole bool) (*mvdv1.Match, error) {
 	if wait {
@@ -180,7 +199,7 @@ func describeMatch(m *mvdv1.Match) [][]string {
 		{"ended", localTime(m.GetEndTime())}, {"end reason", enumWord(m.GetEndReason(), "END_REASON_")},
 		{"labels", labelText(m.GetLabels())}, {"last error", m.GetLastError()}, {"warning", m.GetWarning()},
 		{"continues", m.GetContinues()}, {"continued by", strings.Join(m.GetContinuedBy(), ", ")},
-		{"lost recordings", strings.Trim(fmt.Sprint(m.GetLostRecordings()), "[]")},
+		{"lost recordings", strings.Trim(fmt.Sprint(m.GetLostRecordings()), "[]")}, {"result", seriesText(m.GetResult())},
 	}
 	if m.GetOneView() {
 		rows = append(rows, []string{"view", "one player's, from a client's demo"})
@@ -192,7 +211,7 @@ func describeMatch(m *mvdv1.Match) [][]string {
 		rows = append(rows, []string{"held", "yes"})
 	}
 	for _, r := range m.GetRecordings() {
-		about := r.GetMap() + ", not stored yet"
+		about := fmt.Sprintf("%s, %v so far, not stored yet", r.GetMap(), r.GetDuration().AsDuration().Round(time.Second))
 		if r.GetStored() {
 			about = fmt.Sprintf("%s, %v, %d frames, %d gaps, %.1f MB",
 				r.GetMap(), r.GetDuration().AsDuration().Round(time.Second), r.GetFrames(), len(r.GetGaps()), float64(r.GetSizeBytes())/1e6)

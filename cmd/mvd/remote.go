@@ -22,7 +22,7 @@ const defaultAddr = "127.0.0.1:7960"
 func remoteCommands() []*cobra.Command {
 	return []*cobra.Command{
 		streamCommand(), startCommand(), stopCommand(), listCommand(), getCommand(), watchCommand(), serversCommand(),
-		updateCommand(), deleteCommand(), importCommand(), retentionCommand(), tokenCommand(), linkCommand(), loadCommand(),
+		updateCommand(), resultCommand(), correctCommand(), deleteCommand(), importCommand(), retentionCommand(), tokenCommand(), linkCommand(), loadCommand(),
 		totalsCommand(), namesCommand(),
 	}
 }

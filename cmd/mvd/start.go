@@ -23,6 +23,7 @@ func startCommand() *cobra.Command {
 	flags.StringVar(&request.MatchId, "match", "", "the match's `id`, in place of MATCH (default made from the server and the time)")
 	flags.DurationVar(&preRoll, "pre-roll", 0, "how far back to begin (default the service's)")
 	request.Labels = addLabels(cmd, "a label for the match")
+	teams := addTeams(cmd)
 
 	return remote(cmd, func(ctx context.Context, c *call, args []string) error {
 		switch {
@@ -36,6 +37,7 @@ func startCommand() *cobra.Command {
 		if flags.Changed("pre-roll") {
 			request.PreRoll = durationpb.New(preRoll)
 		}
+		request.Teams, request.RedSides = teams.given()
 		reply, err := c.StartMatch(ctx, &request)
 		if err != nil {
 			return err

@@ -78,7 +78,9 @@ func (v View) Match(m *match.Match) *match.Match { return v.MatchAsOf(m, v.Lates
 
 // MatchAsOf is Match for a moment that [View.Latest] gave, as when a search was made with it.
 func (v View) MatchAsOf(m *match.Match, latest time.Time) *match.Match {
-	if !latest.IsZero() {
+	if latest.IsZero() {
+		m = m.SoFar(time.Now())
+	} else {
 		m = m.AsOf(latest)
 	}
 	if !v.Public {

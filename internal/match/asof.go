@@ -2,6 +2,7 @@ package match
 
 import (
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -22,6 +23,7 @@ func (m *Match) AsOf(t time.Time) *Match {
 		then.Progress.Until, then.Progress.Reason = time.Time{}, ""
 	}
 	then.Scorebook, then.OtherParts = m.Scorebook.asOf(t), partsAsOf(m.OtherParts, t)
+	then.Progress.Sightings = slices.DeleteFunc(slices.Clone(m.Progress.Sightings), func(s Sighting) bool { return s.Time.After(t) })
 	then.Recordings = nil
 	for i, r := range m.Recordings {
 		if playing && i > 0 && r.StartTime.After(t) {
@@ -32,7 +34,7 @@ func (m *Match) AsOf(t time.Time) *Match {
 		}
 		then.Recordings = append(then.Recordings, r)
 	}
-	return &then
+	return then.SoFar(t)
 }
 
 // PlayEnd is when the match ended, in microseconds, or 0 if it has not or has nothing to show.

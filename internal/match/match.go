@@ -123,6 +123,8 @@ type Progress struct {
 	Written int `json:"written,omitempty"`
 	// Labelled says when each label that the match did not begin with got its value.
 	Labelled map[string]time.Time `json:"labelled,omitempty"`
+	// Sightings says who was in the recordings from when, oldest first.
+	Sightings []Sighting `json:"sightings,omitempty"`
 }
 
 // Start is a game server's own request for a match.

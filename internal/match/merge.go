@@ -17,8 +17,9 @@ func (m *Match) Merge(stored *Match) {
 	*m = *stored
 	m.ID, m.Progress.PreRoll = own.ID, own.Progress.PreRoll
 	m.Progress.Numbered, m.Progress.Labelled = own.Progress.Numbered, own.Progress.Labelled
+	m.Progress.Sightings = own.Progress.Sightings
 	m.AddParts(own.Parts)
-	m.Scorebook = m.Scorebook.with(own.Scorebook)
+	m.Scorebook = m.Scorebook.With(own.Scorebook)
 	if !own.Progress.Until.IsZero() {
 		m.Stop(own.StopReason(), own.Progress.Until)
 	}
@@ -39,7 +40,7 @@ func (m *Match) addFrom(stored *Match) {
 		}
 	}
 	m.AddParts(stored.Parts)
-	m.Scorebook = m.Scorebook.with(stored.Scorebook)
+	m.Scorebook = m.Scorebook.With(stored.Scorebook)
 	m.Revision, m.Progress.Written = max(m.Revision, stored.Revision+1), stored.Revision
 }
 

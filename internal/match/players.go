@@ -9,6 +9,7 @@ func (m *Match) MapNames(change func(string) string) *Match {
 	out := *m
 	out.Recordings = mapRecordings(m.Recordings, change)
 	out.OtherParts = mapEach(m.OtherParts, func(p *PartGames) { p.Recordings = mapRecordings(p.Recordings, change) })
+	out.Progress.Sightings = nil // [Match.SoFar] has listed them
 	out.Scorebook = mapEach(m.Scorebook, func(e *Entry) {
 		e.Sides = [2]string{change(e.Sides[0]), change(e.Sides[1])}
 		e.Red = mapEach(e.Red, func(r *RedSide) { r.Team = change(r.Team) })

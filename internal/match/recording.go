@@ -11,7 +11,7 @@ import (
 )
 
 // Recording describes one file of a match. Until it is stored, only its
-// number, map, sv_fps and start time are known.
+// number, map, sv_fps and start time are known, and what [Match.SoFar] adds.
 type Recording struct {
 	Number     int       `json:"number"`
 	Stored     bool      `json:"stored"`

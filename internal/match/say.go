@@ -29,10 +29,13 @@ type Statement struct {
 	Correction *Correction
 }
 
+// IsEmpty reports whether the statement says nothing.
+func (s Statement) IsEmpty() bool { return s.Teams == nil && len(s.Red) == 0 && s.Correction == nil }
+
 // Say checks a statement and enters it in the scorebook, at a time that is zero for the start.
 // A statement that changes nothing is left out, so a call can be repeated.
 func (m *Match) Say(said Statement, at time.Time) error {
-	if said.Teams == nil && len(said.Red) == 0 && said.Correction == nil {
+	if said.IsEmpty() {
 		return nil
 	}
 	if n := len(m.Scorebook); n > 0 && !at.After(m.Scorebook[n-1].Time) { // another node's clock may be ahead

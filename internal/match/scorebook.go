@@ -143,8 +143,10 @@ func (b Scorebook) applyTo(games []*played) []*played {
 		}
 		at := slices.IndexFunc(games, func(g *played) bool { return slices.Contains(g.refs, e.Game) })
 		if at < 0 && e.Correction.Add {
-			if at = slices.IndexFunc(games, func(g *played) bool { return g.start.After(e.Time) }); at < 0 {
-				at = len(games)
+			// It comes after the games that were listed then, and after any that were under way.
+			at = min(max(e.Correction.Game-1, 0), len(games))
+			for at < len(games) && !games[at].start.After(e.Time) {
+				at++
 			}
 			games = slices.Insert(games, at, &played{refs: []GameRef{e.Game}, mapName: e.Correction.Map, start: e.Time, end: e.Time})
 		}
@@ -161,8 +163,8 @@ func (b Scorebook) applyTo(games []*played) []*played {
 	return games
 }
 
-// with returns the entries of both books. It returns b itself if the other has no news.
-func (b Scorebook) with(other Scorebook) Scorebook {
+// With returns the entries of both books. It returns b itself if the other has no news.
+func (b Scorebook) With(other Scorebook) Scorebook {
 	for _, e := range other {
 		at, found := slices.BinarySearchFunc(b, e, func(a, b Entry) int { return a.Time.Compare(b.Time) })
 		if !found {

@@ -244,25 +244,3 @@ func (s *series) corrections() (list []Corrected) {
 	}
 	return list
 }
-
-// TeamsIn returns the names of the teams that play red and blue in a game that is under way, from its players and
-// from the names that the mod shows. A name is empty if it is not known, or the team has none.
-func (m *Match) TeamsIn(recording int, mapName string, game Game) (names [2]string) {
-	parts := m.allPartGames()
-	if len(game.Teams) != 2 {
-		return names
-	}
-	game.Number, game.Finished = maxListed+1, true // it is the latest, and no warm-up leads before it
-	parts = append(parts, PartGames{Part: Part{m.ID, m.Key}, Recordings: []Recording{
-		{Number: recording, Map: mapName, StartTime: Now(), Games: []Game{game}},
-	}})
-	s := m.newSeries(parts)
-	for _, g := range s.games {
-		for colour, team := range g.sides {
-			if s.teams && g.Number == game.Number && s.sides[team].Named {
-				names[colour] = s.sides[team].Name
-			}
-		}
-	}
-	return names
-}

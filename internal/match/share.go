@@ -64,7 +64,7 @@ func (m *Match) Share(parts []*Match) (changed bool) {
 	for _, part := range parts {
 		if part.Key != m.Key {
 			others = append(slices.DeleteFunc(others, func(p PartGames) bool { return p.Key == part.Key }), part.partGames())
-			book = book.with(part.Scorebook)
+			book = book.With(part.Scorebook)
 		}
 	}
 	m.sortParts(others)

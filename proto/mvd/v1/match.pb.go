@@ -574,8 +574,9 @@ func (x *Original) GetDownloadUrl() string {
 	return ""
 }
 
-// Recording is one .mvd file of a match. Until it is stored, only its number,
-// map, sv_fps and start time are known.
+// Recording is one .mvd file of a match. Until it is stored, it has only its
+// number, map, sv_fps and start time, the time since then as its duration, and
+// its players so far, without their scores.
 type Recording struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names the recording within its match, from 1.
@@ -870,7 +871,8 @@ type Player struct {
 	// As text, with its colour codes.
 	ColoredName string `protobuf:"bytes,7,opt,name=colored_name,json=coloredName,proto3" json:"colored_name,omitempty"`
 	// The score is no part of the recording's result: the player took no part in
-	// that game, or reconnected and is listed again, or a client's demo does not show it.
+	// that game, or reconnected and is listed again, or a client's demo does not show it,
+	// or the recording is not stored yet.
 	OutsideResult bool `protobuf:"varint,8,opt,name=outside_result,json=outsideResult,proto3" json:"outside_result,omitempty"`
 	// Won the finished game without teams whose result the recording has.
 	Won           bool `protobuf:"varint,9,opt,name=won,proto3" json:"won,omitempty"`

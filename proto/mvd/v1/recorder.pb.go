@@ -958,7 +958,8 @@ type DownloadRecordingRequest struct {
 	// A slot or a name, for dm_68, dm_71, urtdemo and csv. A name may be one that
 	// the player has on another of the match's maps.
 	Player string `protobuf:"bytes,5,opt,name=player,proto3" json:"player,omitempty"`
-	// A clip, by elapsed time, or with a game by its clock.
+	// A clip, by elapsed time, or with a game by its clock. With one of these, a bot,
+	// a referee or an admin need not wait until the recording is stored.
 	From *durationpb.Duration `protobuf:"bytes,6,opt,name=from,proto3" json:"from,omitempty"`
 	To   *durationpb.Duration `protobuf:"bytes,7,opt,name=to,proto3" json:"to,omitempty"`
 	// Without private text. Readers get nothing else.

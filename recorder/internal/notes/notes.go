@@ -25,7 +25,7 @@ type Note struct {
 // Encode returns a note as JSON. log may be nil.
 func Encode(m *match.Match, log *catalog.Log) ([]byte, error) {
 	n := Note{*m, log}
-	n.Match.Recordings, n.Match.Progress.Numbered = nil, 0
+	n.Match.Recordings, n.Match.Progress.Numbered, n.Match.Progress.Sightings = nil, 0, nil
 	return json.Marshal(n)
 }
 
@@ -36,11 +36,19 @@ type Keeper struct {
 	LengthLimit time.Duration
 }
 
-// Write notes a match. A failure is only logged, since the catalog has the match.
-func (k Keeper) Write(ctx context.Context, m *match.Match) {
+// Write notes a match, unless it has a note. A failure is only logged, since the catalog has the match.
+func (k Keeper) Write(ctx context.Context, m *match.Match) { k.write(ctx, m, false) }
+
+// Replace is Write for a match whose note is out of date.
+func (k Keeper) Replace(ctx context.Context, m *match.Match) { k.write(ctx, m, true) }
+
+func (k Keeper) write(ctx context.Context, m *match.Match, replace bool) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	data, err := Encode(m, nil)
+	if err == nil && replace {
+		err = k.Spool.RemoveNote(ctx, m.Key) // a store never writes over an object
+	}
 	if err == nil {
 		err = k.Spool.PutNote(ctx, m.Key, data)
 	}
