@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -147,10 +146,13 @@ func TestNothingLooksFinishedEarly(t *testing.T) {
 		m := u.match("game")
 		r := m.GetRecordings()[0]
 		if m.GetState() != state || len(m.GetRecordings()) != 1 || r.GetStored() || r.GetSha256()+r.GetDownloadUrl()+r.GetPublicUrl() != "" ||
-			len(r.GetTeams())+len(r.GetPlayers()) > 0 || state == recording && (m.GetEndTime() != nil || m.GetEndReason() != 0) {
+			len(r.GetTeams()) > 0 || m.GetResult() != nil || state == recording && (m.GetEndTime() != nil || m.GetEndReason() != 0) {
 			t.Errorf("got %v, want it %v with no result", m, state)
 		}
-		if found := slices.Concat(u.list("state=MATCH_STATE_STORED"), u.list("player=sarge")); len(found) > 0 || len(u.list("state="+state.String())) != 1 {
+		if u == reader && len(r.GetPlayers())+len(u.list("player=sarge")) > 0 {
+			t.Errorf("a reader knows who plays: %v", m)
+		}
+		if found := u.list("state=MATCH_STATE_STORED"); len(found) > 0 || len(u.list("state="+state.String())) != 1 {
 			t.Errorf("filters see it as finished (%q), or not as %v", found, state)
 		}
 		wantReply(t, u.get(matchPath("game")+"/recordings/1"), 409, "not stored yet")
