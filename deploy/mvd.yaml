@@ -12,6 +12,7 @@ public: false
 min-humans: 2
 
 # storage: s3://my-league/demos
+# discord: https://discord.com/api/webhooks/ID/TOKEN
 # webhook:
 #   - https://example.org/hooks/mvd
 # retain:

@@ -116,7 +116,7 @@ func (d *discord) do(ctx context.Context, job catalog.Job) (again time.Time, err
 		d.count("dropped")
 	case age < giveUp && !errors.Is(err, errFinal) || ctx.Err() != nil:
 		d.count("failed")
-		return againAfter(err), fmt.Errorf("the result of match %q to Discord: %w", m.ID, err)
+		return againAfter(job, err), fmt.Errorf("the result of match %q to Discord: %w", m.ID, err)
 	default:
 		d.count("dropped")
 		d.log.ErrorContext(ctx, "gave up on a post", "receiver", d.name, "match", m.ID, "error", err)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/text"
+	"github.com/q3mvd/mvd/internal/retry"
 	"github.com/q3mvd/mvd/internal/version"
 )
 
@@ -27,7 +28,11 @@ const (
 	maxQuote = 300
 	// maxPause bounds what a receiver can ask for with Retry-After.
 	maxPause = 24 * time.Hour
+	// shortPause is longer than Discord's rate limit makes a request wait, which is no failure.
+	shortPause = 3 * time.Second
 )
+
+var backoff = retry.Backoff{First: 250 * time.Millisecond, Longest: 5 * time.Minute}
 
 func newClient() *http.Client {
 	return &http.Client{
@@ -132,21 +137,26 @@ type pause struct {
 
 func (p pause) Unwrap() error { return p.error }
 
-// againAfter returns when a job that failed is to run again, or zero for the usual backoff.
-func againAfter(err error) time.Time {
-	p, _ := errors.AsType[pause](err)
-	return p.until
+// againAfter returns when a job that failed is to run again: after the usual backoff, or a longer pause.
+func againAfter(job catalog.Job, err error) time.Time {
+	again := time.Now().Add(backoff.After(job.Attempts))
+	if p, asked := errors.AsType[pause](err); asked && p.until.After(again) {
+		return p.until
+	}
+	return again
 }
 
-// checkWishes returns an error if the receiver wants no request now.
+// checkWishes returns an error if the receiver wants no request now. It waits out a short pause.
 func (e *endpoint) checkWishes(ctx context.Context) error {
 	switch w, err := e.wishes(ctx); {
 	case err != nil:
 		return err
 	case w.Gone:
 		return errGone
-	case time.Now().Before(w.PauseUntil):
+	case time.Until(w.PauseUntil) > shortPause:
 		return pause{fmt.Errorf("the receiver has asked for a pause until %s", w.PauseUntil.UTC().Format(time.RFC3339)), w.PauseUntil}
+	case time.Now().Before(w.PauseUntil):
+		return retry.Sleep(ctx, time.Until(w.PauseUntil))
 	}
 	return nil
 }

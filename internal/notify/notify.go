@@ -24,7 +24,6 @@ import (
 )
 
 const (
-	maxBackoff = 5 * time.Minute
 	// giveUp is the age at which an event that fails once more is dropped.
 	giveUp = 72 * time.Hour
 	// poll is the longest wait between looks at the events, in case a notice is lost.
@@ -151,7 +150,7 @@ func (s *Sender) reportLeftovers(ctx context.Context) error {
 func (s *Sender) Run(ctx context.Context) error {
 	var group errgroup.Group
 	for _, q := range s.queues {
-		runner := jobs.Runner{Catalog: s.catalog, Log: s.log, Kind: q.name, Workers: q.workers, MaxBackoff: maxBackoff, Do: q.do}
+		runner := jobs.Runner{Catalog: s.catalog, Log: s.log, Kind: q.name, Workers: q.workers, MaxBackoff: backoff.Longest, Do: q.do}
 		group.Go(func() error { return runner.Run(ctx) })
 		group.Go(func() error { return s.follow(ctx, q) })
 	}

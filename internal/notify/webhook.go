@@ -67,7 +67,7 @@ func (w *webhook) do(ctx context.Context, job catalog.Job) (again time.Time, err
 			w.count("dropped")
 		case time.Since(e.Time) < giveUp || ctx.Err() != nil:
 			w.count("failed")
-			return againAfter(err), fmt.Errorf("event %s of match %q to %s: %w", e.Type, e.Match.ID, w.URL.Host, err)
+			return againAfter(job, err), fmt.Errorf("event %s of match %q to %s: %w", e.Type, e.Match.ID, w.URL.Host, err)
 		default:
 			w.count("dropped")
 			log.ErrorContext(ctx, "gave up on a webhook", "error", err)
