@@ -117,10 +117,9 @@ func TestRevokingALinkEndsItsStreamOnAnotherNode(t *testing.T) {
 	must(admin.StartMatch(t.Context(), &mvdv1.StartMatchRequest{ServerId: "one", MatchId: "final"}))
 	link := admin.link(&mvdv1.CreateLinkRequest{MatchId: "final"})
 	feed := must(url.Parse(rootOf(link))).Path + "/v1/matches/final:follow"
-	response := must(http.DefaultClient.Do(two.as("").request(http.MethodGet, feed, "")))
-	defer response.Body.Close()
+	stream := openStream(two.as(""), feed)
 	must(admin.RevokeLink(t.Context(), &mvdv1.RevokeLinkRequest{LinkId: link.GetLinkId()}))
-	if all := string(must(io.ReadAll(response.Body))); !strings.Contains(all, `"90s"`) || !strings.Contains(all, "has been revoked") {
+	if all := string(must(io.ReadAll(stream))); !strings.Contains(all, `"90s"`) || !strings.Contains(all, "has been revoked") {
 		t.Errorf("the stream has %s", all)
 	}
 }

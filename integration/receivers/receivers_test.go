@@ -57,9 +57,10 @@ func (s *site) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 		line += fmt.Sprint(" ", g.Winner, g.Sides, event.Data.State)
 	}
 	if event.Type == "match.public" {
-		response := must(http.Get(event.Data.Recordings[0].PublicURL))
-		line += " " + response.Status
-		must(0, response.Body.Close())
+		if response, err := http.Get(event.Data.Recordings[0].PublicURL); err == nil {
+			defer response.Body.Close()
+			line += " " + response.Status
+		}
 	}
 	if must(standardwebhooks.NewWebhook(ownSecret)).Verify(body, r.Header) != nil {
 		line += " with a wrong signature"
