@@ -96,7 +96,7 @@ func (s *Service) front(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		if len(s.config.AllowOrigins) > 0 {
+		if s.config.AllowOrigins != "" {
 			w.Header().Add("Vary", "Origin")
 		}
 		r = s.withoutPrefix(r)

@@ -34,8 +34,9 @@ func (s *Service) fromAllowedSite(r *http.Request) bool {
 	if method == http.MethodOptions {
 		method = r.Header.Get("Access-Control-Request-Method")
 	}
+	allows := func(site string) bool { return site == origin || site == anyOrigin }
 	return s.fromOtherSite(r) && strings.HasPrefix(r.URL.Path, "/v1/") && (method == http.MethodGet || method == http.MethodHead) &&
-		(slices.Contains(s.config.AllowOrigins, origin) || slices.Contains(s.config.AllowOrigins, anyOrigin))
+		slices.ContainsFunc(strings.Fields(s.config.AllowOrigins), allows)
 }
 
 // allowSite lets the page that made a request read the answer. It reports whether that is all the answer.

@@ -24,7 +24,7 @@ func TestParseOrigin(t *testing.T) {
 func TestAllowedSiteReadsByTokenAndNeverByCookie(t *testing.T) {
 	t.Parallel()
 	const site, allow, stats = "https://league.example", "Access-Control-Allow-Origin", "/v1/matches/old/recordings/1/stats"
-	n := startNode(t, func(s *setup) { s.AllowOrigins = []string{site} })
+	n := startNode(t, func(s *setup) { s.AllowOrigins = "https://other.example " + site })
 	browser := n.as("")
 	browser.importOld("old", nil)
 	if r := browser.get(stats, "Origin", site); !r.says(toygame.Chat) || r.says(toygame.TeamChat) {

@@ -42,7 +42,7 @@ type Config struct {
 	Insecure        bool // listen beyond loopback with no tokens
 	Public          bool // let anyone read what a reader can
 	Pprof           bool
-	AllowOrigins    []string // sites whose pages may read the API, as [ParseOrigin] returns them
+	AllowOrigins    string // sites whose pages may read the API, as [ParseOrigin] returns them, with spaces between
 
 	TV     string // the address on which a relay in this process listens, or ""
 	TVName string // where viewers reach that, if it is another

@@ -31,6 +31,7 @@ type options struct {
 	service  service.Config
 	recorder recorder.Config
 	relay    relay.Config
+	origins  []string
 	webhook  notify.Config
 	retain   []archive.Rule
 	dryRun   bool
@@ -64,7 +65,7 @@ func (o *options) register(command *pflag.FlagSet) {
 	f.Var(settings.Text(&s.TLSKey, "FILE"), "tls-key", "PEM key of the certificate")
 	settings.Switch(f, &s.Insecure, "insecure", "listen beyond loopback although there are no tokens")
 	settings.Switch(f, &s.Public, "public", "let anyone read what a reader's token can")
-	f.Var(settings.List(&s.AllowOrigins, "ORIGIN", service.ParseOrigin), "allow-origin", "a site whose pages may read the API; can be repeated")
+	f.Var(settings.List(&o.origins, "ORIGIN", service.ParseOrigin), "allow-origin", "a site whose pages may read the API; can be repeated")
 	f.Var(settings.Duration(&s.LiveDelay, 0), "live-delay", "how far readers and the public are kept behind the play")
 	f.Var(settings.Duration(&s.LinkExpiry, time.Second), "link-expiry", "how long a download link works")
 	settings.Switch(f, &s.Presign, "presign", "with S3, make download links that lead to the bucket")

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -105,6 +106,7 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	if err != nil {
 		return err
 	}
+	o.service.AllowOrigins = strings.Join(o.origins, " ")
 	api, err := service.New(ctx, o.service, p)
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ const (
 
 // Scorer notices when a game ends in a recording that this node writes, and emits [catalog.EventGame]. It reads
 // the spool as a viewer does, so the recorder neither knows of it nor waits for it. It can emit a game twice,
-// and misses one if its match is stored first.
+// and misses one if its match ends first.
 type Scorer struct {
 	Catalog *catalog.Catalog
 	Spool   *spool.Spool
@@ -72,6 +72,9 @@ func (s Scorer) follow(ctx context.Context, key spool.Key) (err error) {
 	}
 	var told int
 	var due time.Time
+	if key.Number > 1 { // one event more tells of a game that was missed in the recording before
+		told = -1
+	}
 	for {
 		soFar, err := r.catchUp()
 		going := errors.Is(err, spool.ErrCaughtUp)

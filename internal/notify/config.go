@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -53,13 +52,13 @@ const gameEnded = "game.ended"
 
 var usualEvents = []catalog.EventType{catalog.EventStarted, catalog.EventStored, catalog.EventFailed, catalog.EventCancelled}
 
-var validName = regexp.MustCompile(`^[\w.-]{1,64}$`)
-
 // Check says what is wrong with a receiver that has a name.
 func (r *Receiver) Check() error {
-	switch {
-	case !validName.MatchString(r.Name):
-		return errors.New(`it needs a name of 1 to 64 letters, digits, "-", "_" and "."`)
+	switch err := match.CheckID("name", r.Name); {
+	case r.Name == "":
+		return errors.New("it needs a name")
+	case err != nil:
+		return err
 	case r.URL == nil:
 		return fmt.Errorf(`%q needs "url" or "discord"`, r.Name)
 	case r.Discord && (r.Secret != "" || len(r.Events) > 0):
