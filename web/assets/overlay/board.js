@@ -56,7 +56,7 @@ export function show(board) {
   write(one(".phase"), phaseWords[board.phase] ?? board.map);
   for (const [i, element] of all(".side").entries()) showSide(element, board.sides[i]);
   const columns = columnsOf(board);
-  for (const [i, list] of all(".players").entries()) showPlayers(list, columns[i] ?? []);
+  for (const [i, list] of all(".players").entries()) showPlayers(list, columns[i] ?? [], board.sides.length === 0);
   for (const kill of board.kills) addKill(kill, board.players);
 }
 
@@ -99,15 +99,16 @@ function columnsOf({ sides, players }) {
 /**
  * @param {HTMLElement} list
  * @param {Player[]} players
+ * @param {boolean} ranked in a free-for-all, whose scores are shown nowhere else
  */
-function showPlayers(list, players) {
+function showPlayers(list, players, ranked) {
   while (list.children.length > players.length) list.lastElementChild?.remove();
   for (const [i, player] of players.entries()) {
     const row = /** @type {HTMLElement} */ (list.children[i] ?? list.appendChild(copyOf("#player")));
     row.dataset.team = String(player.team);
     row.classList.toggle("dead", player.health <= 0);
     write(one(".name", row), player.name);
-    write(one(".tally", row), `${player.kills} / ${player.deaths}`);
+    write(one(".tally", row), ranked ? player.score : `${player.kills} / ${player.deaths}`);
     showBar(one(".health", row), player.health);
     showBar(one(".armor", row), player.health > 0 ? player.armor : 0);
   }

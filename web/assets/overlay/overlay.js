@@ -4,9 +4,8 @@ import { hide, show, tell } from "./board.js";
 
 /** @import { Board } from "./board.js" */
 
+/** It connects again after this long, also after the match's end, which a correction or a continuation can change. */
 const retryMs = 2000;
-/** After the match's end, it looks this often for a correction or a continuation. */
-const overMs = 5000;
 /** The service sends at least an empty line every 10 s. */
 const silenceMs = 25000;
 /** A board that has not changed for this long is wrong, and is taken off the screen. */
@@ -39,42 +38,33 @@ function take(board) {
   }, staleMs);
 }
 
-/**
- * Reads the feed to its end.
- * @returns {Promise<number>} how long to wait before the next try
- */
+/** Reads the feed to its end. */
 async function follow() {
   const connection = new AbortController();
   let silence = setTimeout(() => connection.abort(), silenceMs);
   const response = await fetch(feedURL(), { signal: connection.signal });
-  if (response.status === 429 || response.status >= 500) return retryMs;
+  if (response.status === 429 || response.status >= 500) return;
   if (!response.ok || !response.body) {
     hide();
     tell((await response.json()).message);
-    return overMs;
+    return;
   }
   tell("");
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  let over = false;
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
     clearTimeout(silence);
     silence = setTimeout(() => connection.abort(), silenceMs);
     const lines = (rest + piece.value).split("\n");
     rest = lines.pop() ?? "";
-    for (const line of lines.filter(Boolean)) {
-      const board = JSON.parse(line);
-      over = board.phase === "over";
-      take(board);
-    }
+    for (const line of lines.filter(Boolean)) take(JSON.parse(line));
   }
-  return over ? overMs : retryMs;
 }
 
 async function run() {
   for (;;) {
-    const pause = await follow().catch(() => retryMs);
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await follow().catch(() => {}); // the board goes stale by itself
+    await new Promise((resolve) => setTimeout(resolve, retryMs));
   }
 }
 
