@@ -37,18 +37,21 @@ func (q Queries) Wanted(ctx context.Context, serverID string, after time.Time) (
 }
 
 // Stoppable returns, by server, the id of the match that a stop would end. That is the one that is running, or else
-// the last part of a bot's claim that is still open, as when its server was lost.
-func (q Queries) Stoppable(ctx context.Context) (map[string]string, error) {
+// the last part of a bot's claim that is still open, as when its server was lost. Claims that began before a time
+// have run out.
+func (q Queries) Stoppable(ctx context.Context, oldest time.Time) (map[string]string, error) {
 	ids := map[string]string{}
+	// The "+ 0" keeps the database to the index of open claims.
 	return ids, q.each(ctx, func(r *sql.Rows) error {
 		var server, id string
 		var running, ref int64
 		err := r.Scan(&server, &id, &running, &ref)
 		ids[server] = id
 		return err
-	}, `SELECT m.server_id, m.id, 0 AS running, m.ref AS ref FROM servers s CROSS JOIN matches m WHERE m.server_id = s.id AND m.wanted_until = ?
+	}, `SELECT m.server_id, m.id, 0 AS running, m.ref AS ref FROM servers s CROSS JOIN matches m
+		WHERE m.server_id = s.id AND m.wanted_until = ? AND m.start_time + 0 > ?
 		UNION ALL SELECT server_id, id, 1, ref FROM matches WHERE state IN (?, ?) ORDER BY running, ref`,
-		int64(math.MaxInt64), StatePending, StateRecording)
+		int64(math.MaxInt64), oldest.UnixMicro(), StatePending, StateRecording)
 }
 
 func wantedUntil(m *Match) int64 {

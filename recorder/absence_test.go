@@ -223,7 +223,7 @@ func TestNothingIsAcknowledgedIntoARemovedSpool(t *testing.T) {
 }
 
 func TestAnAbsentServerNamesTheMatchThatWaitsForIt(t *testing.T) {
-	withRig(t, func(c *recorder.Config) { c.WaitLimit, c.Grace = 10*time.Second, 2*time.Second }, func(r *rig) {
+	withRig(t, func(c *recorder.Config) { c.WaitLimit, c.LengthLimit = 10*time.Second, 2*time.Minute }, func(r *rig) {
 		expectNamed := func(when, id string) {
 			if s := must(r.Servers(r.t.Context()))(r.t)[0]; s.Connected() || s.MatchID != id {
 				r.t.Errorf("%s the server is %+v, and should name %q", when, s, id)
@@ -235,9 +235,14 @@ func TestAnAbsentServerNamesTheMatchThatWaitsForIt(t *testing.T) {
 		r.order("final", 0)
 		expectNamed("after the start", "final")
 		wait(time.Minute)
-		r.expect("final", catalog.StateCancelled, catalog.EndWaitLimit)
+		if !r.match("final").Lapsed() {
+			r.t.Fatal("the match should have passed the wait limit")
+		}
 		expectNamed("while the claim is open", "final")
 		r.stopMatch("final")
 		expectNamed("after the stop", "")
+		r.order("forgotten", 0)
+		wait(3 * time.Minute)
+		expectNamed("after the length limit", "")
 	})
 }

@@ -107,7 +107,7 @@ func (r *Recorder) Servers(ctx context.Context) ([]*catalog.Server, error) {
 		return nil, err
 	}
 	// The catalog knows of a start or a stop before the server's session does, and when there is no session.
-	matchIDs, err := r.catalog.Stoppable(ctx)
+	matchIDs, err := r.catalog.Stoppable(ctx, time.Now().Add(-r.config.LengthLimit))
 	if err != nil {
 		return nil, err
 	}

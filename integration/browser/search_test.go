@@ -56,6 +56,7 @@ func TestSearch(t *testing.T) {
 	s.run("results", testResults)
 	s.run("parts of names", testPartsOfNames)
 	s.run("is kept", s.testSearchIsKept)
+	s.run("filters", testFilters)
 	s.run("wrong addresses", testWrongAddresses)
 	s.run("zip", testZip)
 	s.run("totals", s.testTotals)
@@ -120,6 +121,18 @@ func (s *site) testSearchIsKept(_ *testing.T, b *tab) {
 	b.typeInto("[name=token]", s.secret+"\r")
 	b.await(`$(".who").textContent === "anna" && $("[name=q]").value === "open"`)
 	b.awaitMatches("opener")
+}
+
+func testFilters(_ *testing.T, b *tab) {
+	b.visit("/")
+	b.clickText("button", "Filters")
+	b.typeInto("[name=label]", "round=final\r")
+	b.awaitMatches("Grand-Final", "duels")
+	b.press("season=3\r")
+	b.awaitMatches("duels")
+	b.press("\tFin\t01012999") // on to the state, and then to the first day
+	b.await(`location.search.endsWith("&state=stored&since=2999-01-01")`)
+	b.awaitText(".notice", "No match fits")
 }
 
 func testWrongAddresses(_ *testing.T, b *tab) {

@@ -61,6 +61,8 @@ export class Ask extends Component {
   render() {
     const { title, verb, doing, destroys, aside, children, onClose } = this.props;
     const { busy, slow, error } = this.state;
+    // The second half of a double click that opened the dialog is no answer to it.
+    const onClick = (/** @type {MouseEvent} */ event) => event.detail > 1 && event.preventDefault();
     return h(
       "dialog",
       { ref: this.#dialog, "aria-labelledby": "question", onClose: () => this.#dialog.current && onClose() },
@@ -82,7 +84,7 @@ export class Ask extends Component {
           ),
           h(
             "button",
-            { class: destroys ? "danger" : "primary", autofocus: !destroys, "aria-disabled": busy },
+            { class: destroys ? "danger" : "primary", autofocus: !destroys, "aria-disabled": busy, onClick },
             busy ? doing : verb,
           ),
         ),
