@@ -65,7 +65,7 @@ func TestSearch(t *testing.T) {
 
 func testResults(_ *testing.T, b *tab) {
 	b.visit("/")
-	b.awaitText(".matches.live", "tonight")
+	b.awaitText(".matches.live .result", "Wanderer0")
 	for id, result := range map[string]string{"Grand-Final": "Team A|2|0|Ümlaut <b>|2 : 0|5 : 2", "opener": "Team B|18|27|Ümlaut <b>|18 : 27"} {
 		b.await(`[...document.getElementById(%s).closest("li").querySelectorAll(".outcome :is(bdi, b)")].map(e => e.textContent).join("|") === %s`,
 			"match "+id, result)
@@ -78,6 +78,7 @@ func testPartsOfNames(_ *testing.T, b *tab) {
 	for _, search := range []struct{ typed, offered, found string }{
 		{"ANKF", "Frankfurt-1Server", "tonight"},
 		{"d-fin", "Grand-FinalMatch", "Grand-Final"},
+		{"derer0", "Wanderer0Player", "tonight"},
 		{"üml", "Ümlaut <b>Team", "Grand-Final,opener"},
 		{"BASES7", "oa_Bases7Map", "crowd,tonight"},
 	} {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
 const playersTable = `[aria-label="Players"]`
@@ -56,4 +58,12 @@ func (s *site) testTotals(t *testing.T, b *tab) {
 	b.clickText(".merged button", "Separate Merman")
 	b.clickText("dialog button", "Separate")
 	b.await(`$$(%s + " tbody tr").length === %s && !$(".merged li")`, playersTable, len(up))
+
+	must(s.admin.UpdateMatch(t.Context(), &mvdv1.UpdateMatchRequest{MatchId: "crowd", Correction: &mvdv1.Correction{
+		Kind: mvdv1.CorrectionKind_CORRECTION_KIND_FORFEIT, Game: 1, Winner: "Grunt", // so that its game counts
+	}}))
+	b.clickText(".search .chip", "season=4")
+	b.typeInto(searchBox, "crowd\r")
+	b.await(`$$(%s + " tbody tr").length === 64`, playersTable)
+	b.review("totals-of-64")
 }

@@ -19,7 +19,7 @@ import { coloredName } from "./widgets.js";
  * @property {string} matchId empty for a game that was only entered
  * @property {number} recording
  * @property {number} recordingGame
- * @property {{name: string, side: string, team: number}[]} players
+ * @property {{name: string, otherNames: string[], side: string, team: number}[]} players
  */
 /**
  * @typedef {object} MatchResult
@@ -82,8 +82,8 @@ function rivalsOf(result) {
  */
 function rivalsInRecording(match) {
   const recording = match.recordings.at(-1);
-  const players = (recording?.players ?? []).filter((player) => player.team !== spectators && !player.outsideResult);
   const over = Boolean(recording?.stored) && !isLive(match);
+  const players = (recording?.players ?? []).filter((player) => player.team !== spectators && !(over && player.outsideResult));
   if (over) players.sort((a, b) => Number(b.won) - Number(a.won) || b.score - a.score);
   if (!players.some((player) => player.team > 0)) {
     return players.map(({ name, score, won }) => ({ names: [name], score: over ? score : undefined, won: over && won, team: 0 }));

@@ -13,7 +13,10 @@ const perKind = 4;
 /** @type {Record<Kind, (match: Match) => string[]>} */
 const namesOf = {
   Team: ({ result }) => (result?.teams ? result.sides.filter((side) => side.named).map((side) => side.name) : []),
-  Player: (match) => match.recordings.flatMap(({ players }) => players.map((player) => player.name)),
+  Player: ({ recordings, result }) => [
+    ...recordings.flatMap(({ players }) => players.map((player) => player.name)),
+    ...(result?.games ?? []).flatMap(({ players }) => players.flatMap((player) => [player.name, ...player.otherNames])),
+  ],
   Map: (match) => match.recordings.map((recording) => recording.map),
   Server: (match) => [match.serverId],
   Match: (match) => [match.matchId],
