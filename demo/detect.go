@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"strings"
+
+	"github.com/q3mvd/mvd/demo/compact"
 )
 
 // signatureSize is the number of bytes that hold a file's signature, or a frame's size and time.
@@ -16,7 +18,7 @@ const (
 	magicEmptyZip = "PK\x05\x06"
 )
 
-const anyRecording = "a Quake 3 recording: .mvd, .tvd, .dm_66, .dm_67, .dm_68, .dm_71, .urtdemo or a raw capture"
+const anyRecording = "a Quake 3 recording: .mvd, .mvdz, .tvd, .dm_66, .dm_67, .dm_68, .dm_71, .urtdemo or a raw capture"
 
 // format is a kind of file.
 type format int
@@ -24,6 +26,7 @@ type format int
 const (
 	formatUnknown format = iota
 	formatMVD
+	formatCompact
 	formatTVD
 	formatCapture
 	formatClient
@@ -37,6 +40,8 @@ func formatOf(start []byte) format {
 	switch string(start[:min(len(start), 4)]) {
 	case magicMVD:
 		return formatMVD
+	case compact.Signature:
+		return formatCompact
 	case magicTVD:
 		return formatTVD
 	case magicCapture:
@@ -56,7 +61,7 @@ func formatOf(start []byte) format {
 	return formatUnknown
 }
 
-// NewSource reads a recording in any format, which it tells by the content: MVD1, for which the
+// NewSource reads a recording in any format, which it tells by the content: MVD1 or its compact coding, for which the
 // result is a [*Reader], TVD1, a client's demo, or a raw capture, which may be inside zstd.
 // Of a client's demo with several maps it reads the first, and [Split] finds the others.
 // For a file that is compressed or in a zip archive, see [ListPacked].
@@ -69,6 +74,8 @@ func NewSource(r io.ReaderAt, size int64) (Source, error) {
 	switch formatOf(start) {
 	case formatMVD:
 		return orNil(NewReader(r, size))
+	case formatCompact:
+		return orNil(newCompactReader(r, size))
 	case formatTVD:
 		return orNil(NewTVDReader(r, size))
 	case formatClient:

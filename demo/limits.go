@@ -1,9 +1,6 @@
 package demo
 
-import (
-	"errors"
-	"fmt"
-)
+import "github.com/q3mvd/mvd/demo/internal/fault"
 
 // KeyframeInterval is the number of frames in a full run: a keyframe and the
 // deltas that follow it.
@@ -31,23 +28,18 @@ const (
 
 // Every error about the content of a file, a packet or a frame wraps one of these.
 var (
-	ErrFormat    = errors.New("unknown format")
-	ErrVersion   = errors.New("unsupported version")
-	ErrTruncated = errors.New("truncated")
-	ErrCorrupt   = errors.New("damaged data")
-	ErrChecksum  = errors.New("checksum mismatch")
-	ErrLimit     = errors.New("limit exceeded")
-	ErrInvalid   = errors.New("invalid value")
+	ErrFormat    = fault.ErrFormat
+	ErrVersion   = fault.ErrVersion
+	ErrTruncated = fault.ErrTruncated
+	ErrCorrupt   = fault.ErrCorrupt
+	ErrChecksum  = fault.ErrChecksum
+	ErrLimit     = fault.ErrLimit
+	ErrInvalid   = fault.ErrInvalid
 )
 
-// isDamage reports whether err means damaged content, and not a failed read or an unknown version.
-func isDamage(err error) bool {
-	return errors.Is(err, ErrTruncated) || errors.Is(err, ErrCorrupt) || errors.Is(err, ErrChecksum) || errors.Is(err, ErrLimit)
-}
+func isDamage(err error) bool { return fault.IsDamage(err) }
 
-func errorf(kind error, format string, args ...any) error {
-	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
-}
+func errorf(kind error, format string, args ...any) error { return fault.Errorf(kind, format, args...) }
 
 func overLimit(what string, got, limit int) error {
 	return errorf(ErrLimit, "%s is %d, and the limit is %d", what, got, limit)

@@ -55,7 +55,7 @@ func ListPacked(file io.ReaderAt, size int64) ([]Packed, error) {
 var (
 	packedName = regexp.MustCompile(`(?i)\.(gz|zst)$`)
 	// recordingName also matches the demos of other games, so that they are refused by name and not passed over.
-	recordingName = regexp.MustCompile(`(?i)\.(mvd|tvd|q3raw|dm_\d\d|urtdemo)$`)
+	recordingName = regexp.MustCompile(`(?i)\.(mvdz?|tvd|q3raw|dm_\d\d|urtdemo)$`)
 )
 
 // UnpackedName returns a file's name without a last .gz or .zst.

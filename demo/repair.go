@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+
+	"github.com/q3mvd/mvd/demo/compact"
 )
 
 // Repaired is what [Repair] made of a file.
@@ -32,14 +34,22 @@ type Loss struct {
 // is found only if it keeps a frame from decoding. A file whose header
 // cannot be read is beyond repair. An sv_fps that the frames do not fit is corrected.
 //
+// Of a .mvdz file, a damaged block is lost whole.
+//
 // TVD1, clients' demos and raw captures have no keyframe to resume at. Their frames up to the
 // damage are written as MVD1.
 func Repair(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
 	if magic, err := readAt(file, 0, min(size, int64(len(magicMVD)))); err != nil {
 		return Repaired{}, err
+	} else if string(magic) == compact.Signature {
+		return repairCompact(w, file, size)
 	} else if string(magic) != magicMVD {
 		return repairByEncoding(w, file, size)
 	}
+	return repairMVD(w, file, size)
+}
+
+func repairMVD(w io.Writer, file io.ReaderAt, size int64) (Repaired, error) {
 	// The first pass finds the real sv_fps, and the index offset so that w need not seek.
 	first := repairer{file: file, size: size}
 	if err := first.run(io.Discard, 0, 0); err != nil {

@@ -24,10 +24,11 @@ func convertCommand() *cobra.Command {
 		Short: "Make a clip, a public copy, a player's view or another format",
 		Long: `Make a clip, a public copy, a player's view or another format.
 
-IN is a .mvd, a .tvd, a client's demo or a raw capture, also as .gz, .zst or in
-a .zip. The extension of OUT chooses what is made:
+IN is a .mvd, a .mvdz, a .tvd, a client's demo or a raw capture, also as .gz,
+.zst or in a .zip. The extension of OUT chooses what is made:
 
   .mvd      every player, with an index, checksums and a summary
+  .mvdz     the same in a sixth of the size; it converts back byte for byte
   .tvd      every player, for Trinity's clients
   .dm_68    one player's view, for Quake 3
   .dm_71    one player's view, for OpenArena, or with --baseq3 for ioquake3

@@ -21,7 +21,7 @@ import (
 func fileCommands() []*cobra.Command {
 	commands := []*cobra.Command{infoCommand(), verifyCommand(), dumpCommand(), convertCommand(), repairCommand(), statsCommand(), highlightsCommand()}
 	for _, c := range commands {
-		c.ValidArgsFunction = cobra.FixedCompletions(strings.Fields("mvd tvd q3raw dm_66 dm_67 dm_68 dm_71 urtdemo gz zst zip"), cobra.ShellCompDirectiveFilterFileExt)
+		c.ValidArgsFunction = cobra.FixedCompletions(strings.Fields("mvd mvdz tvd q3raw dm_66 dm_67 dm_68 dm_71 urtdemo gz zst zip"), cobra.ShellCompDirectiveFilterFileExt)
 	}
 	return commands
 }

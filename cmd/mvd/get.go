@@ -33,7 +33,7 @@ func getCommand() *cobra.Command {
 		Short: "Download matches, or without -o describe one",
 		Long: `Download a match, or without -o describe it.
 
-The extension of FILE chooses the format: .mvd, .tvd, .dm_68, .dm_71, .urtdemo or
+The extension of FILE chooses the format: .mvd, .mvdz, .tvd, .dm_68, .dm_71, .urtdemo or
 .csv. A match with several recordings gives FILE, then FILE-2 and so on; with
 --player, only for the maps that the player played. With a folder for FILE the
 service names the files, and - is standard output.

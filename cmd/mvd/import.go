@@ -24,9 +24,9 @@ func importCommand() *cobra.Command {
 		Short: "Store existing recordings and clients' demos as matches",
 		Long: `Store existing recordings and clients' demos as matches, named after the files.
 
-A folder stands for every .mvd, .tvd, .dm_NN and .urtdemo in or below it, also as
-.gz, .zst or in a .zip. Files that the service has already are passed over, so
-an import can be run again.`,
+A folder stands for every .mvd, .mvdz, .tvd, .dm_NN and .urtdemo in or below it,
+also as .gz, .zst or in a .zip. Files that the service has already are passed
+over, so an import can be run again.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	labels := addLabels(cmd, "a label for each match")
@@ -67,7 +67,7 @@ func findRecordings(ctx context.Context, args []string) (paths []string, err err
 			return nil, err
 		}
 		if len(paths) == before {
-			return nil, fmt.Errorf("%s holds no .mvd or .tvd file, and no client's demo", arg)
+			return nil, fmt.Errorf("%s holds no .mvd, .mvdz or .tvd file, and no client's demo", arg)
 		}
 	}
 	return paths, nil

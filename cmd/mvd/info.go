@@ -12,6 +12,7 @@ import (
 
 	"github.com/q3mvd/mvd/cmd/mvd/internal/demofile"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/compact"
 	"github.com/q3mvd/mvd/demo/mod"
 	"github.com/q3mvd/mvd/demo/stats"
 	"github.com/q3mvd/mvd/demo/text"
@@ -124,6 +125,9 @@ func readInfo(file io.ReaderAt, size int64) (*fileInfo, error) {
 	switch src := src.(type) {
 	case *demo.Reader:
 		info.Format, info.Trailer, info.Finished = "mvd", src.HasTrailer(), src.Finished()
+		if compact.Is(file) {
+			info.Format = "mvdz"
+		}
 	case *demo.TVDReader:
 		info.Format = "tvd"
 	case *demo.ClientReader:
@@ -178,7 +182,7 @@ func (i *fileInfo) print(c console) error {
 	format := fmt.Sprintf("%s, %d bytes", i.Format, i.Size)
 	if !i.Finished {
 		format += ", never finished (mvd repair adds the index)"
-	} else if i.Format == "mvd" && !i.Trailer {
+	} else if (i.Format == "mvd" || i.Format == "mvdz") && !i.Trailer {
 		format += ", no trailer"
 	}
 	rows := [][]string{

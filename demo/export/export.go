@@ -19,13 +19,20 @@ import (
 // Write converts a file in any format that [demo.NewSource] reads. An error that
 // wraps [ErrOptions] comes before anything is written. After any other error, the
 // caller must discard the output.
+//
+// From MVD1 to [MVDZ] and back, with no other option, it keeps every byte.
 func Write(ctx context.Context, w io.Writer, file io.ReaderAt, size int64, o Options) error {
 	j, err := newJob(ctx, file, size, o)
 	if err != nil {
 		return err
 	}
-	if o.Format == MVD {
+	switch {
+	case o.Format == MVD && j.wasCompact && j.isWhole():
+		return j.copyFile(w)
+	case o.Format == MVD:
 		return j.writeMVD(w)
+	case o.Format == MVDZ:
+		return j.writeCompact(w)
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	switch o.Format {
@@ -61,6 +68,8 @@ type job struct {
 	file io.ReaderAt
 	size int64
 	mod  *mod.Mod // set by findPlayer
+
+	wasCompact bool // file is the content of a .mvdz file
 }
 
 // newJob checks the options, and turns a game and its clock into elapsed times.
@@ -69,8 +78,8 @@ func newJob(ctx context.Context, file io.ReaderAt, size int64, o Options) (*job,
 		return nil, err
 	}
 	j := &job{file: &cancellable{ctx, file}, size: size, Options: o}
-	if o.Game == 0 {
-		return j, nil
+	if err := j.expand(); err != nil || o.Game == 0 {
+		return j, err
 	}
 	return j, j.findGame()
 }
@@ -125,7 +134,7 @@ func (j *job) summary() (demo.Summary, error) {
 }
 
 func (j *job) writeMVD(w io.Writer) error {
-	if j.Options == (Options{Format: MVD}) && j.isValidMVD() {
+	if j.isWhole() && j.isValidMVD() {
 		// Repair copies the frames bit for bit. Decoding and encoding them again could change the bits.
 		_, err := demo.Repair(w, j.file, j.size)
 		return err

@@ -28,9 +28,10 @@ func badOptions(format string, args ...any) error {
 // Format is a kind of file, named by its extension.
 type Format string
 
-// The formats. All but the first two show one player.
+// The formats. All but the first three show one player.
 const (
 	MVD  Format = "mvd"     // MVD1 with a trailer
+	MVDZ Format = "mvdz"    // the same in the compact coding
 	TVD  Format = "tvd"     // TVD1, for Trinity's clients
 	DM68 Format = "dm_68"   // a Quake 3 client's demo
 	DM71 Format = "dm_71"   // an OpenArena client's demo, or with [Options.Baseq3] ioquake3's
@@ -47,10 +48,12 @@ func ParseFormat(s string) (Format, error) {
 	return f, nil
 }
 
-func (f Format) known() bool { return slices.Contains([]Format{MVD, TVD, DM68, DM71, URT, CSV}, f) }
+func (f Format) known() bool {
+	return slices.Contains([]Format{MVD, MVDZ, TVD, DM68, DM71, URT, CSV}, f)
+}
 
 func unknownFormat(s string) error {
-	return badOptions("format %q is none of mvd, tvd, dm_68, dm_71, urtdemo and csv", s)
+	return badOptions("format %q is none of mvd, mvdz, tvd, dm_68, dm_71, urtdemo and csv", s)
 }
 
 // OnePlayer reports whether the format shows one player, and so needs [Options.Player].

@@ -101,7 +101,7 @@ func TestImportAndRetention(t *testing.T) {
 	}
 	expect(t, cli, 1, `(?s)1\.mvd: .*1 of 2 files`, "import", folder, "--label", "old=yes")
 	expect(t, cli, 0, `already there as Cup`, "import", filepath.Join(folder, "2020"))
-	expect(t, cli, 1, `no .mvd or .tvd file`, "import", t.TempDir())
+	expect(t, cli, 1, `no .mvd, .mvdz or .tvd file`, "import", t.TempDir())
 	trinity := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(trinity, "old.tvd"), readFile(t, testbed.Capture(t, "duel.tvd")), 0o600))
 	expect(t, cli, 0, `imported as old`, "import", trinity)

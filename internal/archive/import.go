@@ -18,7 +18,7 @@ var ErrBadFile = errors.New("not a whole recording")
 // importServer is the server of every imported match.
 const importServer = "import"
 
-// Import stores a file as a match that is named after it. An MVD1 file is kept byte for byte, and
+// Import stores a file as a match that is named after it. An MVD1 file is kept byte for byte, also out of a .mvdz, and
 // one in another format is converted. A client's demo gives a recording for each map, and is itself
 // kept as the match's original. A packed file is unpacked first, and must hold only one.
 // If a match has the same file already, that one is returned.

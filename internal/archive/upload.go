@@ -15,6 +15,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/compact"
 	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/internal/match"
 )
@@ -56,12 +57,33 @@ func (u *upload) unpack() error {
 	return err
 }
 
+// expand replaces a .mvdz file by the MVD1 file that it holds.
+func (u *upload) expand(ctx context.Context) error {
+	if !compact.Is(u.file) {
+		return nil
+	}
+	file := u.file
+	content, err := compact.NewReader(file, file.Size())
+	if err != nil {
+		return err
+	} else if content.Size() > demo.MaxUnpackedSize {
+		return fmt.Errorf("%w: it holds more than %d GiB", demo.ErrLimit, demo.MaxUnpackedSize>>30)
+	}
+	u.file, err = u.keep(func(w io.Writer) error {
+		return export.Write(ctx, w, file, file.Size(), export.Options{Format: export.MVD})
+	})
+	return err
+}
+
 // read unpacks the file, and makes its recordings.
 func (u *upload) read(ctx context.Context) error {
 	if err := u.unpack(); err != nil {
 		return err
 	}
 	u.name = demo.UnpackedName(u.name[strings.LastIndexAny(u.name, `/\`)+1:])
+	if err := u.expand(ctx); err != nil {
+		return err
+	}
 	source, err := demo.NewSource(u.file, u.file.Size())
 	if err != nil {
 		return err

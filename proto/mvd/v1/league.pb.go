@@ -729,7 +729,7 @@ type DownloadZipRequest struct {
 	Since *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=since,proto3" json:"since,omitempty"`
 	// Started before.
 	Until *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
-	// mvd (the default), tvd, dm_68, dm_71, urtdemo or csv.
+	// mvd (the default), mvdz, tvd, dm_68, dm_71, urtdemo or csv.
 	Format string `protobuf:"bytes,9,opt,name=format,proto3" json:"format,omitempty"`
 	// Keep private text, such as team chat. Readers cannot have that.
 	Original bool `protobuf:"varint,10,opt,name=original,proto3" json:"original,omitempty"`

@@ -952,7 +952,7 @@ type DownloadRecordingRequest struct {
 	Number uint32 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
 	// Bytes to skip, to resume a download.
 	Offset uint64 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
-	// "mvd" (the default), "tvd", "dm_68", "dm_71", "urtdemo" or "csv". Or
+	// "mvd" (the default), "mvdz", "tvd", "dm_68", "dm_71", "urtdemo" or "csv". Or
 	// "original", for the whole demo that the match was imported from.
 	Format string `protobuf:"bytes,4,opt,name=format,proto3" json:"format,omitempty"`
 	// A slot or a name, for dm_68, dm_71, urtdemo and csv. A name may be one that
