@@ -10,8 +10,10 @@ import (
 
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/pgtest"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
+	"github.com/q3mvd/mvd/storage/local"
 )
 
 func TestResultAndCorrectionsOverHTTP(t *testing.T) {
@@ -101,4 +103,20 @@ func TestARefereeCutsAClipFromARunningMatch(t *testing.T) {
 			t.Errorf("%s differs once the recording is stored", query)
 		}
 	}
+}
+
+func TestARunningMatchOnAnotherNode(t *testing.T) {
+	t.Parallel()
+	database, store := pgtest.Database(t), must(local.New(t.TempDir()))
+	shared := func(s *setup) { s.database, s.store = database, store }
+	here, there := startNode(t, shared).as(""), startNode(t, shared).as("")
+	wantReply(t, there.start("one", "final"), http.StatusOK, "")
+	toygame.Game{Map: "q3dm6", Players: duel.Players, Renames: "Major"}.Serve(t, here.Client, "one")
+	testbed.Eventually(t, "the new name", func() bool { return len(there.list("player=major")) == 1 })
+	if players := there.match("final").GetRecordings()[0].GetPlayers(); len(players) != 2 || players[0].GetName() != "Major" {
+		t.Errorf("the players are %v", players)
+	}
+	testbed.Eventually(t, "a clip", func() bool {
+		return there.get("/v1/matches/final/recordings/1?from=0.5s&format=dm_68&player=major").code == http.StatusOK
+	})
 }

@@ -19,7 +19,7 @@ func TestAResultFromTheCommandLine(t *testing.T) {
 	cli.OK(t, "stream", "rematch.mvd", "--server", "s1", "--match", "final", "--speed", "0")
 	expect(t, cli, 0, `result +A=1 2, Beta 0: A=1 wins`, "update", "final", "--red", "A=1", "--blue", "Beta")
 	expect(t, cli, 0, `(?s)^A=1 2, Beta 0: A=1 wins\n.*\n2 +\w+ +A=1 \(red\) 5, Beta \(blue\) 2 +A=1 *\n$`, "result", "final")
-	expect(t, cli, 0, `(?s)^A=1 1, Beta 0.*not counted: void, corrected.*void +a warm-up`, "correct", "final", "--game", "1", "--void", "--reason", "a warm-up")
+	expect(t, cli, 0, `(?s)^A=1 1, Beta 0.*WINNER  NOTE\n.*  -       not counted: void, corrected.*void +a warm-up`, "correct", "final", "--game", "1", "--void", "--reason", "a warm-up")
 	expect(t, cli, 0, `^A=1 0, Beta 1: Beta wins`, "correct", "final", "--game", "2", "--score", "A=1=1")
 	expect(t, cli, 0, `(?s)a draw.*3 +q3dm7 +- +A=1 +forfeit`, "correct", "final", "--add", "--map", "q3dm7", "--forfeit-to", "a=1")
 	expect(t, cli, 0, `^A=1 2, Beta 0`, "correct", "final", "--game", "2", "--undo")

@@ -12,11 +12,11 @@ var evening = time.Date(2030, 1, 31, 20, 0, 0, 0, time.UTC)
 // night is a bot's match whose games a test makes up. Each recording takes ten minutes.
 type night struct {
 	*Match
-	t   *testing.T
+	t   testing.TB
 	now time.Time
 }
 
-func newNight(t *testing.T, teams ...string) *night {
+func newNight(t testing.TB, teams ...string) *night {
 	n := &night{New("final", "eu-1", OriginBot, nil, evening), t, evening}
 	if len(teams) > 0 {
 		if err := n.Say(Statement{Teams: (*[2]string)(teams)}, time.Time{}); err != nil {
@@ -116,7 +116,7 @@ func (n *night) want(text string) *night {
 
 // wantResult compares a result with text such as "A 1*, B 0 | A 5*, B 3 | A 0, B 1 unfinished":
 // the series and then each game. A star marks a winner.
-func wantResult(t *testing.T, m *Match, want string) {
+func wantResult(t testing.TB, m *Match, want string) {
 	t.Helper()
 	r := m.Result()
 	if r == nil {

@@ -141,3 +141,11 @@ func TestContinuationsShareOneSeries(t *testing.T) {
 	first.ForgetPart(second.Key)
 	first.want("A 1*, B 0 | A 2*, B 1 | A 3, B 3 void")
 }
+
+func BenchmarkResult(b *testing.B) {
+	const first, second = "a1 a2 a3 a4", "b1 b2 b3 b4"
+	n := newNight(b, "A", "B").play("a", teamGame(first, 2, 1, second)).play("b", teamGame(second, 2, 1, first)).play("c", teamGame(first, 2, 1, second)).stop()
+	for b.Loop() {
+		n.Result()
+	}
+}
