@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/demo/export"
 	"github.com/q3mvd/mvd/internal/testbed"
 	"github.com/q3mvd/mvd/internal/testbed/pgtest"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
@@ -98,8 +99,17 @@ func TestARefereeCutsAClipFromARunningMatch(t *testing.T) {
 
 	must(admin.StopMatch(t.Context(), &mvdv1.StopMatchRequest{MatchId: "final"}))
 	admin.await("final", stored)
+	// An .mvd also has times of day, which are rounded by what comes after the clip. So compare only its frames.
+	frames := func(file []byte) []byte {
+		if !bytes.HasPrefix(file, []byte("MVD1")) {
+			return file
+		}
+		var tvd bytes.Buffer
+		must(0, export.Write(t.Context(), &tvd, bytes.NewReader(file), int64(len(file)), export.Options{Format: export.TVD}))
+		return tvd.Bytes()
+	}
 	for query, early := range clips {
-		if !bytes.Equal(early, referee.get(query).body) {
+		if !bytes.Equal(frames(early), frames(referee.get(query).body)) {
 			t.Errorf("%s differs once the recording is stored", query)
 		}
 	}
