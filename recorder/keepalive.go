@@ -50,7 +50,7 @@ func (s *sender) repeat() {
 	}
 	s.timer.Reset(syncInterval)
 	// The next real send meets the same error.
-	_ = s.conn.Send(&mvdv1.StreamFramesResponse{Durable: s.last.GetDurable(), Received: s.last.GetReceived(), MatchId: s.last.GetMatchId()})
+	_ = s.conn.Send(&mvdv1.StreamFramesResponse{Durable: s.last.GetDurable(), Received: s.last.GetReceived(), MatchId: s.last.GetMatchId(), BatchMs: s.last.GetBatchMs()})
 }
 
 func (s *sender) close() {

@@ -17,7 +17,7 @@ import (
 
 type metrics struct {
 	frames, gaps, lostFrames prometheus.Counter
-	streams, recordings      prometheus.Gauge
+	recordings               prometheus.Gauge
 	ackDelay                 prometheus.Histogram
 	refusals, cutShort       *prometheus.CounterVec
 }
@@ -43,6 +43,8 @@ func newMetrics(r *Recorder, registry prometheus.Registerer) *metrics {
 		}
 	}
 
+	factory.NewGaugeFunc(gauge("mvd_streams", "Open streams from game servers."),
+		func() float64 { return float64(r.streamCount.Load()) })
 	factory.NewGaugeFunc(gauge("mvd_spool_bytes", "Bytes of unfinished recordings on this node's disk."),
 		func() float64 { return float64(r.spool.Size()) })
 	for resource, d := range r.load.ByResource() {
@@ -68,7 +70,6 @@ func newMetrics(r *Recorder, registry prometheus.Registerer) *metrics {
 		frames:     counter("mvd_frames_total", "Frames encoded, for a match or for pre-roll."),
 		gaps:       counter("mvd_gaps_total", "Gaps declared in recordings, and recordings declared lost."),
 		lostFrames: counter("mvd_lost_frames_total", "Frames in those gaps, where their number is known."),
-		streams:    factory.NewGauge(gauge("mvd_streams", "Open streams from game servers.")),
 		recordings: factory.NewGauge(gauge("mvd_recordings", "Recordings being written.")),
 		ackDelay: factory.NewHistogram(prometheus.HistogramOpts{
 			Name:    "mvd_ack_delay_seconds",

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -110,6 +111,7 @@ type Recorder struct {
 	gate        sync.RWMutex // keeps streams from beginning while stopping is closed
 	stopping    chan struct{}
 	streams     sync.WaitGroup
+	streamCount atomic.Int64 // of those that have been admitted
 }
 
 // New returns a recorder, which does its background work in [Recorder.Run].

@@ -23,6 +23,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/internal/testbed/proc"
 	"github.com/q3mvd/mvd/recorder"
@@ -39,6 +40,7 @@ type rig struct {
 	store   *flakyStore
 	mirror  storage.Store // for the spool, as in a cluster, or nil
 	catalog *catalog.Catalog
+	spool   *spool.Spool
 	stop    func()
 
 	metrics *prometheus.Registry // of the latest start
@@ -73,7 +75,7 @@ func (r *rig) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	cat := must(catalog.Open(ctx, filepath.Join(r.dir, "catalog.db")))(r.t)
 	segments := must(spool.Open(filepath.Join(r.dir, "spool"), r.mirror))(r.t)
-	r.catalog, r.metrics = cat, prometheus.NewRegistry()
+	r.catalog, r.spool, r.metrics = cat, segments, prometheus.NewRegistry()
 	r.Recorder = recorder.New(r.config, cat, r.store, segments, r.logger(), r.metrics)
 	done := make(chan error)
 	go func() { done <- r.Run(ctx) }()
@@ -193,6 +195,10 @@ func (r *rig) file(m *catalog.Match, index int) file {
 	}
 	if len(f.ticks) != recording.Frames || len(f.gaps) != len(recording.Gaps) {
 		t.Fatalf("the file has %d frames and %d gaps, and the match lists %+v", len(f.ticks), len(f.gaps), recording)
+	}
+	fromFile := recording
+	if err := archive.AddResult(&fromFile, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil || !fromFile.SameScores(&recording) {
+		t.Fatalf("the file gives the result %+v (%v), and the match lists %+v", fromFile, err, recording)
 	}
 	f.table = reader.Configstrings()
 	return f

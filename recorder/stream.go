@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	syncInterval = time.Second
-	// syncSlot is the step to which sync times are rounded, so that the disk can serve many syncs at once.
-	syncSlot = 50 * time.Millisecond
 	// A stream that is catching up is synced and acknowledged sooner: after this
 	// many bytes of packets, or this many entries.
 	syncBytes, syncEntries = 256 << 10, 1024
@@ -82,8 +79,8 @@ func (r *Recorder) Stream(ctx context.Context, first *mvdv1.StreamFramesRequest,
 	if err != nil {
 		return err
 	}
-	r.metrics.streams.Inc()
-	defer r.metrics.streams.Dec()
+	r.streamCount.Add(1)
+	defer r.streamCount.Add(-1)
 
 	go func() {
 		err := s.receive(l, first, l.began)
@@ -119,11 +116,11 @@ func (r *Recorder) beginStream() error {
 
 // acknowledge syncs and acknowledges until there is a reason to end the stream.
 func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *sender) error {
-	next := r.nextSync()
-	timer := time.NewTimer(time.Until(next))
+	var next time.Time // when the timer runs out, or zero if it is not set
+	timer := time.NewTimer(syncInterval)
 	defer timer.Stop()
 	for due := time.Now(); ; {
-		ack, err := s.sync(l)
+		ack, following, err := s.sync(l)
 		if err != nil {
 			return err
 		}
@@ -131,10 +128,13 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 		if err := acks.send(ack); err != nil {
 			return err
 		}
+		if next.IsZero() {
+			next = following
+			timer.Reset(time.Until(next))
+		}
 		select {
 		case <-timer.C:
-			due, next = next, r.nextSync()
-			timer.Reset(time.Until(next))
+			due, next = next, time.Time{}
 		case <-l.wake:
 			due = time.Now()
 		case err := <-l.ended:
@@ -145,11 +145,6 @@ func (r *Recorder) acknowledge(ctx context.Context, s *session, l *link, acks *s
 			return errStopping
 		}
 	}
-}
-
-// nextSync returns the start of the last slot within a sync interval from now.
-func (r *Recorder) nextSync() time.Time {
-	return r.epoch.Add((time.Since(r.epoch) + syncInterval).Truncate(syncSlot))
 }
 
 // serve runs fn under the session's lock, if l is still its stream.
@@ -193,9 +188,10 @@ func (s *session) receive(l *link, request *mvdv1.StreamFramesRequest, arrived t
 }
 
 // sync takes in what has changed in the catalog, syncs the spool, and returns
-// the acknowledgement.
-func (s *session) sync(l *link) (ack *mvdv1.StreamFramesResponse, err error) {
+// the acknowledgement and the time for the next sync.
+func (s *session) sync(l *link) (ack *mvdv1.StreamFramesResponse, next time.Time, err error) {
 	err = s.serve(l, func() error {
+		next = s.recorder.nextSync(l.heard, s.batchTime())
 		if err := s.refresh(); err != nil {
 			return err
 		}
@@ -214,7 +210,7 @@ func (s *session) sync(l *link) (ack *mvdv1.StreamFramesResponse, err error) {
 		}
 		return nil
 	})
-	return ack, err
+	return ack, next, err
 }
 
 func (s *session) acknowledgement(l *link) *mvdv1.StreamFramesResponse {
@@ -225,6 +221,7 @@ func (s *session) acknowledgement(l *link) *mvdv1.StreamFramesResponse {
 	}
 	carried := l.next - 1
 	ack := &mvdv1.StreamFramesResponse{Received: min(received, carried), Durable: min(durable, carried), MatchId: s.runningID(), Notices: l.notices}
+	ack.BatchMs = uint32(s.batchTime().Milliseconds())
 	if !s.oldestUnsynced.IsZero() {
 		s.recorder.metrics.ackDelay.Observe(time.Since(s.oldestUnsynced).Seconds())
 	}

@@ -102,6 +102,25 @@ func TestFullClientGivesUpReceivedEntriesAndResumesFromTheirState(t *testing.T) 
 	}
 }
 
+func TestClientSendsFewerMessagesWhenAskedButAtLeastTwoASecond(t *testing.T) {
+	t.Parallel()
+	var messages, spanUS atomic.Int64
+	addr := startScripted(t, func(_ int32, call stream) error {
+		return answer(call, func(request *mvdv1.StreamFramesRequest) *mvdv1.StreamFramesResponse {
+			if slices.ContainsFunc(request.GetEntries(), func(e *mvdv1.Entry) bool { return e.GetFrame() != nil }) {
+				messages.Add(1)
+				spanUS.Store(request.GetClockUs())
+			}
+			return &mvdv1.StreamFramesResponse{Durable: 1 << 60, BatchMs: 60_000}
+		})
+	})
+	cclient.Play(t, cclient.Options{Addr: addr, File: capture(t, "duel"), Frames: 120, Speed: 1, Variant: cclient.Address})
+	// A few more go before the first answer and at the end. Heartbeats alone would make it one a second.
+	if got, due := messages.Load(), spanUS.Load()/500_000; got > due+4 || got < 7 {
+		t.Errorf("%d messages had frames in %d ms", got, spanUS.Load()/1000)
+	}
+}
+
 func TestRefusalsAreRetriedOrFinalByTheirStatus(t *testing.T) {
 	t.Parallel()
 	for code, wantStatus := range map[codes.Code]int{

@@ -62,6 +62,9 @@ func (w *Writer) Position() Position { return w.at }
 // Ended returns the recording's closing record, or nil if it is open.
 func (w *Writer) Ended() *End { return w.ended }
 
+// Followed reports whether somebody reads the packets as they are added.
+func (w *Writer) Followed() bool { return w.tail.wanted.Load() }
+
 // Add appends the packet that a log entry gave. It only fills a buffer.
 func (w *Writer) Add(p demo.Packet, sequence uint64) {
 	w.add(recordPacket, p)

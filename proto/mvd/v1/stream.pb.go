@@ -1033,7 +1033,10 @@ type StreamFramesResponse struct {
 	// The match being recorded, or empty.
 	MatchId string `protobuf:"bytes,3,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	// New lines for the game's console.
-	Notices       []string `protobuf:"bytes,4,rep,name=notices,proto3" json:"notices,omitempty"`
+	Notices []string `protobuf:"bytes,4,rep,name=notices,proto3" json:"notices,omitempty"`
+	// How long the client may collect entries for one message, from 100 to 500.
+	// Zero stands for 100. Fewer messages cost a busy node much less.
+	BatchMs       uint32 `protobuf:"varint,5,opt,name=batch_ms,json=batchMs,proto3" json:"batch_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1094,6 +1097,13 @@ func (x *StreamFramesResponse) GetNotices() []string {
 		return x.Notices
 	}
 	return nil
+}
+
+func (x *StreamFramesResponse) GetBatchMs() uint32 {
+	if x != nil {
+		return x.BatchMs
+	}
+	return 0
 }
 
 var File_mvd_v1_stream_proto protoreflect.FileDescriptor
@@ -1166,12 +1176,13 @@ const file_mvd_v1_stream_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x06\n" +
 	"\x04Stop\"\v\n" +
-	"\tHeartbeat\"\x81\x01\n" +
+	"\tHeartbeat\"\x9c\x01\n" +
 	"\x14StreamFramesResponse\x12\x18\n" +
 	"\adurable\x18\x01 \x01(\x04R\adurable\x12\x1a\n" +
 	"\breceived\x18\x02 \x01(\x04R\breceived\x12\x19\n" +
 	"\bmatch_id\x18\x03 \x01(\tR\amatchId\x12\x18\n" +
-	"\anotices\x18\x04 \x03(\tR\anotices*U\n" +
+	"\anotices\x18\x04 \x03(\tR\anotices\x12\x19\n" +
+	"\bbatch_ms\x18\x05 \x01(\rR\abatchMs*U\n" +
 	"\tFrameForm\x12\x1a\n" +
 	"\x16FRAME_FORM_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10FRAME_FORM_WHOLE\x10\x01\x12\x16\n" +

@@ -1,6 +1,5 @@
 #include "client/worker.h"
 
-#define BATCH_INTERVAL (100 * MILLISECOND)
 #define SPILL_RETRY_INTERVAL SECOND
 /* While the service takes nothing, a crash of the game loses no more than this. */
 #define OUTAGE_SPILL_INTERVAL (5 * SECOND)
@@ -88,7 +87,7 @@ static void wait_for_work(worker *self) {
     os_watch earlier = backfill_watch(&self->backfill, &until);
     bool woken = os_wait(self->wakeup, live, earlier, until - os_now());
     if (woken || os_now() >= self->next_batch) {
-        self->next_batch = os_now() + BATCH_INTERVAL;
+        self->next_batch = os_now() + uplink_batch_time(&self->link);
         self->link.due = true;
     }
 }

@@ -63,7 +63,8 @@ enum {
     RESPONSE_DURABLE = 1,
     RESPONSE_RECEIVED,
     RESPONSE_MATCH_ID,
-    RESPONSE_NOTICES
+    RESPONSE_NOTICES,
+    RESPONSE_BATCH_MS
 };
 
 /* Each is the number of its field in Entry. */

@@ -12,6 +12,8 @@ static bool parse(span message, reply *answer) {
             answer->received = in.value;
         } else if (in.field == RESPONSE_MATCH_ID) {
             answer->match_id = in.bytes;
+        } else if (in.field == RESPONSE_BATCH_MS) {
+            answer->batch_ms = in.value;
         }
     }
     return !in.malformed;

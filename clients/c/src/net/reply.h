@@ -11,6 +11,7 @@
 typedef struct reply {
     uint64_t durable;
     uint64_t received;
+    uint64_t batch_ms;
     span match_id;
     pb_reader notices;
 } reply;

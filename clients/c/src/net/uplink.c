@@ -12,6 +12,10 @@
 #define MESSAGE_SIZE ((size_t)24 << 10)
 #define MESSAGES_A_STEP 16
 
+/* A busy service asks for fewer messages. A crash of the game loses what has been collected. */
+#define SHORTEST_BATCH_MS 100
+#define LONGEST_BATCH_MS 500
+
 static bool is_live(const uplink *link) {
     return link->log->ring != NULL;
 }
@@ -31,6 +35,7 @@ static void close_call(uplink *link) {
     call_free(link->call);
     link->call = NULL;
     link->connected = link->hello_sent = false;
+    link->batch_ms = 0;
 }
 
 void uplink_free(uplink *link) {
@@ -138,6 +143,7 @@ static void on_reply(void *context, reply *answer) {
         return;
     }
     link->heard_at = os_now();
+    link->batch_ms = answer->batch_ms;
     /* The mark can go down: after a failover, this node lacks what the last one had received. */
     link->received = answer->received < link->log->sent ? answer->received : link->log->sent;
     journal_forget(link->log, answer->durable);
@@ -281,6 +287,11 @@ void uplink_step(uplink *link) {
     } else if (link->call && os_now() - link->heard_at > SILENCE_LIMIT) {
         attempt_failed(link, GRPC_UNAVAILABLE, "it has been silent for 4 s");
     }
+}
+
+int64_t uplink_batch_time(const uplink *link) {
+    uint64_t ms = link->batch_ms < LONGEST_BATCH_MS ? link->batch_ms : LONGEST_BATCH_MS;
+    return (int64_t)(ms > SHORTEST_BATCH_MS ? ms : SHORTEST_BATCH_MS) * MILLISECOND;
 }
 
 void uplink_hurry(uplink *link) {

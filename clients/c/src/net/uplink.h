@@ -35,6 +35,7 @@ typedef struct uplink {
     route route;
     call *call;
     bool hello_sent;
+    uint64_t batch_ms;      /* as of the latest reply */
     uint64_t refused_after; /* the last entry that the service had when it ran out of room */
     int64_t retry_at;
     int64_t opened_at;
@@ -52,6 +53,8 @@ void uplink_free(uplink *link);
 
 /* Does what can be done without waiting. */
 void uplink_step(uplink *link);
+/* Returns how long to collect entries before they are due. */
+int64_t uplink_batch_time(const uplink *link);
 /* Cuts a pause between two attempts short. */
 void uplink_hurry(uplink *link);
 /* Returns what to wait for before the next step, and lowers *until if a timer ends sooner. */

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -84,6 +85,7 @@ type Log struct {
 	hurry   chan struct{} // there is cause to send before the batch is due
 	freed   chan struct{} // entries have been forgotten
 	stopped chan struct{} // Run has returned
+	lastAck atomic.Pointer[mvdv1.StreamFramesResponse]
 
 	mu        sync.Mutex
 	entries   []entry // kept, oldest first

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	batchInterval     = 100 * time.Millisecond
 	heartbeatInterval = time.Second
 	// messageSize ends a message. gRPC takes a buffer of 1 MiB for any above
 	// 32 KiB, which a fleet that is catching up cannot afford.
@@ -33,7 +32,8 @@ func (l *Log) send(ctx context.Context, stream frameStream) error {
 	if err := stream.Send(hello); err != nil {
 		return err
 	}
-	batch := time.NewTicker(batchInterval)
+	interval := wire.ShortestBatch
+	batch := time.NewTicker(interval)
 	defer batch.Stop()
 	for lastSent := time.Now(); ; {
 		buffer := buffers.Get().(*[]byte)
@@ -49,6 +49,10 @@ func (l *Log) send(ctx context.Context, stream frameStream) error {
 			return stream.CloseSend()
 		case request.GetBacklog() > 0:
 			continue
+		}
+		if allowed := wire.BatchTime(l.lastAck.Load()); allowed != interval {
+			interval = allowed
+			batch.Reset(interval)
 		}
 		select {
 		case <-batch.C:

@@ -133,6 +133,7 @@ func causeOr(ctx context.Context, err error) error {
 }
 
 func (l *Log) acknowledge(ack *mvdv1.StreamFramesResponse) {
+	l.lastAck.Store(ack)
 	l.mu.Lock()
 	// What another node received counts for nothing here, so this mark may fall.
 	l.received = min(ack.GetReceived(), l.sent)

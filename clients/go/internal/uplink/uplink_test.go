@@ -167,6 +167,27 @@ func (l *testLog) add(t *testing.T) {
 	must(t, errors.Join(err, l.Append(body)))
 }
 
+func TestCollectsEntriesForAsLongAsTheServiceAllows(t *testing.T) {
+	t.Parallel()
+	service := startPuppet(t)
+	l := open(t, service.addr)
+	defer l.cancel()
+	s := service.accept(t, 1)
+	s.expect(1, 2, 3)
+	must(t, s.Send(&mvdv1.StreamFramesResponse{Durable: 3, BatchMs: 500}))
+	<-l.acks
+
+	// Each entry is added just after a message. The first ones may still go at the short interval.
+	var captured []int64
+	for sequence := uint64(4); sequence <= 9; sequence++ {
+		l.add(t)
+		captured = append(captured, s.expect(sequence)[0].GetCapturedUs())
+	}
+	if took := captured[5] - captured[1]; took < 1_400_000 {
+		t.Errorf("four messages went within %d ms", took/1000)
+	}
+}
+
 func TestResendsWhatIsNotDurable(t *testing.T) {
 	t.Parallel()
 	first, second := startPuppet(t), startPuppet(t)
