@@ -16,6 +16,23 @@ type Decoder struct {
 // Configstrings returns the table after the last frame. The caller must not change it.
 func (d *Decoder) Configstrings() *Configstrings { return &d.table }
 
+// Begin makes the decoder ready to read a recording from a keyframe on, and gives it the configstrings from before
+// that keyframe. The keyframe then has only its own changes, as it does in a file, and this number and elapsed time.
+func (d *Decoder) Begin(keyframe Packet, number int, elapsed time.Duration) error {
+	var r parsedPacket
+	if err := keyframe.parse(&r); err != nil {
+		return err
+	}
+	if err := checkOrder(r.position, 0); err != nil {
+		return err
+	}
+	table, err := r.configstrings()
+	if err == nil {
+		d.table, d.clock, d.position = *table, clock{number, elapsed, r.serverTime}, 0
+	}
+	return err
+}
+
 // Decode overwrites into with a packet's frame, whose number and elapsed time
 // count from the first packet. A caller that applies each frame's configstring
 // changes to an empty table always has the right table: the first frame sets every

@@ -52,9 +52,10 @@ type Collector struct {
 		part
 	}
 
-	prev     demo.Frame
-	prevTime int32  // its server time
-	prevMask uint64 // the slots that had a player's state in it
+	kept     demo.Frame  // the last frame, unless the caller keeps that
+	prev     *demo.Frame // the last frame, while the next is being added
+	prevTime int32       // its server time
+	prevMask uint64      // the slots that had a player's state in it
 	frames   int
 	start    int64 // the elapsed time of the first frame
 	now      int64
@@ -72,7 +73,7 @@ func NewCollector(h demo.Header) *Collector {
 
 func newCollector(h demo.Header, tracker *Tracker) *Collector {
 	c := &Collector{tracker: tracker, mapName: h.Map, oneView: h.OneView(), tallies: map[[2]int]int{}, state: tracker.state}
-	c.updateRoster(&c.prev)
+	c.updateRoster(&c.kept)
 	return c
 }
 
@@ -85,8 +86,22 @@ func (c *Collector) Add(f *demo.Frame) {
 	c.add(f)
 }
 
+// AddAfter is [Collector.Add] for a caller who keeps the frame before, which is empty at first. The collector
+// then holds no frame, and so little memory. Use only one of the two for a recording.
+func (c *Collector) AddAfter(before, f *demo.Frame) {
+	c.tracker.Add(f)
+	c.addAfter(before, f)
+}
+
 // add takes a frame that the tracker has had.
 func (c *Collector) add(f *demo.Frame) {
+	if c.addAfter(&c.kept, f); !c.scoresOnly {
+		c.kept.CopyFrom(f)
+	}
+}
+
+func (c *Collector) addAfter(before, f *demo.Frame) {
+	c.prev = before
 	c.now, c.moment, c.state, c.killed = f.Elapsed.Milliseconds(), c.tracker.moment, c.tracker.state, c.killed[:0]
 	first := c.frames == 0
 	if first {
@@ -117,9 +132,7 @@ func (c *Collector) add(f *demo.Frame) {
 	c.addChat(f)
 	c.addAccounts(f)
 	c.settleGame()
-	if c.frames, c.prevTime, c.prevMask = c.frames+1, f.ServerTime, f.PlayerMask(); !c.scoresOnly {
-		c.prev.CopyFrom(f)
-	}
+	c.frames, c.prev, c.prevTime, c.prevMask = c.frames+1, nil, f.ServerTime, f.PlayerMask()
 }
 
 func (c *Collector) addEvents(f *demo.Frame, restarts bool) {

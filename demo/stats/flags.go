@@ -29,7 +29,7 @@ type flagEvent struct{ flag, event string }
 func (c *Collector) addFlags(f *demo.Frame) {
 	var found []flagEvent
 	for slot := range msg.MaxClients {
-		before, now := ownState(&c.prev, slot), ownState(f, slot)
+		before, now := ownState(c.prev, slot), ownState(f, slot)
 		if before == nil && now == nil || c.oneView && (before == nil || now == nil) { // a view can turn to another player
 			continue
 		}

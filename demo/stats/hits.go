@@ -29,7 +29,7 @@ func (c *Collector) addHits(f *demo.Frame) {
 
 // life returns a player's states in the last frame and this one. The stay is nil unless both are there, with no spawn in between.
 func (c *Collector) life(f *demo.Frame, slot int) (before, now *msg.Player, s *stay) {
-	before, now = ownState(&c.prev, slot), ownState(f, slot)
+	before, now = ownState(c.prev, slot), ownState(f, slot)
 	if before == nil || now == nil || uint16(before[mod.PlayerSpawns]) != uint16(now[mod.PlayerSpawns]) {
 		return nil, nil, nil
 	}

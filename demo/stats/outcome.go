@@ -24,7 +24,7 @@ type Outcome struct {
 	Red, Blue int
 	// Players has the same entries as [Stats.Players].
 	Players []Entrant
-	// Stats is what [Results] gives. Only [ReadFullOutcome] sets it.
+	// Stats is what [Results] gives. [ReadOutcome] leaves it nil.
 	Stats *Stats
 }
 
@@ -48,14 +48,20 @@ func readOutcome(src demo.Source, full bool) (*Outcome, error) {
 	c := NewCollector(src.Header())
 	// A client's demo lacks the other players' states, so there the kills are needed for their scores.
 	c.resultsOnly, c.scoresOnly = true, !c.oneView && !full
-	s, err := c.collect(src)
-	if err != nil {
+	if err := demo.Each(src, func(f *demo.Frame) error { c.Add(f); return nil }); err != nil {
 		return nil, err
 	}
-	o := &Outcome{Mod: c.mod(), Ended: s.Ended, Winner: s.Winner, Words: s.verdict(), Teams: len(s.Teams) > 0}
-	if full {
-		o.Stats = s
+	o := c.Outcome()
+	if !full {
+		o.Stats = nil
 	}
+	return o, nil
+}
+
+// Outcome describes the frames so far.
+func (c *Collector) Outcome() *Outcome {
+	s := c.Stats()
+	o := &Outcome{Mod: c.mod(), Ended: s.Ended, Winner: s.Winner, Words: s.verdict(), Teams: len(s.Teams) > 0, Stats: s}
 	if decisive := c.decisive(); decisive != nil && o.Mod.Known() {
 		o.Red, o.Blue = decisive.red, decisive.blue
 	} else if o.Mod.Known() {
@@ -77,5 +83,5 @@ func readOutcome(src demo.Source, full bool) (*Outcome, error) {
 			last.OutsideResult = last.ScoreUnknown
 		}
 	}
-	return o, nil
+	return o
 }

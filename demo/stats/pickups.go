@@ -17,7 +17,7 @@ func (c *Collector) addPickups(f *demo.Frame, restarts bool) {
 	var taken []int      // the items that the players' events report
 	var overflowed []int // slots in which an event may have overwritten another
 	for slot := range f.Players() {
-		before, now := ownState(&c.prev, slot), ownState(f, slot)
+		before, now := ownState(c.prev, slot), ownState(f, slot)
 		if now != nil && (restarts && uint16(now[mod.PlayerSpawns]) <= 1 || !c.oneView && c.prev.Player(slot) == nil) {
 			before = &blank // a player can spawn on top of an item
 		}

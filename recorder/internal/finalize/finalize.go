@@ -25,6 +25,7 @@ type Finalizer struct {
 	*archive.Archive
 	Spool *spool.Spool
 	Notes notes.Keeper
+	Ahead *Ahead
 	// MinHumans is how many people must have played for an automatic match to be kept.
 	MinHumans int
 	// OnGap is told of each loss that reading the spool reveals.
