@@ -20,12 +20,13 @@ import (
 )
 
 var (
-	matches  = flag.Int("matches", 1000, "live matches")
-	duration = flag.Duration("duration", 5*time.Minute, "of the main run")
-	short    = flag.Duration("short", time.Minute, "of the runs with a crash and with a tenth of the matches")
-	capture  = flag.String("capture", "long-tdm-4v4", "the match that is played")
-	flags    = flag.String("service-flags", "", "more flags for mvd-server")
-	profile  = flag.String("service-profile", "", "write a CPU profile of the main run's service to this file")
+	matches     = flag.Int("matches", 1000, "live matches")
+	duration    = flag.Duration("duration", 5*time.Minute, "of the main run")
+	short       = flag.Duration("short", time.Minute, "of the other runs")
+	fullMatches = flag.Int("full-matches", 1600, "live matches of the run with a full node")
+	capture     = flag.String("capture", "long-tdm-4v4", "the match that is played")
+	flags       = flag.String("service-flags", "", "more flags for mvd-server")
+	profile     = flag.String("service-profile", "", "write a CPU profile of the main run's service to this file")
 )
 
 // caughtUp is the age of the oldest unacknowledged frame below which the service counts as on time.
@@ -138,7 +139,16 @@ func BenchmarkLive(b *testing.B) {
 	if profiled != nil {
 		must(b, <-profiled)
 	}
-	r.print(fmt.Sprintf("%d matches of %s for %v", *matches, *capture, *duration), r.steadyRows()...)
+	plain := yardstick(b)
+	ratio := fmt.Sprintf("against EncodePlain\t%.2f times its %.1f µs, with starting and storing", perFrame(r.cpu, r.FramesSent)/plain, plain)
+	r.print(fmt.Sprintf("%d matches of %s for %v", *matches, *capture, *duration), append(r.steadyRows(), ratio)...)
+}
+
+// BenchmarkFull holds as many matches as two cores should.
+func BenchmarkFull(b *testing.B) {
+	o := load.Options{Matches: *fullMatches, Duration: *short, Ramp: 4 * ramp}
+	r := playUntil(b, o, func() {}, func(*mvdtest.Server, sample) {}).whole(b)
+	r.print(fmt.Sprintf("%d matches of %s for %v", o.Matches, *capture, o.Duration), r.steadyRows()...)
 }
 
 // BenchmarkTenth shows, beside the main run, how the cost of a frame changes with the load.
