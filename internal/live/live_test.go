@@ -85,6 +85,7 @@ func TestANewFeedBeginsAtTheDelayAfterWarmingUp(t *testing.T) {
 		r.begin("second")
 		r.play(delay + 40*time.Second)
 		w := r.watch(late)
+		synctest.Wait() // a recording that moves to the store during the warm-up makes the feed begin elsewhere
 		r.finish()
 		r.end(catalog.StateStored)
 		r.wantAll(w, 45*fps-1, delay, delay+3*time.Second)
