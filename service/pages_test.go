@@ -62,7 +62,10 @@ func TestAddressesThatAreNearlyAPage(t *testing.T) {
 		"/matches?q=a": "/?q=a", "/matches/": "/", "/servers/": "/servers", "/matches/a%2Fb/?t=1": "/matches/a%2Fb?t=1",
 		"//other.example/../servers/": "/servers", "/nothing": "",
 	} {
-		response := must(client.Do(u.request(http.MethodGet, from, "")))
+		response, err := client.Do(u.request(http.MethodGet, from, ""))
+		if err != nil {
+			t.Fatal(err)
+		}
 		if got := response.Header.Get("Location"); response.Body.Close() != nil || got != to {
 			t.Errorf("%s leads to %q, and not to %q", from, got, to)
 		}
