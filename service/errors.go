@@ -31,7 +31,7 @@ var (
 	errInvalid  = route.ErrInvalid
 	errNotFound = route.ErrNotFound
 	errDenied   = errors.New("not allowed")
-	errNotYet   = errors.New("not yet")
+	errNotYet   = route.ErrNotYet
 	errLimit    = errors.New("over a limit")
 	errTimeout  = errors.New("timed out")
 	errBehind   = errors.New("falling behind")

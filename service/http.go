@@ -49,6 +49,7 @@ func (s *Service) routes() map[string]route.Handler {
 	if s.parts.Pages != nil {
 		routes[routeWhoAmI], routes[routeSignIn], routes[routeSignOut] = s.serveWhoAmI, s.serveSignIn, s.serveSignOut
 		routes[routeScoreboard] = s.serveScoreboard
+		routes[routeWatched] = s.serveWatched
 	}
 	if pages, ok := s.parts.Pages.(route.Pages); ok {
 		maps.Copy(routes, pages.Routes(host{s}))

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"net/http"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -24,15 +23,6 @@ func (s *Service) joinLive(ctx context.Context, matchID string, public bool, for
 		return nil, err
 	}
 	return s.live.Join(m.Key, view, format)
-}
-
-// Join implements [route.Host].
-func (h host) Join(r *http.Request, format *live.Format) (*live.Viewer, error) {
-	public, err := parsePublic(r.URL)
-	if err != nil {
-		return nil, err
-	}
-	return h.joinLive(r.Context(), r.PathValue("match"), public, format)
 }
 
 func (a api) FollowMatch(r *mvdv1.FollowMatchRequest, stream mvdv1.RecorderService_FollowMatchServer) error {

@@ -133,7 +133,7 @@ func TestFollowThroughAMapChangeToTheEnd(t *testing.T) {
 	public, seen := follow(visitor, &mvdv1.FollowMatchRequest{MatchId: "a/b"})
 	asPublic, _ := follow(admin, &mvdv1.FollowMatchRequest{MatchId: "a/b", Public: true})
 	staff, _ := follow(admin, &mvdv1.FollowMatchRequest{MatchId: "a/b"})
-	overlay, page := openStream(visitor, matchPath("a/b")+":follow?omitFrames=true"), openStream(visitor, "/viewer/matches/a%2Fb/live")
+	overlay := openStream(visitor, matchPath("a/b")+":follow?omitFrames=true")
 
 	maps := duel.Serve(t, admin.Client, "one")
 	<-seen
@@ -157,10 +157,6 @@ func TestFollowThroughAMapChangeToTheEnd(t *testing.T) {
 	lines := strings.ReplaceAll(string(must(io.ReadAll(overlay))), " ", "")
 	if !strings.Contains(lines, `"name":"Sarge"`) || !strings.Contains(lines, `{"team":1,"score":7,"won":false}`) || strings.Contains(lines, "serverTime") {
 		t.Errorf("the overlay got %.900s", lines)
-	}
-	lines = string(must(io.ReadAll(page)))
-	if strings.Count(lines, `"clock"`) != frames || strings.Contains(lines, toygame.TeamChat) || !strings.HasSuffix(lines, `{"ended":true}`+"\n") {
-		t.Errorf("the page got %.900s", lines)
 	}
 }
 

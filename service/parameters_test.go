@@ -32,7 +32,7 @@ func TestPublicMeansTheSameOnEveryRoute(t *testing.T) {
 	u.importOld("old", nil)
 	u.record("over", duel) // which the public is still watching, an hour behind
 	stored := []string{"/v1/matches/old/recordings/1/stats", "/viewer/matches/old/recordings/1/overview"}
-	live := []string{"/viewer/matches/over/live", "/v1/matches/over:follow"}
+	live := []string{"/viewer/matches/over", "/viewer/matches/over/live", "/v1/matches/over:follow"}
 	const download = "/v1/matches/old/recordings/1"
 
 	for query, public := range map[string]bool{"": false, "?public=false": false, "?public=0": false, "?public": true, "?public=true": true} {
@@ -45,7 +45,8 @@ func TestPublicMeansTheSameOnEveryRoute(t *testing.T) {
 			}
 		}
 		for _, route := range live {
-			if r := u.firstLine(route + query); (r.code == 200) != public || r.says("is over") == public {
+			r := u.firstLine(route + query)
+			if over := r.says("is over") || r.says("STORED") || r.says(`"stamp":"stored`); over == public || r.code != 200 && !over {
 				t.Errorf("%s%s: %d %s, and public should be %t", route, query, r.code, r.body, public)
 			}
 		}

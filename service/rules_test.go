@@ -75,6 +75,7 @@ var wantRoutes = map[string]string{
 	route.Home: everyone, route.Match: everyone, route.Servers: everyone, route.Totals: everyone, route.Assets: everyone,
 	routeWhoAmI: everyone, routeSignIn: everyone, routeSignOut: everyone,
 	route.Live: "brfap", route.Overview: "brfap", route.Runs: "brfap", route.Run: "brfap",
+	routeWatched: "brfap", route.LiveRun: "brfap",
 }
 
 // TestEveryCallWithEveryRole takes its calls from the servers themselves, so a

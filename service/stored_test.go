@@ -111,7 +111,9 @@ func TestLiveViewThatRacesADeleteEnds(t *testing.T) {
 	u.record("game", duel)
 	n.awaitIdleJobs()
 	store.deleteDuring("stat", n, "game")
-	wantReply(t, u.get("/viewer/matches/game/live?public"), 200, `"ended":true`)
+	if lines := must(io.ReadAll(openStream(u, matchPath("game")+":follow?public"))); bytes.Contains(lines, []byte(`"error"`)) {
+		t.Errorf("the stream ends with a failure: %s", lines)
+	}
 }
 
 // useBucket starts an S3 server, and makes it the one that this process talks to.

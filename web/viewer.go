@@ -8,21 +8,22 @@ import (
 	"strconv"
 
 	"github.com/q3mvd/mvd/demo"
-	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/route"
 	"github.com/q3mvd/mvd/web/internal/replay"
+	"github.com/q3mvd/mvd/web/internal/running"
 	"github.com/q3mvd/mvd/web/internal/scene"
 )
 
 // Routes implements [route.Pages].
 func (p pages) Routes(host route.Host) map[string]route.Handler {
-	page, v := route.Plain(p), viewer{host, replay.NewLibrary()}
+	page, v := route.Plain(p), viewer{replay.NewLibrary(), running.NewMatches()}
 	return map[string]route.Handler{
 		route.Home: page, route.Match: matchPage(host), route.Totals: page, route.Servers: page, route.Assets: page,
 		route.Overlay: serveOverlay,
 
-		route.Live:     v.serveLive,
-		route.Overview: host.Report("overview", func(src demo.Source) (any, error) { return replay.Survey(src) }),
+		route.Live:     host.Live(v.readNews, "after"),
+		route.LiveRun:  host.Live(v.readLiveRun),
+		route.Overview: host.Report("overview", func(src demo.Source) (any, error) { return scene.ReadOverview(src) }),
 		route.Runs:     host.Excerpt(v.readIndex),
 		route.Run:      host.Excerpt(v.readRun),
 	}
@@ -30,8 +31,8 @@ func (p pages) Routes(host route.Host) map[string]route.Handler {
 
 // viewer has the routes that the browser's viewer reads a match from.
 type viewer struct {
-	host    route.Host
 	replays *replay.Library
+	running *running.Matches
 }
 
 func (v viewer) readIndex(_ *http.Request, key string, file *io.SectionReader) ([]byte, error) {
@@ -43,34 +44,42 @@ func (v viewer) readIndex(_ *http.Request, key string, file *io.SectionReader) (
 }
 
 func (v viewer) readRun(r *http.Request, key string, file *io.SectionReader) ([]byte, error) {
-	number, err := strconv.Atoi(r.PathValue("run"))
-	if err != nil {
-		return nil, fmt.Errorf("%w: %q is not the number of a run", route.ErrInvalid, r.PathValue("run"))
-	}
-	chunk, err := v.replays.Run(key, file, number)
+	number, err := numberIn(r, "run")
 	if err != nil {
 		return nil, err
 	}
-	return chunk.Line(), nil
+	run, err := v.replays.Run(key, file, number)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(run)
 }
 
-// serveLive sends a line for each batch, and one that marks the end of the match.
-func (v viewer) serveLive(w http.ResponseWriter, r *http.Request) error {
-	place, err := v.host.Join(r, scene.Live)
+func (v viewer) readNews(r *http.Request, m route.Watched) ([]byte, error) {
+	news, err := v.running.News(m, r.URL.Query().Get("after"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer place.Leave()
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the lines back
-	err = live.Watch(r.Context(), place, new(scene.Chunk).Line(), func(line []byte) error {
-		if _, err := w.Write(line); err != nil {
-			return err
-		}
-		return http.NewResponseController(w).Flush()
-	})
+	return json.Marshal(news)
+}
+
+func (v viewer) readLiveRun(r *http.Request, m route.Watched) ([]byte, error) {
+	recording, err := numberIn(r, "number")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return json.NewEncoder(w).Encode(map[string]bool{"ended": true})
+	run, err := numberIn(r, "run")
+	if err != nil {
+		return nil, err
+	}
+	return v.running.Run(m, recording, run)
+}
+
+// numberIn reads a number in the request's path.
+func numberIn(r *http.Request, name string) (int, error) {
+	number, err := strconv.Atoi(r.PathValue(name))
+	if err != nil {
+		return 0, fmt.Errorf("%w: %q is not the number of a recording or a run", route.ErrInvalid, r.PathValue(name))
+	}
+	return number, nil
 }

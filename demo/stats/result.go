@@ -18,17 +18,32 @@ func (c *Collector) Stats() *Stats {
 	for _, s := range c.stays {
 		out.Players = append(out.Players, c.playerOf(s))
 	}
-	numbers := make([]int, 1+len(c.games)) // the final number for each that an event has
+	numbers := c.gameNumbers()
 	for i, r := range c.games {
-		if r.isListed() && c.mod().Known() {
-			out.Games, numbers[1+i] = append(out.Games, r.result(c.mod(), c.oneView)), r.number
+		if numbers[1+i] != 0 {
+			out.Games = append(out.Games, r.result(c.mod(), c.oneView))
 		}
 	}
 	c.addResult(out)
-	out.Scores, out.Kills, out.Hits = numbered(c.events.Scores, numbers), numbered(c.events.Kills, numbers), numbered(c.events.Hits, numbers)
-	out.Pickups, out.Flags, out.Chat = numbered(c.events.Pickups, numbers), numbered(c.events.Flags, numbers), numbered(c.events.Chat, numbers)
+	c.copyEvents(out, numbers)
 	out.Highlights = c.highlights(numbers)
 	return out
+}
+
+// gameNumbers returns the final number for each that an event has. It is 0 for a warm-up.
+func (c *Collector) gameNumbers() []int {
+	numbers := make([]int, 1+len(c.games))
+	for i, r := range c.games {
+		if r.isListed() && c.mod().Known() {
+			numbers[1+i] = r.number
+		}
+	}
+	return numbers
+}
+
+func (c *Collector) copyEvents(out *Stats, numbers []int) {
+	out.Scores, out.Kills, out.Hits = numbered(c.events.Scores, numbers), numbered(c.events.Kills, numbers), numbered(c.events.Hits, numbers)
+	out.Pickups, out.Flags, out.Chat = numbered(c.events.Pickups, numbers), numbered(c.events.Flags, numbers), numbered(c.events.Chat, numbers)
 }
 
 func (c *Collector) playerOf(s *stay) Player {

@@ -1,8 +1,8 @@
 package bench
 
 import (
-	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,6 +19,8 @@ import (
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/clients/go/load"
+	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/retry"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
@@ -85,23 +87,59 @@ func liveMatch(b *testing.B, service *mvdtest.Server) string {
 	return page.GetMatches()[0].GetMatchId()
 }
 
+// watchPage asks for the news as often as it is told to, on a connection of its own. As the page does, it gets
+// the match again now and then, and takes from the stored file what the news did not have.
 func watchPage(ctx context.Context, service *mvdtest.Server, id string, v *viewing) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, service.URL+"/viewer/matches/"+url.PathEscape(id)+"/live?public", nil)
-	if err != nil {
-		return err
-	}
-	response, err := service.Client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	for lines := bufio.NewReader(response.Body); ; {
-		line, err := lines.ReadString('\n')
-		if err != nil || strings.HasPrefix(line, `{"ended"`) {
+	client, path := &http.Client{Transport: new(http.Transport)}, service.URL+"/viewer/matches/"+url.PathEscape(id)
+	defer client.CloseIdleConnections()
+	get := func(path string, into any) error {
+		response, err := client.Get(path)
+		if err != nil {
 			return err
 		}
-		v.frames, v.bytes = v.frames+strings.Count(line, `"clock":`), v.bytes+len(line)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		if v.bytes += len(body); err != nil || response.StatusCode != http.StatusOK {
+			return errors.Join(err, fmt.Errorf("%s: %.200s", response.Status, body))
+		}
+		return json.Unmarshal(body, into)
 	}
+	type piece struct {
+		Run    int
+		Frames []json.RawMessage
+	}
+	var news struct {
+		Next, Stamp string
+		PauseMS     int
+		Updates     []struct{ Pieces []piece }
+	}
+	frames := map[int]int{} // by run
+	for looked := time.Now(); !strings.HasPrefix(news.Stamp, "stored"); {
+		news.Updates = nil
+		err := errors.Join(retry.Sleep(ctx, time.Duration(news.PauseMS)*time.Millisecond), get(path+"/live?public&after="+news.Next, &news))
+		if time.Since(looked) > 15*time.Second {
+			looked, err = time.Now(), errors.Join(err, get(path+"?public", new(struct{})))
+		}
+		if err != nil {
+			return err
+		}
+		for _, update := range news.Updates {
+			for _, p := range update.Pieces {
+				frames[p.Run] += len(p.Frames)
+			}
+		}
+	}
+	var index struct{ RunsMS []int }
+	err := get(path+"/recordings/1/runs?public", &index)
+	for run := 0; run < len(index.RunsMS) && err == nil; run++ {
+		if frames[run] < demo.KeyframeInterval {
+			var whole piece
+			err = get(fmt.Sprintf("%s/recordings/1/runs/%d?public", path, run), &whole)
+			frames[run] = len(whole.Frames)
+		}
+		v.frames += frames[run]
+	}
+	return err
 }
 
 // watchRPC has a connection of its own, as each real viewer does.

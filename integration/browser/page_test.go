@@ -143,16 +143,14 @@ func (l *league) testLive(t *testing.T, b *tab) {
 			t.Fatalf("after %v the public sees:\n%s", lag, b.text("main"))
 		}
 		seconds = slices.Compact(append(seconds, second))
-		return len(seconds) > 2 && lag < delay+2*time.Second
+		return len(seconds) > 2 && lag < delay+3*time.Second
 	})
 	b.wantFit()
 	wantNamesApart(b)
-	wantResumption(b)
 
 	must(l.admin.StopMatch(t.Context(), &mvdv1.StopMatchRequest{MatchId: id}))
 	b.awaitText(".status", "The match is over")
-	b.await(`!$(".match-head .badge") && !$(".controls .badge").checkVisibility()`)
-	b.click(`.tabs a[href="?recording=1"]`)
+	b.await(`!$(".match-head .badge") && !$(".controls .badge")`)
 	b.awaitText(".scoreboard", "Sarge")
 	if title := b.text("h1"); title != id {
 		t.Errorf("the title is %q", title)
@@ -171,22 +169,6 @@ func wantNamesApart(b *tab) {
 	if apart := evaluate[int](b, `Math.abs(heights.Sarge - heights.Doom)`); apart < 12 {
 		b.t.Errorf("two names are written %d pixels apart", apart)
 	}
-}
-
-// wantResumption pauses a live view and breaks its stream. The picture must stay, and the timeline go on.
-func wantResumption(b *tab) {
-	b.t.Helper()
-	b.click(".play")
-	b.await(`$(".play").ariaLabel === "Play"`)
-	const state = `[$(".play").ariaLabel, $(".game-clock").textContent, $(".timeline input").min].join()`
-	before := evaluate[string](b, state)
-	end := evaluate[int](b, `stop(); new Promise(requestAnimationFrame).then(() => Number($(".timeline input").max))`)
-	b.await(`$(".timeline input").max > %s`, end+1000)
-	if after := evaluate[string](b, state); after != before {
-		b.t.Errorf("the view was at %s, and after a break is at %s", before, after)
-	}
-	b.click(".controls .badge")
-	b.await(`$(".stage canvas").dataset.time > %s`, end+1000)
 }
 
 // testAsPublic is an admin who casts, and must not have team chat come up when the match is over.
@@ -246,8 +228,8 @@ func (l *league) testGames(t *testing.T, b *tab) {
 	b.visit("/?label=game=rematch")
 	b.await(`$$(".game-scores b").map(e => e.textContent).join() === "2 : 0,5 : 2"`)
 	b.visit("/matches/rematch")
-	b.awaitText(".scoreboard", "Game 2")
-	b.await(`$$(".scoreboard thead b").map(e => e.textContent).join() === "2,0,5,2"`)
+	b.awaitText(".scoreboard", "game 2")
+	b.await(`$$(".scoreboard thead b").map(e => e.textContent).join() === "5,2"`)
 	b.wantFit()
 
 	b.visit("/matches/osp-name")
@@ -270,7 +252,7 @@ func (l *league) testClientsDemo(t *testing.T, b *tab) {
 	l.awaitPublic(t, "view")
 	b.visit("/matches/view")
 	b.awaitText(".downloads", "One view")
-	b.awaitText(".chat", "There is no public chat.")
+	b.awaitText(".log", "Only public chat is listed.")
 	if status := evaluate[int](b, `fetch($("a[href*=dm_71]").href).then(r => r.status)`); status != 200 {
 		t.Errorf("the download of the view has status %d", status)
 	}

@@ -33,7 +33,7 @@ func (l *league) testReplay(t *testing.T, b *tab) {
 		b.awaitText(selector, oddName)
 	}
 	b.await(`$(".scoreboard .q1").textContent === "S" && $$(".chart path[stroke]").length === 2`)
-	if chat := b.text(".chat"); !strings.Contains(chat, "gl hf everyone") || strings.Contains(chat, "only for you") || strings.Contains(chat, "rag-tag") {
+	if chat := b.text(".log"); !strings.Contains(chat, "gl hf everyone") || strings.Contains(chat, "only for you") || strings.Contains(chat, "rag-tag") {
 		t.Errorf("the public reads:\n%s", chat)
 	}
 
@@ -68,7 +68,7 @@ func (l *league) testReplay(t *testing.T, b *tab) {
 		t.Errorf("the followed player is at x %.0f, and the middle at %.0f", x, middle)
 	}
 
-	l.testDownload(t, b, at.Truncate(100*time.Millisecond))
+	l.testDownload(t, b, at)
 	b.wantFit()
 }
 
@@ -110,8 +110,7 @@ func wantDrawn(b *tab, f *demo.Frame) (x, y float64) {
 func (l *league) testDownload(t *testing.T, b *tab, from time.Duration) {
 	folder := b.downloads()
 	b.press("i")
-	b.typeInto(`[name=to]`, "0:40\r")
-	b.do(chromedp.SendKeys(chromedp.CSS(`.downloads select`), "Sarge"))
+	b.typeInto(`[name=to]`, "0:40") // and with no Enter, straight on to the link
 	b.click(`a[href*=dm_68]`)
 	var saved []string
 	testbed.Eventually(t, "the download", func() bool {

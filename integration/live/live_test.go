@@ -56,7 +56,7 @@ func TestViewersThatNeverRead(t *testing.T) {
 	testbed.Eventually(t, "the backlog to be recorded", func() bool { return metric(service, "mvd_frames_total") >= game.backlog() })
 
 	deaf := must(dial(grpc.WithStaticStreamWindowSize(64<<10)).FollowMatch(t.Context(), request))
-	page := must(service.Client.Get(service.URL + "/viewer/matches/big/live?public"))
+	page := must(service.Client.Get(service.URL + "/viewer/matches/big/live?public")) // its feed reads the match from the start
 	defer page.Body.Close()
 	keen, heap := must(api.FollowMatch(t.Context(), request)), 0
 	for n, begun := 0, time.Now(); n%10 != 0 || metric(service, "mvd_live_dropped_viewers_total") == 0; n++ {

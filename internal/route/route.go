@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/q3mvd/mvd/demo"
+	"github.com/q3mvd/mvd/internal/access"
 	"github.com/q3mvd/mvd/internal/live"
 	"github.com/q3mvd/mvd/internal/match"
 )
@@ -23,6 +25,7 @@ const (
 	Assets  = "GET /assets/{file...}"
 
 	Live     = "GET /viewer/matches/{match}/live"
+	LiveRun  = "GET /viewer/matches/{match}/live/{number}/runs/{run}"
 	Overview = "GET /viewer/matches/{match}/recordings/{number}/overview"
 	Runs     = "GET /viewer/matches/{match}/recordings/{number}/runs"
 	Run      = "GET /viewer/matches/{match}/recordings/{number}/runs/{run}"
@@ -32,6 +35,7 @@ const (
 var (
 	ErrInvalid  = errors.New("invalid request")
 	ErrNotFound = errors.New("not found")
+	ErrNotYet   = errors.New("not yet")
 )
 
 // Handler serves a route. Its error is sent as JSON, unless it has begun to answer.
@@ -61,6 +65,20 @@ type Host interface {
 	// Excerpt is Report for what needs only a small part of the file, and has no private text.
 	// The file never changes under its key.
 	Excerpt(read func(r *http.Request, key string, file *io.SectionReader) ([]byte, error)) Handler
-	// Join gives the caller a place in a running match's feed.
-	Join(r *http.Request, format *live.Format) (*live.Viewer, error)
+	// Live returns a handler that answers with the JSON that read makes of a match which may still be running.
+	// read must not wait for anything. The route takes "public" and the parameters named.
+	Live(read func(*http.Request, Watched) ([]byte, error), parameters ...string) Handler
+}
+
+// Watched is a match as one caller may watch it live.
+type Watched interface {
+	// Match returns what the caller may know of the match.
+	Match() *match.Match
+	// View returns the caller's view.
+	View() access.View
+	// Join gives a place in the match's feed for that view.
+	Join(format *live.Format) (*live.Viewer, error)
+	// Reread returns what read makes of a recording's frames, from the last keyframe up to a capture time on.
+	// The result is kept under its name.
+	Reread(name string, recording int, from time.Time, read func(demo.Source) ([]byte, error)) ([]byte, error)
 }

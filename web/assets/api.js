@@ -54,45 +54,6 @@ export { Refusal, root } from "./http.js";
  * @property {number} backlog
  * @property {number} lostFrames
  */
-/**
- * @typedef {object} Standing
- * @property {number} slot
- * @property {string} name
- * @property {string} coloredName
- * @property {string} team
- * @property {boolean} bot
- * @property {number} leftMs
- * @property {number} score
- * @property {number} kills
- * @property {number} deaths
- * @property {number} suicides
- * @property {number} captures
- * @property {number} pickups
- * @property {string[]} [omitted] which of those a client's demo does not show
- */
-/** @typedef {Omit<Standing, "score" | "captures" | "pickups" | "leftMs"> & Partial<Standing> & {left?: boolean, drops?: object[], stays: number[]}} GamePlayer */
-/**
- * @typedef {object} Game
- * @property {number} number
- * @property {boolean} ended
- * @property {boolean} forfeited
- * @property {{team: string, score: number}[]} teams
- * @property {{team?: string, name?: string} | null} winner
- * @property {GamePlayer[]} players
- */
-/**
- * A player is named by an index in players, and nobody by -1.
- * @typedef {object} Stats
- * @property {string} mod
- * @property {number} durationMs
- * @property {string[]} omitted
- * @property {Game[]} games
- * @property {Standing[]} players
- * @property {{team: string, score: number}[]} teams
- * @property {{elapsedMs: number, player: number, team?: string, score: number}[]} scores
- * @property {{attackerPlayer: number, victimPlayer: number, position?: number[], attackerPosition?: number[]}[]} kills
- * @property {{attackerPlayer: number, victimPlayer: number, kills: number}[]} killMatrix
- */
 
 /** @param {string} id */
 export const matchPath = (id) => `matches/${encodeURIComponent(id)}`;

@@ -128,25 +128,32 @@ export function headline(match) {
 const statusNames = { unfinished: "unfinished", void: "void", outside: "not counted", unclear: "sides not known" };
 
 /**
- * Each game's map and score, in the order of the headline's sides.
+ * A game's map and score, in the order of the headline's sides, and whatever is unusual about it.
+ * @param {Match} match
+ * @param {GameResult} game
+ */
+export function gameFacts(match, game) {
+  const scores = game.sides.slice(0, 2).map((side) => side.score);
+  // Unless the same two sides play every game, the score alone does not say who won.
+  const winner = (game.forfeited || match.result?.sides.length !== 2) && game.winner;
+  if (match.result?.sides.length !== 2) scores.sort((a = 0, b = 0) => b - a);
+  const notes = [statusNames[wordsOf(game.status)], game.forfeited ? "forfeit" : game.corrected && counts(game) && "corrected"];
+  return [
+    h("span", {}, game.map || `Game ${game.number}`),
+    scores.length === 2 && !scores.includes(undefined) && h("b", {}, scores.join(" : ")),
+    winner && coloredName(winner),
+    notes.map((note) => note && h("small", {}, note)),
+  ];
+}
+
+/**
  * @param {Match} match
  * @param {(game: GameResult) => string | undefined} [hrefOf] makes a game a link
  */
 export function gameScores(match, hrefOf) {
   const games = match.result?.games ?? [];
   const item = (/** @type {GameResult} */ game) => {
-    const scores = game.sides.slice(0, 2).map((side) => side.score);
-    // Unless the same two sides play every game, the score alone does not say who won.
-    const winner = (game.forfeited || match.result?.sides.length !== 2) && game.winner;
-    if (match.result?.sides.length !== 2) scores.sort((a = 0, b = 0) => b - a);
-    const notes = [statusNames[wordsOf(game.status)], game.forfeited ? "forfeit" : game.corrected && counts(game) && "corrected"];
-    const href = hrefOf?.(game);
-    const content = [
-      h("span", {}, game.map || `Game ${game.number}`),
-      scores.length === 2 && !scores.includes(undefined) && h("b", {}, scores.join(" : ")),
-      winner && coloredName(winner),
-      notes.map((note) => note && h("small", {}, note)),
-    ];
+    const [href, content] = [hrefOf?.(game), gameFacts(match, game)];
     return h("li", { class: counts(game) ? undefined : "uncounted" }, href ? h("a", { href }, content) : h("div", {}, content));
   };
   return games.length > 0 && h("ol", { class: "game-scores", "aria-label": "Games" }, games.map(item));

@@ -1,34 +1,41 @@
-// The score over time.
+// One game's score over time.
 
-import { h, panel, svg } from "../dom.js";
-import { clock, coloredName } from "../text.js";
+import { h } from "../render.js";
+import { clock } from "../text.js";
+import { nameWithDot } from "../viewer/events.js";
 import { colorOf } from "../viewer/looks.js";
+import { clockAt } from "../viewer/times.js";
+import { panel } from "../widgets.js";
 import { ranking } from "./tables.js";
 
-/** @import { Stats } from "../api.js" */
+/** @import { GameEvent } from "../viewer/scene.js" */
+/** @import { Game } from "../viewer/stats.js" */
 
 /** More lines than this cannot be told apart. */
 const mostLines = 8;
 
 /**
- * The teams, or else the best players.
- * @param {Stats} stats
+ * The teams, or else the best players, each with the changes of their score up to the game's end.
+ * @param {Game} game
+ * @param {GameEvent[]} events
  */
-function seriesOf(stats) {
-  if (stats.teams.length > 0) {
-    return stats.teams.map(({ team }) => {
-      const color = colorOf({ team, slot: 0 });
-      const legend = h("span", { class: "dotted", "--color": color }, `Team ${team}`);
-      return { color, legend, steps: stats.scores.filter((step) => step.team === team), end: stats.durationMs };
-    });
-  }
-  const best = ranking(stats).slice(0, mostLines);
-  const clash = new Set(best.map(colorOf)).size < best.length;
-  return best.map((player, place) => {
-    const color = colorOf(clash ? { team: "free", slot: place } : player);
-    const legend = h("span", { class: "dotted", "--color": color }, coloredName(player.coloredName));
-    return { color, legend, steps: stats.scores.filter((step) => step.player === player.index), end: player.leftMs };
-  });
+function linesOf(game, events) {
+  const scores = events.filter(({ kind, t }) => kind === "score" && t <= game.endMs);
+  const teams = game.teams.map(({ team, name }) => ({
+    seat: { slot: 0, team, name: name ?? `Team ${team}` },
+    steps: scores.filter(({ text }) => text === team),
+  }));
+  const players = ranking(game)
+    .slice(0, teams.length > 0 ? 0 : mostLines)
+    .map(({ slot, team, coloredName, stays }) => ({
+      seat: { slot, team, name: coloredName },
+      steps: scores.filter(({ by }) => by && stays.includes(by.player)),
+    }));
+  return [...teams, ...players].map(({ seat, steps }) => ({
+    seat,
+    first: steps.findLast(({ t }) => t <= game.startMs)?.amount ?? 0,
+    steps: steps.filter(({ t }) => t > game.startMs),
+  }));
 }
 
 /**
@@ -44,56 +51,52 @@ function marksOf(low, high) {
 }
 
 /**
- * @param {Stats} stats
+ * @param {Game} game
+ * @param {GameEvent[]} events the recording's
  * @param {(time: number) => void} jump
  */
-export function scoreChart(stats, jump) {
-  const series = seriesOf(stats);
-  const scores = series.flatMap((line) => line.steps.map((step) => step.score));
+export function scoreChart(game, events, jump) {
+  const lines = linesOf(game, events);
+  const scores = lines.flatMap(({ first, steps }) => [first, ...steps.map(({ amount = 0 }) => amount)]);
+  if (scores.every((score) => score === 0)) return null;
   const marks = marksOf(
     scores.reduce((a, b) => Math.min(a, b), 0),
     scores.reduce((a, b) => Math.max(a, b), 1),
   );
   const [top = 1, bottom = 0] = [marks[0], marks.at(-1)];
-  const x = (/** @type {number} */ time) => (100 * time) / Math.max(stats.durationMs, 1);
+  const length = Math.max(game.endMs - game.startMs, 1);
+  const x = (/** @type {number} */ time) => (100 * (time - game.startMs)) / length;
   const y = (/** @type {number} */ score) => (100 * (top - score)) / (top - bottom);
-  const click = (/** @type {MouseEvent} */ event) => {
-    const box = plot.getBoundingClientRect();
-    jump((stats.durationMs * (event.clientX - box.left)) / box.width);
+  const onClick = (/** @type {MouseEvent} */ event) => {
+    const box = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
+    jump(game.startMs + (length * (event.clientX - box.left)) / box.width);
   };
-  const plot = svg(
+  const plot = h(
     "svg",
-    { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": "The score over time", click },
-    marks.map((mark) => svg("path", { class: "rule", d: `M0 ${y(mark)}H100` })),
-    series.map(({ color, steps, end }) =>
-      svg("path", {
-        stroke: color,
-        d: `M0 ${y(0)}${steps.map((step) => `H${x(step.elapsedMs)}V${y(step.score)}`).join("")}H${x(end)}`,
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": "The score over time", onClick },
+    marks.map((mark) => h("path", { class: "rule", d: `M0 ${y(mark)}H100` })),
+    lines.map(({ seat, first, steps }) =>
+      h("path", {
+        stroke: colorOf(seat),
+        d: `M0 ${y(first)}${steps.map(({ t, amount = 0 }) => `H${x(t)}V${y(amount)}`).join("")}H100`,
       }),
     ),
   );
+  const times = [0, 1, 2, 3, 4].map((quarter) => clock(clockAt(game, game.startMs + (length * quarter) / 4)));
+  const axis = (/** @type {string} */ name, /** @type {(string | number)[]} */ labels) =>
+    h(
+      "div",
+      { class: name },
+      labels.map((label) => h("span", {}, label)),
+    );
   return panel(
     "chart",
     "Score over time",
-    h(
-      "div",
-      { class: "plot" },
-      h(
-        "div",
-        { class: "scores" },
-        marks.map((mark) => h("span", {}, mark)),
-      ),
-      plot,
-      h(
-        "div",
-        { class: "times" },
-        [0, 1, 2, 3, 4].map((quarter) => h("span", {}, clock((stats.durationMs * quarter) / 4))),
-      ),
-    ),
+    h("div", { class: "plot" }, axis("scores", marks), plot, axis("times", times)),
     h(
       "p",
       { class: "present" },
-      series.map((line) => line.legend),
+      lines.map(({ seat }) => nameWithDot(seat)),
     ),
   );
 }

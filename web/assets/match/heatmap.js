@@ -1,42 +1,80 @@
-// Where players died, or stood when they killed.
+// Where players died in one game, or stood when they killed.
 
-import { h, panel, select } from "../dom.js";
-import { Camera, surfaceOf } from "../viewer/camera.js";
+import { Component, createRef, h } from "../render.js";
+import { Camera, canvasOf, surfaceOf } from "../viewer/camera.js";
+import { floorOf } from "../viewer/floor.js";
+import { panel, select } from "../widgets.js";
+import { entered } from "./choices.js";
 import { ranking } from "./tables.js";
 
-/** @import { Stats } from "../api.js" */
-/** @import { Source } from "../viewer/scene.js" */
+/** @import { Recording } from "../viewer/recording.js" */
+/** @import { GameEvent } from "../viewer/scene.js" */
+/** @import { Game } from "../viewer/stats.js" */
 
 /** How far one death spreads, in the game's units. */
 const reach = 170;
 
-/**
- * @param {Stats} stats
- * @param {Source} source
- */
-export function heatMap(stats, source) {
-  const canvas = h("canvas", { role: "img", "aria-label": "The map, hotter where more happened" });
-  const camera = new Camera();
-  const draw = () => {
-    const context = surfaceOf(canvas);
-    camera.aim(canvas, source.bounds);
-    source.floor.draw(context, camera);
-    const deaths = what.value === "deaths";
-    const spots = stats.kills
-      .filter((kill) => who.value === "" || Number(who.value) === (deaths ? kill.victimPlayer : kill.attackerPlayer))
-      .map((kill) => (deaths ? kill.position : kill.attackerPlayer !== kill.victimPlayer && kill.attackerPosition))
-      .flatMap((at) => (at ? [camera.project(at[0] ?? 0, at[1] ?? 0)] : []));
+/** @typedef {{recording: Recording, game: Game, kills: GameEvent[]}} Props */
+/** @typedef {{who: string, what: string}} State */
+
+/** @extends {Component<Props, State>} */
+export class HeatMap extends Component {
+  state = { who: "", what: "deaths" };
+  #canvas = createRef();
+  #sizes = new ResizeObserver(() => this.#draw());
+
+  componentDidMount() {
+    this.#sizes.observe(this.#canvas.current);
+  }
+
+  componentDidUpdate() {
+    this.#draw();
+  }
+
+  componentWillUnmount() {
+    this.#sizes.disconnect();
+  }
+
+  #draw() {
+    const [{ recording, game, kills }, canvas, camera] = [this.props, this.#canvas.current, new Camera()];
     const { clientWidth: width, clientHeight: height } = canvas;
+    const context = surfaceOf(canvas);
+    camera.aim(canvas, recording.bounds);
+    floorOf(recording).draw(context, camera);
+    const [deaths, person] = [this.state.what === "deaths", game.players.find(({ stays }) => `${stays[0]}` === this.state.who)];
+    const spots = kills
+      .filter(({ by, victim }) => !person || person.stays.includes((deaths ? victim : by)?.player ?? -1))
+      .map(({ by, victim, at, from }) => (deaths ? at : by?.player !== victim?.player && from))
+      .flatMap((at) => (at ? [camera.project(at[0] ?? 0, at[1] ?? 0)] : []));
     if (width && height) context.drawImage(heatOf(spots, Math.max(reach * camera.scale, 10), width, height), 0, 0);
-  };
-  const what = select({ "aria-label": "What", change: draw }, [
-    ["deaths", "Died here"],
-    ["kills", "Killed from here"],
-  ]);
-  const names = ranking(stats).map((player) => /** @type {[number, string]} */ ([player.index, player.name]));
-  const who = select({ "aria-label": "Who", change: draw }, [["", "Everyone"], ...names]);
-  new ResizeObserver(draw).observe(canvas);
-  return panel("heat", "Heat map", h("div", { class: "choices" }, who, what), canvas);
+  }
+
+  render() {
+    const names = ranking(this.props.game).map(({ stays, name }) => /** @type {[string, string]} */ ([`${stays[0]}`, name]));
+    const choice = (/** @type {"who" | "what"} */ key, /** @type {string} */ label, /** @type {[string, string][]} */ options) =>
+      select(
+        {
+          "aria-label": label,
+          value: this.state[key],
+          onChange: (/** @type {Event} */ event) => this.setState({ [key]: entered(event) }),
+        },
+        options,
+      );
+    return panel(
+      "heat",
+      "Heat map",
+      h(
+        "div",
+        { class: "choices" },
+        choice("who", "Who", [["", "Everyone"], ...names.sort(([, a], [, b]) => a.localeCompare(b))]),
+        choice("what", "What", [
+          ["deaths", "Died here"],
+          ["kills", "Killed from here"],
+        ]),
+      ),
+      h("canvas", { role: "img", "aria-label": "The map, hotter where more happened", ref: this.#canvas }),
+    );
+  }
 }
 
 /**
@@ -62,7 +100,7 @@ function heatOf(spots, radius, width, height) {
     if (level > 0)
       image.data.set([225 + 60 * level, 40 + 215 * level, 70 - 150 * level + 240 * level ** 3, 250 * Math.sqrt(level)], 4 * i);
   });
-  const canvas = h("canvas", { width, height });
+  const canvas = canvasOf(width, height);
   canvas.getContext("2d")?.putImageData(image, 0, 0);
   return canvas;
 }

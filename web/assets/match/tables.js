@@ -1,156 +1,210 @@
-// The scoreboard, and who killed whom.
+// One game's scoreboard, and who killed whom in it.
 
-import { h, panel } from "../dom.js";
-import { coloredName } from "../text.js";
+import { h } from "../render.js";
+import { wordsOf } from "../text.js";
+import { nameWithDot } from "../viewer/events.js";
 import { colorOf } from "../viewer/looks.js";
+import { coloredName, panel } from "../widgets.js";
 
-/** @import { Game, GamePlayer, Stats } from "../api.js" */
-
-/** Tables of up to this many players are small enough to share a column. */
-export const few = 3;
+/** @import { Children } from "../render.js" */
+/** @import { GameResult } from "../result.js" */
+/** @import { GameEvent } from "../viewer/scene.js" */
+/** @import { Game, Person, Stats } from "../viewer/stats.js" */
 
 /**
- * Those who played, by team and then from the best down, each with their index in the statistics.
- * @param {Stats} stats
+ * Those who played, by team and then from the best down.
+ * @param {Game} game
  */
-export function ranking(stats) {
-  return stats.players
-    .map((player, index) => ({ ...player, index }))
-    .filter((player) => player.team !== "spectator" || player.kills + player.deaths > 0)
-    .sort(byStanding);
+export const ranking = ({ players }) =>
+  players.toSorted(
+    (a, b) =>
+      Number(b.team === "red") - Number(a.team === "red") || a.team.localeCompare(b.team) || (b.score ?? 0) - (a.score ?? 0),
+  );
+
+/** @param {Person} person */
+export const personWithDot = (person) => nameWithDot({ ...person, name: person.coloredName });
+
+/**
+ * @param {number | string | undefined} figure
+ * @param {string | undefined} source
+ */
+const marked = (figure, source) => (figure === undefined || source !== "derived" ? figure : `~${figure}`);
+
+/**
+ * @param {Person} person
+ * @param {Person["weapons"]} weapons
+ */
+function accuracy({ accuracySource }, weapons) {
+  const known = weapons.filter(({ shots, hits }) => shots !== undefined && hits !== undefined);
+  const sum = (/** @type {"shots" | "hits"} */ key) => known.reduce((total, weapon) => total + (weapon[key] ?? 0), 0);
+  return accuracySource && sum("shots") > 0
+    ? marked(`${Math.round((100 * sum("hits")) / sum("shots"))}%`, accuracySource)
+    : undefined;
 }
 
-/** @type {(a: {team: string, score?: number}, b: {team: string, score?: number}) => number} */
-const byStanding = (a, b) =>
-  Number(b.team === "red") - Number(a.team === "red") || a.team.localeCompare(b.team) || (b.score ?? 0) - (a.score ?? 0);
-
-/** @param {{slot: number, team: string, coloredName: string}} player */
-const nameWithDot = (player) => h("span", { class: "dotted", "--color": colorOf(player) }, coloredName(player.coloredName));
-
-/** @type {[key: "score" | "kills" | "deaths" | "suicides" | "captures" | "pickups", title: string][]} */
+/** @type {[key: string, title: string, figure: (person: Person) => number | string | undefined][]} */
 const allColumns = [
-  ["score", "Score"],
-  ["captures", "Caps"],
-  ["kills", "Kills"],
-  ["deaths", "Deaths"],
-  ["suicides", "Suicides"],
-  ["pickups", "Pickups"],
+  ["frags", "Score", (person) => person.score],
+  ["captures", "Caps", (person) => person.captures],
+  ["kills", "Kills", (person) => person.kills],
+  ["deaths", "Deaths", (person) => person.deaths],
+  ["suicides", "Suicides", (person) => person.suicides],
+  ["pickups", "Pickups", (person) => person.pickups],
+  ["given", "Damage given", (person) => marked(person.damageGiven, person.damageSource)],
+  ["taken", "Damage taken", (person) => marked(person.damageTaken, person.damageSource)],
+  ["accuracy", "Accuracy", (person) => accuracy(person, person.weapons)],
 ];
 
 /**
- * A panel for each game, or one for the whole recording if it has no game.
- * @param {Stats} stats
+ * @param {string} label
+ * @param {...Children} content
  */
-export function scoreboards(stats) {
-  if (stats.games.length === 0) {
-    const players = ranking(stats).map((p) => ({ ...p, stays: [p.index], left: p.leftMs < stats.durationMs }));
-    return [scoreboard(stats, "Scoreboard", { teams: stats.teams, players })];
-  }
-  return stats.games.map((game) => {
-    const title = stats.games.length > 1 ? `Game ${game.number}` : "Scoreboard";
-    if (!game.forfeited) return scoreboard(stats, game.ended ? title : `${title}, not finished`, game);
-    const winner = game.winner?.team ?? game.winner?.name;
-    return scoreboard(stats, winner ? `${title}: ${winner} wins by forfeit` : `${title}, forfeited`, game);
-  });
-}
+export const scrolls = (label, ...content) =>
+  h("div", { class: "scrolls", tabIndex: 0, role: "group", "aria-label": label }, ...content);
 
 /**
  * @param {Stats} stats
- * @param {string} heading
- * @param {Pick<Game, "teams" | "players">} game
+ * @param {Game} game
+ * @param {GameResult | undefined} counted how the match's result has it
+ * @param {boolean} growing whether its recording goes on
  */
-function scoreboard(stats, heading, game) {
-  const players = game.players.toSorted(byStanding);
-  const known = !stats.omitted.includes("kills");
-  const columns = allColumns.filter(
-    ([key]) => key === "score" || (known && (key !== "captures" || players.some((p) => p.captures))),
-  );
-  const row = (/** @type {GamePlayer} */ player) =>
+export function scoreboard(stats, game, counted, growing) {
+  const players = ranking(game);
+  const columns = allColumns.filter(([key, , figure]) => {
+    if (key !== "frags" && stats.omitted.includes("kills")) return false;
+    return players.some((person) => (key === "captures" ? figure(person) : figure(person) !== undefined));
+  });
+  const row = (/** @type {Person} */ person) =>
     h(
       "tr",
       {},
       h(
         "th",
         { scope: "row" },
-        nameWithDot(player),
-        player.bot && h("small", {}, "bot"),
-        (player.left || player.drops) && h("small", {}, player.left ? "left" : "reconnected"),
+        personWithDot(person),
+        person.bot && h("small", {}, "bot"),
+        (person.left || person.drops) && h("small", {}, person.left ? "left" : "reconnected"),
       ),
-      columns.map(([key]) => h("td", { class: key }, !player.omitted?.includes(key) && player[key])),
+      columns.map(([key, , figure]) => h("td", { class: key }, figure(person))),
     );
   const table = (/** @type {string} */ team) => {
-    const score = game.teams.find((other) => other.team === team)?.score;
-    const title = score === undefined ? [team === "free" ? "Player" : team] : [team, h("b", {}, score)];
-    return h(
-      "table",
-      { class: team },
-      h(
-        "thead",
-        {},
-        h(
-          "tr",
-          {},
-          h("th", {}, title),
-          columns.map(([key, name]) => h("th", { class: key }, name)),
-        ),
-      ),
-      h("tbody", {}, players.filter((player) => player.team === team).map(row)),
-    );
+    const side = game.teams.find((other) => other.team === team);
+    const name = counted?.sides.find((other) => ["", "red", "blue"][other.team] === team)?.name ?? side?.name ?? (team === "red" ? "Red" : "Blue");
+    const title = h("th", { scope: "col" }, side ? [h("bdi", {}, name), h("b", {}, side.score)] : "Player");
+    const titles = columns.map(([key, words]) => h("th", { scope: "col", class: key }, words));
+    const rows = players.filter((person) => person.team === team).map(row);
+    return h("table", { class: team }, h("thead", {}, h("tr", {}, title, titles)), h("tbody", {}, rows));
   };
   const watchers = stats.players.filter(
-    ({ team }, index) => team === "spectator" && !players.some((player) => player.stays.includes(index)),
+    ({ team }, index) => team === "spectator" && !players.some(({ stays }) => stays.includes(index)),
   );
+  const derived = players.some((person) => person.damageSource === "derived" || person.accuracySource === "derived");
   return panel(
-    `scoreboard ${game.teams.length ? "wide" : ""}`,
-    heading,
-    h(
-      "div",
-      { class: "sides" },
-      players.length ? [...new Set(players.map((player) => player.team))].map(table) : "Nobody played.",
-    ),
+    "scoreboard wide",
+    titleOf(stats, game, counted, growing),
+    counted && correctionNote(counted),
+    players.length
+      ? scrolls("Scoreboard", [...new Set(players.map(({ team }) => team))].map(table))
+      : h("p", {}, "Nobody played."),
+    weaponTable(players),
+    derived &&
+      h("p", { class: "muted legend" }, "~ is derived from the players' states, and is only close. The mod reported no figure."),
     watchers.length > 0 &&
       h(
         "p",
         { class: "present" },
         "Watching:",
-        watchers.map((player) => coloredName(player.coloredName)),
+        watchers.map((stay) => coloredName(stay.coloredName)),
       ),
   );
 }
 
-/** @param {Stats} stats */
-export function killMatrix(stats) {
-  const players = ranking(stats);
-  const counts = new Map(stats.killMatrix.map((tally) => [`${tally.attackerPlayer} ${tally.victimPlayer}`, tally.kills]));
-  const most = Math.max(...counts.values());
-  const cells = (/** @type {number} */ attacker, /** @type {string} */ name, /** @type {string} */ color) =>
-    players.map((victim) => {
-      const kills = counts.get(`${attacker} ${victim.index}`);
-      return h(
-        "td",
-        kills ? { "--color": color, "--share": kills / most, title: `${name} → ${victim.name}: ${kills}` } : {},
-        kills,
-      );
-    });
-  const rows = players.map((player) =>
-    h("tr", {}, h("th", { scope: "row" }, nameWithDot(player)), cells(player.index, player.name, colorOf(player))),
+/**
+ * @param {Stats} stats
+ * @param {Game} game
+ * @param {GameResult | undefined} counted
+ * @param {boolean} growing
+ */
+function titleOf({ games }, game, counted, growing) {
+  const title = games.length > 1 ? `Scoreboard of game ${game.number}` : "Scoreboard";
+  const winner = counted?.winner || (game.winner?.team ?? game.winner?.name);
+  if (game.forfeited || counted?.forfeited) return winner ? `${title}: ${winner} wins by forfeit` : `${title}, forfeited`;
+  if (game.ended) return title;
+  return growing && game === games.at(-1) ? `${title} so far` : `${title}, not finished`;
+}
+
+/** @param {GameResult} game */
+function correctionNote({ status, corrected, forfeited, sides }) {
+  const note = (/** @type {string} */ words) => h("p", { class: "notice" }, words);
+  if (wordsOf(status) === "void") return note("This game is void, and does not count.");
+  if (!corrected || forfeited) return null;
+  return note(
+    `The score was corrected to ${sides.map(({ name, score }) => `${name} ${score}`).join(", ")}. The tables show what was played.`,
   );
-  if (stats.killMatrix.some((tally) => tally.attackerPlayer < 0)) {
-    rows.push(h("tr", {}, h("th", { scope: "row", class: "muted" }, "The map"), cells(-1, "The map", "#8b96a8")));
-  }
-  const victims = players.map((player) => h("th", { scope: "col" }, coloredName(player.coloredName)));
-  return panel(
-    players.length > few ? "matrix crowded" : "matrix",
-    "Who killed whom",
+}
+
+/** @param {Person[]} players */
+function weaponTable(players) {
+  const weapons = [...new Set(players.flatMap((person) => person.weapons.map(({ weapon }) => weapon)))].sort();
+  if (!players.some(({ accuracySource }) => accuracySource) || weapons.length === 0) return null;
+  const cell = (/** @type {Person} */ person, /** @type {string} */ name) => {
+    const use = person.weapons.find(({ weapon }) => weapon === name);
+    const title = use?.shots === undefined ? undefined : `${use.hits} of ${use.shots} shots hit`;
+    return h("td", { title }, use && [accuracy(person, [use]), use.kills > 0 && h("small", {}, ` ${use.kills}†`)]);
+  };
+  const rows = players.map((person) =>
     h(
-      "div",
-      { class: "scrolls", tabindex: 0 },
-      h(
-        "table",
-        {},
-        h("thead", {}, h("tr", {}, h("th", { class: "muted" }, "Killer ↓ Victim →"), victims)),
-        h("tbody", {}, rows),
-      ),
+      "tr",
+      {},
+      h("th", { scope: "row" }, personWithDot(person)),
+      weapons.map((name) => cell(person, name)),
     ),
+  );
+  const titles = ["Player", ...weapons].map((name) => h("th", { scope: "col" }, name));
+  return h(
+    "details",
+    { class: "weapons" },
+    h("summary", {}, "Accuracy and kills (†) by weapon"),
+    scrolls("By weapon", h("table", {}, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, rows))),
+  );
+}
+
+/**
+ * @param {Game} game
+ * @param {GameEvent[]} kills those of the game
+ */
+export function killTable(game, kills) {
+  const players = ranking(game);
+  const personOf = new Map(players.flatMap((person, place) => person.stays.map((stay) => [stay, place])));
+  /** @type {Map<string, number>} by the places of the killer, which is -1 for the map, and of the victim */
+  const counts = new Map();
+  for (const { by, victim } of kills) {
+    const pair = `${by ? personOf.get(by.player) : -1} ${victim && personOf.get(victim.player)}`;
+    counts.set(pair, (counts.get(pair) ?? 0) + 1);
+  }
+  const most = Math.max(...counts.values());
+  const cells = (/** @type {number} */ killer, /** @type {string} */ name, /** @type {string} */ color) =>
+    players.map((victim, place) => {
+      const count = counts.get(`${killer} ${place}`);
+      return count
+        ? h("td", { style: { "--color": color, "--share": count / most }, title: `${name} → ${victim.name}: ${count}` }, count)
+        : h("td", {});
+    });
+  const rows = players.map((person, place) =>
+    h("tr", {}, h("th", { scope: "row" }, personWithDot(person)), cells(place, person.name, colorOf(person))),
+  );
+  if (kills.some(({ by }) => !by))
+    rows.push(h("tr", {}, h("th", { scope: "row", class: "muted" }, "The map"), cells(-1, "The map", "#8b96a8")));
+  const victims = players.map((person) => h("th", { scope: "col" }, coloredName(person.coloredName)));
+  const table = h(
+    "table",
+    {},
+    h("thead", {}, h("tr", {}, h("th", { class: "muted" }, "Killer ↓ Victim →"), victims)),
+    h("tbody", {}, rows),
+  );
+  return panel(
+    `matrix${players.length > 3 ? " crowded" : ""}${players.length > 16 ? " wide" : ""}`,
+    "Who killed whom",
+    scrolls("Who killed whom", table),
   );
 }

@@ -21,6 +21,13 @@ export function surfaceOf(canvas) {
   return context;
 }
 
+/**
+ * A canvas to paint on once, and to draw from many times.
+ * @param {number} width
+ * @param {number} height
+ */
+export const canvasOf = (width, height) => Object.assign(document.createElement("canvas"), { width, height });
+
 export class Camera {
   zoom = 1;
   /** @type {{x: number, y: number} | null} what is in the middle, or null for the middle of the map */

@@ -1,12 +1,11 @@
 // The floor plan: the cells in which someone has stood, lighter the higher they lie.
 
-import { h } from "../dom.js";
+import { canvasOf } from "./camera.js";
+import { cellSize } from "./scene.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Bounds, Cell } from "./scene.js" */
 
-/** The side of a cell in the game's units, as internal/scene has it. */
-const cellSize = 32;
 /** The plan is painted once, at most this many pixels wide, and then only scaled. */
 const largestImage = 2048;
 /** A live plan grows all the time, and is painted again after this many milliseconds. */
@@ -14,9 +13,24 @@ const repaintAfter = 1500;
 /** In cells: how far the floor is taken to reach beyond a footstep, and the widest hole between two that is filled. */
 const [reach, widestHole] = [0.55, 3];
 
-export class Floor {
+/** @type {WeakMap<object, Floor>} */
+const floors = new WeakMap();
+
+/**
+ * A recording's plan, with all the cells that it has so far.
+ * @param {{floor: Cell[]}} recording
+ */
+export function floorOf(recording) {
+  const floor = floors.get(recording) ?? new Floor();
+  floors.set(recording, floor);
+  floor.extend(recording.floor);
+  return floor;
+}
+
+class Floor {
   /** @type {Bounds | null} */
   bounds = null;
+  #cells = 0;
   /** @type {Map<number, Set<number>>} by height, each cell as one number */
   #levels = new Map();
   #stale = false;
@@ -24,9 +38,10 @@ export class Floor {
   /** @type {{image: HTMLCanvasElement, left: number, bottom: number, pixels: number} | null} */
   #plan = null;
 
-  /** @param {Cell[]} cells */
-  add(cells) {
-    for (const [x, y, z] of cells) {
+  /** @param {Cell[]} cells beginning with those that it has */
+  extend(cells) {
+    for (const [x, y, z] of cells.slice(this.#cells)) {
+      this.#cells++;
       this.#levels.set(z, (this.#levels.get(z) ?? new Set()).add(keyOf(x, y)));
       const [left, bottom, right, top] = this.bounds ?? [Infinity, Infinity, -Infinity, -Infinity];
       const [atX, atY] = [x * cellSize, y * cellSize];
@@ -74,7 +89,7 @@ function paint(levels, bounds) {
   const [left, bottom] = [bounds[0] / cellSize - border, bounds[1] / cellSize - border];
   const [width, height] = [bounds[2] / cellSize + border - left, bounds[3] / cellSize + border - bottom];
   const pixels = Math.min(largestImage / Math.max(width, height), 20);
-  const image = h("canvas", { width: Math.ceil(width * pixels), height: Math.ceil(height * pixels) });
+  const image = canvasOf(Math.ceil(width * pixels), Math.ceil(height * pixels));
   const context = /** @type {CanvasRenderingContext2D} */ (image.getContext("2d"));
   context.scale(pixels, pixels);
   context.translate(-left, -bottom);

@@ -1,6 +1,11 @@
 // Dragging, pinching and tapping the map.
 
-/** @import { Viewer } from "./viewer.js" */
+/**
+ * @typedef {object} Target
+ * @property {(factor: number) => void} zoom
+ * @property {(dx: number, dy: number) => void} pan
+ * @property {(x: number, y: number) => void} tap
+ */
 
 /** A pointer that moves fewer pixels than this has tapped. */
 const slack = 6;
@@ -8,9 +13,9 @@ const slack = 6;
 /**
  * The wheel zooms only with Ctrl, as a touchpad's pinch sends it, so that the page still scrolls.
  * @param {HTMLCanvasElement} canvas
- * @param {Viewer} viewer
+ * @param {Target} target
  */
-export function listenToGestures(canvas, viewer) {
+export function listenToGestures(canvas, target) {
   /** @type {Map<number, PointerEvent>} */
   const pointers = new Map();
   let travelled = 0;
@@ -27,11 +32,11 @@ export function listenToGestures(canvas, viewer) {
     pointers.set(event.pointerId, event);
     travelled += distance(before, event);
     const other = [...pointers.values()].find((pointer) => pointer !== event);
-    if (other) viewer.zoom(distance(event, other) / Math.max(distance(before, other), 1));
-    else if (travelled >= slack) viewer.pan(event.x - before.x, event.y - before.y);
+    if (other) target.zoom(distance(event, other) / Math.max(distance(before, other), 1));
+    else if (travelled >= slack) target.pan(event.x - before.x, event.y - before.y);
   });
   canvas.addEventListener("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && travelled < slack) viewer.tap(event.offsetX, event.offsetY);
+    if (pointers.delete(event.pointerId) && travelled < slack) target.tap(event.offsetX, event.offsetY);
   });
   canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener(
@@ -39,7 +44,7 @@ export function listenToGestures(canvas, viewer) {
     (event) => {
       if (!event.ctrlKey && !document.fullscreenElement) return;
       event.preventDefault();
-      viewer.zoom(1.01 ** -Math.min(Math.max(event.deltaY, -25), 25));
+      target.zoom(1.01 ** -Math.min(Math.max(event.deltaY, -25), 25));
     },
     { passive: false },
   );

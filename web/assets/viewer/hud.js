@@ -1,144 +1,163 @@
-// What the viewer shows as text: the score, the feed and the list of players.
+// What the viewer shows as text over and beside the map: the score, the clock, the feed and the players.
 
-import { fill, h, setText } from "../dom.js";
-import { clock, coloredName } from "../text.js";
+import { Component, h } from "../render.js";
+import { clock } from "../text.js";
+import { coloredName } from "../widgets.js";
 import { eventLine } from "./events.js";
 import { colorOf, powerupsOf, weaponOf } from "./looks.js";
-import { countUpTo } from "./scene.js";
+import { memo } from "./memo.js";
+import { countUpTo, standings } from "./scene.js";
+import { clockAt, exactClock, gameAt } from "./times.js";
 
+/** @import { Viewer } from "./machine.js" */
 /** @import { Frame, GameEvent, Player, Seat } from "./scene.js" */
+/** @import { Game } from "./stats.js" */
 
 /** How long a line stays in the feed, in milliseconds. */
 const feedTime = 6000;
 const feedLines = 4;
 
-export class Hud {
-  #red = h("b", { class: "points red" });
-  #blue = h("b", { class: "points blue" });
-  #clock = h("span", { class: "game-clock" });
-  #kills = h("ol", { class: "feed kills" });
-  #chat = h("ol", { class: "feed talk" });
-  /** @type {GameEvent[]} */
-  #shown = [];
-  /** @type {Map<string, Row>} */
-  #rows = new Map();
-  #follow;
+/**
+ * In the intermission, the game that has just ended. A mod may reset the scores while it still shows them.
+ * @param {Game[]} games
+ * @param {Frame} frame
+ */
+function gameJustEnded(games, frame) {
+  const game = frame.game.phase === "intermission" ? games.findLast(({ startMs }) => startMs <= frame.t) : undefined;
+  return game?.ended ? game : undefined;
+}
 
-  /** Lies over the map. */
-  overlay = [h("div", { class: "score" }, this.#red, this.#clock, this.#blue), this.#kills, this.#chat];
-  roster = h("div", { class: "roster", role: "group", "aria-label": "Players: choose one to follow" });
+/** @type {Record<string, string>} */
+const phaseNames = {
+  "warm-up": "Warm-up",
+  countdown: "Countdown",
+  overtime: "Overtime",
+  "time-out": "Time-out",
+  intermission: "Final",
+};
 
-  /** @param {(slot: number) => void} follow */
-  constructor(follow) {
-    this.#follow = follow;
-  }
+/**
+ * The teams' scores and the game's clock, which is to the frame while the picture stands still.
+ * @param {Viewer} viewer
+ * @param {Frame} frame
+ */
+export function scoreLine({ recording, playing }, frame) {
+  const games = recording?.games ?? [];
+  const [ended, game] = [gameJustEnded(games, frame), gameAt(games, frame.t)];
+  const [red = frame.game.red, blue = frame.game.blue] = ended?.teams.map(({ score }) => score) ?? [];
+  // Only a later game shows that play was a warm-up.
+  const warmUp = !game && frame.game.phase === "playing" && games.some(({ startMs }) => startMs > frame.t);
+  const phase = phaseNames[warmUp ? "warm-up" : frame.game.phase] ?? (game && games.length > 1 && `Game ${game.number}`);
+  const shown = game ? clockAt(game, frame.t) : (ended?.endClockMs ?? frame.clock);
+  return h(
+    "div",
+    { class: "score" },
+    frame.game.teams && h("b", { class: "points red" }, red),
+    h("span", { class: "game-clock" }, playing ? clock(shown) : exactClock(shown)),
+    frame.game.teams && h("b", { class: "points blue" }, blue),
+    phase && h("span", { class: "phase" }, phase),
+  );
+}
 
-  /**
-   * @param {Frame} frame
-   * @param {GameEvent[]} events
-   * @param {number} time
-   * @param {number | null} followed
-   */
-  update(frame, events, time, followed) {
-    setText(this.#red, frame.game.teams ? frame.game.red : "");
-    setText(this.#blue, frame.game.teams ? frame.game.blue : "");
-    setText(this.#clock, frame.game.over ? "Final" : clock(frame.clock));
-    this.#updateFeed(events.slice(countUpTo(events, time - feedTime), countUpTo(events, time)));
-    this.#updateRoster(frame, followed);
-  }
+/**
+ * @param {GameEvent[]} events
+ * @param {number} time
+ */
+export function feeds(events, time) {
+  const recent = events.slice(countUpTo(events, time - feedTime), countUpTo(events, time));
+  const feed = (/** @type {string} */ name, /** @type {string[]} */ kinds) => {
+    const shown = recent.filter(({ kind }) => kinds.includes(kind)).slice(-feedLines);
+    return memo(shown, () =>
+      h(
+        "ol",
+        { class: `feed ${name}` },
+        shown.map((event) => h("li", {}, eventLine(event))),
+      ),
+    );
+  };
+  return [feed("kills", ["kill", "flag"]), feed("talk", ["chat"])];
+}
 
-  /** @param {GameEvent[]} events */
-  #updateFeed(events) {
-    if (events.length === this.#shown.length && events[0] === this.#shown[0]) return;
-    this.#shown = events;
-    for (const feed of [this.#kills, this.#chat]) {
-      const own = events.filter((event) => (event.kind === "chat") === (feed === this.#chat));
-      fill(
-        feed,
-        own.slice(-feedLines).map((event) => h("li", {}, eventLine(event))),
-      );
+/** @typedef {{viewer: Viewer, frame: Frame | undefined, choose: (slot: number) => void}} Props */
+
+/** @extends {Component<Props>} */
+export class Roster extends Component {
+  /** @type {number[]} the slots as they were last listed */
+  #order = [];
+
+  render() {
+    const { viewer, frame, choose } = this.props;
+    const ended = frame && gameJustEnded(viewer.recording?.games ?? [], frame);
+    const finalScore = (/** @type {Player} */ player) =>
+      ended?.players.find(({ slot, left }) => slot === player.slot && !left)?.score;
+    const scored = frame?.players.map((player) => (ended ? { ...player, score: finalScore(player) ?? player.score } : player));
+    const players = frame && scored ? standings({ ...frame, players: scored }) : [];
+    // A row must not move from under the mouse or the keyboard's focus.
+    if (viewer.playing && this.#isInUse()) {
+      const place = (/** @type {Player} */ { slot }) => this.#order.indexOf(slot) >>> 0; // a newcomer's -1 goes last
+      players.sort((a, b) => place(a) - place(b));
     }
+    this.#order = players.map(({ slot }) => slot);
+    const { followedSlot } = viewer;
+    const rows = players.map((player) => {
+      const { slot, score, weapon, health, armor, powerups } = player;
+      const seat = frame?.roster.get(slot) ?? { slot, name: `Player ${slot}`, team: "free" };
+      const inputs = [seat.name, seat.team, score, weapon, health, armor, powerups.join(), slot === followedSlot];
+      return memo(inputs, () => row(seat, player, slot === followedSlot, choose), slot);
+    });
+    const label = "Players: choose one to follow";
+    return h(
+      "div",
+      { class: players.length > 16 ? "roster crowd" : "roster", role: "group", "aria-label": label, ref: this.#keep },
+      rows,
+    );
   }
 
-  /**
-   * @param {Frame} frame
-   * @param {number | null} followed
-   */
-  #updateRoster(frame, followed) {
-    const rows = new Map();
-    for (const player of standings(frame)) {
-      const seat = frame.roster.get(player.slot) ?? { slot: player.slot, name: `Player ${player.slot}`, team: "free" };
-      const key = JSON.stringify(seat);
-      const row = this.#rows.get(key) ?? new Row(seat, this.#follow);
-      row.update(player, player.slot === followed);
-      rows.set(key, row);
-    }
-    this.#rows = rows;
-    const order = [...rows.values()].map((row) => row.element);
-    if (order.length === this.roster.children.length && order.every((element, i) => element === this.roster.children[i])) return;
-    const focused = order.find((element) => element === document.activeElement);
-    fill(this.roster, order);
-    focused?.focus({ preventScroll: true });
+  /** @type {Element | null} */
+  #element = null;
+  #keep = (/** @type {Element | null} */ element) => {
+    this.#element = element;
+  };
+
+  #isInUse() {
+    const pointed = matchMedia("(hover: hover)").matches ? ":hover" : ":active"; // after a tap, :hover stays
+    return this.#element?.matches(`${pointed}, :has(:focus-visible)`);
   }
 }
 
 /**
- * Red before blue, and the best first.
- * @param {Frame} frame
+ * @param {Seat} seat
+ * @param {Player} player
+ * @param {boolean} followed
+ * @param {(slot: number) => void} choose
  */
-export function standings({ players, roster }) {
-  const side = (/** @type {Player} */ player) => Number(roster.get(player.slot)?.team === "blue");
-  return players.toSorted((a, b) => side(a) - side(b) || b.score - a.score);
-}
-
-class Row {
-  #score = h("b", { class: "frags" });
-  #weapon = h("span", { class: "weapon" });
-  #powerups = h("span", { class: "powerups" });
-  #health = h("span", { class: "meter health", title: "Health" });
-  #armor = h("span", { class: "meter armor", title: "Armour" });
-  #state = "";
-
-  /**
-   * @param {Seat} seat
-   * @param {(slot: number) => void} follow
-   */
-  constructor(seat, follow) {
-    this.element = h(
-      "button",
-      {
-        type: "button",
-        class: `seat ${seat.team}`,
-        "data-slot": seat.slot,
-        "--color": colorOf(seat),
-        click: () => follow(seat.slot),
-      },
-      h("span", { class: "line" }, coloredName(seat.name), this.#powerups, this.#score),
-      h("span", { class: "line" }, this.#health, this.#armor, this.#weapon),
-    );
-  }
-
-  /**
-   * @param {Player} player
-   * @param {boolean} followed
-   */
-  update({ score, weapon, health, armor, powerups }, followed) {
-    const state = [score, weapon, health, armor, powerups, followed].join();
-    if (state === this.#state) return;
-    this.#state = state;
-    this.element.ariaPressed = String(followed);
-    this.element.classList.toggle("dead", health <= 0);
-    setText(this.#score, score);
-    setText(this.#weapon, weaponOf(weapon).short);
-    this.#weapon.style.color = weaponOf(weapon).color;
-    fill(
-      this.#powerups,
-      powerupsOf(powerups).map((look) => h("i", { class: look.shape, "--color": look.color })),
-    );
-    for (const meter of [this.#health, this.#armor]) {
-      const value = health <= 0 ? 0 : meter === this.#health ? health : armor;
-      setText(meter, value);
-      meter.style.setProperty("--share", String(Math.min(value / 200, 1)));
-    }
-  }
+function row(seat, { score, weapon, health, armor, powerups }, followed, choose) {
+  const meter = (/** @type {string} */ name, /** @type {string} */ title, /** @type {number} */ value) =>
+    h("span", { class: `meter ${name}`, title, style: { "--share": Math.min(value / 200, 1) } }, value);
+  const held = powerupsOf(powerups).map(({ shape, color }) => h("i", { class: shape, style: { "--color": color } }));
+  return h(
+    "button",
+    {
+      type: "button",
+      class: `seat ${seat.team}${health > 0 ? "" : " dead"}`,
+      style: { "--color": colorOf(seat) },
+      "data-slot": seat.slot,
+      "aria-pressed": followed,
+      onClick: () => choose(seat.slot),
+    },
+    h(
+      "span",
+      { class: "line" },
+      coloredName(seat.name),
+      h("span", { class: "powerups" }, held),
+      h("b", { class: "frags" }, score),
+    ),
+    h(
+      "span",
+      { class: "line" },
+      meter("health", "Health", Math.max(health, 0)),
+      meter("armor", "Armour", health > 0 ? armor : 0),
+      h("span", { class: "weapon", style: { color: weaponOf(weapon).color } }, weaponOf(weapon).short),
+    ),
+  );
 }

@@ -5,10 +5,32 @@ const teamColors = new Map([
   ["blue", "#4da3ff"],
   ["neutral", "#ffffff"],
 ]);
+/** No two slots have the same colour, and the first ten are the easiest to tell apart. */
 const slotColors = ["#ffb224", "#3ddbd9", "#ff7eb6", "#8fe05a", "#b392ff", "#ff8a50", "#6fb7ff", "#f1e65c", "#4ee6a4", "#e98bff"];
+while (slotColors.length < 64)
+  slotColors.push(shade((slotColors.length * 137.5) % 360, [0.55, 0.7, 0.85][slotColors.length % 3] ?? 0));
+
+/**
+ * A strong colour as "#rrggbb", to which the painter can add an opacity.
+ * @param {number} hue in degrees
+ * @param {number} lightness from 0.5 to 1
+ */
+function shade(hue, lightness) {
+  const channels = [0, 8, 4].map((offset) => {
+    const turn = (offset + hue / 30) % 12;
+    return lightness - 0.8 * (1 - lightness) * Math.max(Math.min(turn - 3, 9 - turn, 1), -1);
+  });
+  return `#${channels
+    .map((channel) =>
+      Math.round(255 * channel)
+        .toString(16)
+        .padStart(2, "0"),
+    )
+    .join("")}`;
+}
 
 /** @param {{team: string, slot: number}} seat */
-export const colorOf = ({ team, slot }) => teamColors.get(team) ?? slotColors[slot % slotColors.length] ?? "#8b96a8";
+export const colorOf = ({ team, slot }) => teamColors.get(team) ?? slotColors[slot] ?? "#8b96a8";
 
 /** @type {Map<string, {short: string, color: string}>} */
 const weapons = new Map([
@@ -68,3 +90,32 @@ export const itemOf = (name) => items.get(name) ?? { shape: "dot", color: "#7c88
 
 /** @param {string[]} names */
 export const powerupsOf = (names) => names.map(itemOf);
+
+/** What players call the items whose class names do not say it. */
+const itemNames = new Map([
+  ["item_armor_jacket", "green armour"],
+  ["item_armor_combat", "yellow armour"],
+  ["item_armor_body", "red armour"],
+  ["item_armor_shard", "armour shard"],
+  ["item_health_small", "5 health"],
+  ["item_health", "25 health"],
+  ["item_health_large", "50 health"],
+  ["item_health_mega", "mega health"],
+  ["item_quad", "quad damage"],
+  ["item_enviro", "battle suit"],
+  ["item_invis", "invisibility"],
+  ["item_regen", "regeneration"],
+  ["weapon_machinegun", "machine gun"],
+  ["weapon_grenadelauncher", "grenade launcher"],
+  ["weapon_rocketlauncher", "rocket launcher"],
+  ["weapon_lightning", "lightning gun"],
+  ["weapon_plasmagun", "plasma gun"],
+]);
+
+/** @param {string} name a class name, such as "ammo_slugs" */
+export const itemName = (name) =>
+  itemNames.get(name) ??
+  name
+    .replace(/^ammo_(.*)/, "$1 (ammo)")
+    .replace(/^(item|weapon|holdable)_/, "")
+    .replaceAll("_", " ");

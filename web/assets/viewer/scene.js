@@ -1,7 +1,5 @@
 // What the viewer draws. The service decodes the recording, and sends these shapes: see internal/scene.
 
-/** @import { Floor } from "./floor.js" */
-
 /** @typedef {[x: number, y: number, z: number]} Cell */
 /** @typedef {[left: number, bottom: number, right: number, top: number]} Bounds */
 /** @typedef {[slot: number, kind: number, x: number, y: number]} PackedThing */
@@ -10,15 +8,27 @@
 /** @typedef {[x1: number, y1: number, x2: number, y2: number]} Rail */
 /** @typedef {[number, number, number, number, number, number, number, number, number, number, number]} PackedPlayer */
 /** @typedef {{slot: number, name: string, team: string}} Seat */
-/** @typedef {{teams: boolean, red: number, blue: number, over: boolean}} Game */
-/** @typedef {{t: number, kind: "kill" | "flag" | "chat", text: string, by?: Seat, victim?: Seat, detail?: string}} GameEvent */
+/** @typedef {{teams: boolean, red: number, blue: number, phase: string}} Standing */
+/** @typedef {Seat & {player: number}} Actor */
+/**
+ * @typedef {object} GameEvent
+ * @property {number} t
+ * @property {"hit" | "kill" | "flag" | "pickup" | "chat" | "score"} kind
+ * @property {string} text
+ * @property {Actor} [by]
+ * @property {Actor} [victim]
+ * @property {string} [detail]
+ * @property {number} [amount]
+ * @property {number[]} [at]
+ * @property {number[]} [from]
+ */
 /**
  * @typedef {object} PackedFrame
  * @property {number} t
  * @property {number} clock
  * @property {boolean} [cut]
  * @property {Names} [names]
- * @property {Game} [game]
+ * @property {Standing} [game]
  * @property {Seat[]} [roster]
  * @property {PackedPlayer[]} [players]
  * @property {PackedThing[]} [missiles]
@@ -27,7 +37,6 @@
  * @property {Rail[]} [rails]
  * @property {PackedThing[]} [blasts]
  */
-/** @typedef {{begins?: number, frames?: PackedFrame[], events?: GameEvent[], floor?: Cell[], ended?: boolean}} Chunk */
 /** @typedef {ReturnType<typeof unpackPlayer>} Player */
 /**
  * A frame that stands alone. It shares with the one before whatever did not change.
@@ -36,7 +45,7 @@
  * @property {number} clock
  * @property {boolean} cut
  * @property {Names} names
- * @property {Game} game
+ * @property {Standing} game
  * @property {Map<number, Seat>} roster
  * @property {Player[]} players
  * @property {Thing[]} missiles
@@ -44,21 +53,9 @@
  * @property {Rail[]} rails
  * @property {Thing[]} blasts
  */
-/**
- * A replay or a live match.
- * @typedef {object} Source
- * @property {number} start
- * @property {number} end
- * @property {number | null} edge where a live match is best played from now, and null in a replay
- * @property {number} epoch counts the times that it began afresh
- * @property {boolean} running whether more frames can come
- * @property {string} status what keeps it from playing, if anything
- * @property {Bounds} bounds
- * @property {Floor} floor
- * @property {GameEvent[]} events by time; a new list whenever it changes
- * @property {{t: number, length: number}[]} gaps
- * @property {(time: number, speed: number) => Frame[]} around frames near a time, or none while they load
- */
+
+/** The side of a cell of the floor plan, in the game's units. */
+export const cellSize = 32;
 
 /**
  * @param {PackedPlayer} packed
@@ -106,7 +103,7 @@ export function unpack(packed, frames) {
       ...{ t, clock, cut, names, rails },
       missiles: named(missiles, names.weapons),
       blasts: named(blasts, names.weapons),
-      game: game ?? before?.game ?? { teams: false, red: 0, blue: 0, over: false },
+      game: game ?? before?.game ?? { teams: false, red: 0, blue: 0, phase: "playing" },
       roster: roster || !before ? new Map(roster?.map((seat) => [seat.slot, seat])) : before.roster,
       players: players.map((player) => unpackPlayer(player, names)),
       items: lying,
@@ -165,4 +162,13 @@ export function between(a, b, time) {
     return /** @type {Thing} */ ([slot, kind, mix(x, toX), mix(y, toY)]);
   });
   return { ...a, players, missiles };
+}
+
+/**
+ * Red before blue, and the best first.
+ * @param {Frame} frame
+ */
+export function standings({ players, roster }) {
+  const side = (/** @type {Player} */ player) => Number(roster.get(player.slot)?.team === "blue");
+  return players.toSorted((a, b) => side(a) - side(b) || b.score - a.score);
 }

@@ -66,9 +66,9 @@ func (l *Library) Index(key string, content *io.SectionReader) (*Index, error) {
 }
 
 // Run describes the frames of one run, counted from 0. It holds only public text.
-func (l *Library) Run(key string, content *io.SectionReader, number int) (*scene.Chunk, error) {
-	chunk := new(scene.Chunk)
-	return chunk, l.read(key, content, func(r *demo.Reader) error {
+func (l *Library) Run(key string, content *io.SectionReader, number int) (*scene.Run, error) {
+	run := new(scene.Run)
+	return run, l.read(key, content, func(r *demo.Reader) error {
 		runs, err := r.Runs()
 		if err != nil {
 			return err
@@ -87,7 +87,7 @@ func (l *Library) Run(key string, content *io.SectionReader, number int) (*scene
 			}
 			filter.Frame(f)
 			tracker.Add(f)
-			chunk.Frames = append(chunk.Frames, builder.Add(f))
+			run.Frames = append(run.Frames, builder.Add(f))
 		}
 		return nil
 	})
@@ -122,27 +122,4 @@ func (l *Library) keep(f *file) {
 	defer l.mu.Unlock()
 	f.ReaderAt = nil
 	l.idle.Add(f.key, f)
-}
-
-// Overview is what only a pass over a whole recording can tell.
-type Overview struct {
-	Stats  *stats.Stats  `json:"stats"`
-	Events []scene.Event `json:"events"`
-	Floor  []scene.Cell  `json:"floor,omitempty"`
-}
-
-// Survey reads a source to its end.
-func Survey(src demo.Source) (*Overview, error) {
-	collector, floor := stats.NewCollector(src.Header()), new(scene.Floor)
-	err := demo.Each(src, func(f *demo.Frame) error {
-		collector.Add(f)
-		floor.Add(f)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	s := collector.Stats()
-	s.Hits = nil // the longest list, and the page does not show it
-	return &Overview{s, scene.Events(s), floor.Cells()}, nil
 }

@@ -34,7 +34,7 @@ func (b *Builder) Add(f *demo.Frame) Frame {
 	if len(f.Configstrings) > 0 || !b.begun {
 		b.addSettings(&out)
 	}
-	if game := (Game{now.Teams, now.Red, now.Blue, now.Phase == stats.Intermission}); !b.begun || game != b.game {
+	if game := (Game{now.Teams, now.Red, now.Blue, now.Phase}); !b.begun || game != b.game {
 		b.game, out.Game = game, &game
 	}
 	for status := range b.board.Playing(f) {

@@ -6,19 +6,15 @@
 package scene
 
 import (
-	"encoding/json"
 	"strconv"
 
 	"github.com/q3mvd/mvd/demo/mod"
+	"github.com/q3mvd/mvd/demo/stats"
 )
 
-// Chunk is a stretch of play.
-type Chunk struct {
-	// Begins is the number of the recording, on a live chunk that builds on no other.
-	Begins int     `json:"begins,omitempty"`
-	Frames []Frame `json:"frames,omitempty"`
-	Events []Event `json:"events,omitempty"`
-	Floor  []Cell  `json:"floor,omitempty"`
+// Run is the frames of one keyframe run. It builds on no other.
+type Run struct {
+	Frames []Frame `json:"frames"`
 }
 
 // Frame is one moment. A builder's first has everything; in the others, the
@@ -41,10 +37,10 @@ type Frame struct {
 
 // Game is the state of the match as a whole.
 type Game struct {
-	Teams bool `json:"teams"`
-	Red   int  `json:"red"`
-	Blue  int  `json:"blue"`
-	Over  bool `json:"over"`
+	Teams bool        `json:"teams"`
+	Red   int         `json:"red"`
+	Blue  int         `json:"blue"`
+	Phase stats.Phase `json:"phase"`
 }
 
 // Seat is who is in a slot.
@@ -90,10 +86,4 @@ func list(numbers ...int) []byte {
 	}
 	out[len(out)-1] = ']'
 	return out
-}
-
-// Line returns the chunk as one line of JSON.
-func (c *Chunk) Line() []byte {
-	line, _ := json.Marshal(c) // it holds only integers and text
-	return append(line, '\n')
 }

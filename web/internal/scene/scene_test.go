@@ -109,8 +109,8 @@ func TestOddValuesGiveValidJSON(t *testing.T) {
 	var floor Floor
 	play(t, "edges", 320, func(_ *Builder, f *demo.Frame, got Frame) {
 		floor.Add(f)
-		if chunk := (Chunk{Frames: []Frame{got}, Floor: floor.Cells()}); !json.Valid(chunk.Line()) {
-			t.Fatalf("frame %d: %s", f.Number, chunk.Line())
+		if _, err := json.Marshal([]any{got, floor.Cells()}); err != nil {
+			t.Fatalf("frame %d: %v", f.Number, err)
 		}
 	})
 }
@@ -138,11 +138,11 @@ func TestOnlyThoseWhoPlayAndStandCount(t *testing.T) {
 		t.Errorf("the first frame has the names %v", first.Names)
 	}
 	first.Names = nil
-	line := (&Chunk{Frames: []Frame{first}, Floor: floor.Cells()}).Line()
-	want := `{"frames":[{"t":0,"clock":0,"game":{"teams":false,"red":0,"blue":0,"over":false},"roster":[],` +
-		`"players":[[0,0,-1,64,270,0,0,0,0,0,0],[1,100,-1,64,270,0,0,0,0,0,0]]}],"floor":[[0,-1,2]]}` + "\n"
+	line, _ := json.Marshal([]any{first, floor.Cells()})
+	want := `[{"t":0,"clock":0,"game":{"teams":false,"red":0,"blue":0,"phase":"playing"},"roster":[],` +
+		`"players":[[0,0,-1,64,270,0,0,0,0,0,0],[1,100,-1,64,270,0,0,0,0,0,0]]},[[0,-1,2]]]`
 	if string(line) != want {
-		t.Errorf("got  %swant %s", line, want)
+		t.Errorf("got  %s\nwant %s", line, want)
 	}
 }
 
@@ -153,14 +153,44 @@ func TestEventsNamePlayersAsTheyWereThen(t *testing.T) {
 			Slot: 3, Name: "New", ColoredName: "^1New", Team: "blue",
 			History: []stats.Change{{Name: "Old", Team: "red"}, {ElapsedMS: 500, Name: "New", Team: "blue"}},
 		}},
-		Kills: []stats.Kill{{ElapsedMS: 900, AttackerPlayer: stats.Nobody, Weapon: "lava"}},
+		Kills: []stats.Kill{{ElapsedMS: 900, AttackerPlayer: stats.Nobody, Weapon: "lava", Position: stats.Nowhere}},
 		Chat:  []stats.Chat{{ElapsedMS: 100, Kind: "public", Text: "hi"}},
 	})
 	want := []Event{
-		{Time: 100, Kind: "chat", By: &Seat{3, "Old", "red"}, Text: "hi", Detail: "public"},
-		{Time: 900, Kind: "kill", Victim: &Seat{3, "^1New", "blue"}, Text: "lava"},
+		{Time: 100, Kind: "chat", By: &Actor{Seat{3, "Old", "red"}, 0}, Text: "hi", Detail: "public"},
+		{Time: 900, Kind: "kill", Victim: &Actor{Seat{3, "^1New", "blue"}, 0}, Text: "lava"},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestEventsTakenBitByBitAreThoseOfTheWhole(t *testing.T) {
+	t.Parallel()
+	open := func() demo.Source {
+		src, err := demo.NewSource(testbed.Content(t, testbed.Capture(t, "ctf-6v6.mvd")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return src
+	}
+	whole, err := stats.Collect(open())
+	if err != nil {
+		t.Fatal(err)
+	}
+	src := open()
+	survey := NewSurvey(src.Header())
+	if err := demo.Each(src, func(f *demo.Frame) error { survey.Add(f); survey.Events(); return nil }); err != nil {
+		t.Fatal(err)
+	}
+	got, kinds := survey.Stats(), map[string]bool{}
+	for _, e := range survey.Events() {
+		kinds[e.Kind] = true
+	}
+	if !reflect.DeepEqual(survey.Events(), Events(whole)) || len(kinds) != 6 {
+		t.Errorf("got %d events of the kinds %v, want %d of all six", len(survey.Events()), kinds, len(Events(whole)))
+	}
+	if !reflect.DeepEqual(got.Games, whole.Games) || !reflect.DeepEqual(got.Highlights, whole.Highlights) || len(got.Highlights) == 0 {
+		t.Errorf("got the games %+v and the highlights %+v", got.Games, got.Highlights)
 	}
 }
