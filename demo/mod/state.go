@@ -195,6 +195,11 @@ func (m *Mod) Notice(command []byte) (Notice, int32) {
 	return NoNotice, 0
 }
 
+// AnnouncesRename reports whether a command says that a player has changed one name for another. Both are without colours.
+func (m *Mod) AnnouncesRename(command []byte, from, to string) bool {
+	return text.Verb(command) == "print" && m.Plain(wordsOf(command).word(1)) == from+" renamed to "+to+"\n"
+}
+
 // words is a command that has been split. A word past its end reads as empty.
 type words []string
 

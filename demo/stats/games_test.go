@@ -219,6 +219,18 @@ func TestAPersonHasOneRowThroughRenamesAndReconnects(t *testing.T) {
 	equal(t, "the outcome", []any{o.Words, outside}, []any{"A wins", []string{"^1Renamed", "Late"}})
 }
 
+func TestABotIsRenamedOnlyIfTheGameSaysSo(t *testing.T) {
+	s := newScript(`\gamename\baseq3`, false)
+	demotest.Join(s.at(1), 2, "Sarge", `\skill\5`)
+	s.frag(2, 2, 1, byRail)
+	s.set(3, demo.ConfigPlayers+2, `n\^1[A]^7Sarge\skill\5`)
+	s.announce(3, "Sarge^7 renamed to ^1[A]^7Sarge")
+	s.frag(4, 2, 1, byRail)
+	s.set(5, demo.ConfigPlayers+2, `n\Grunt\skill\5`)
+	g := collect(t, s.Source()).Games[0]
+	equal(t, "rows and kills", []int{len(g.Players), rowOf(t, g, "[A]Sarge").Kills, rowOf(t, g, "Grunt").Kills}, []int{4, 2, 0})
+}
+
 func TestAnUnfinishedGameOfFlagsShowsAtNoScore(t *testing.T) {
 	s := newScript(`\gamename\baseq3\g_gametype\4`, true)
 	s.set(1, demo.ConfigRedScore, "1")

@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"slices"
+
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/text"
 	"github.com/q3mvd/mvd/msg"
@@ -89,12 +91,15 @@ func (c *Collector) noteUnseen(f *demo.Frame) {
 
 // changedHands tells a new occupant from a rename, where no frame shows the slot empty in between.
 // Across a gap nothing tells them apart, and two rows for one person are better than one for two.
+// A bot can take another's slot within one frame, so its new name is a rename only if the game says so.
 func (c *Collector) changedHands(f *demo.Frame, s *stay, now seat) bool {
 	if now.Bot != s.Bot {
 		return true
 	}
 	connecting := !c.oneView && c.prevMask>>s.Slot&1 != 0 && f.Player(s.Slot) == nil
-	return now.Name != s.seat.Name && c.mod().Plain(now.Name) != s.Name && (f.Gap != nil || now.Bot || connecting)
+	name := c.mod().Plain(now.Name)
+	return now.Name != s.seat.Name && name != s.Name && (f.Gap != nil || now.Bot || connecting) &&
+		!slices.ContainsFunc(f.Commands, func(command demo.Command) bool { return c.mod().AnnouncesRename(command.Text, s.Name, name) })
 }
 
 // occupant returns who is in a slot or was in it last, or nil.
