@@ -113,8 +113,8 @@ type series struct {
 	given [2]string // the names that somebody gave, or empty
 	names [2]string // of teams: those, or else the mod's
 
-	people     [][]string // without teams: each side's names, the last first
-	givenSides [2]int     // without teams: whom the given names stand for
+	people     roster // without teams: one for each side
+	givenSides [2]int // without teams: whom the given names stand for
 }
 
 // Result works the series out from the games of the stored recordings and from the scorebook. It reads no

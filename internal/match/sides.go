@@ -1,7 +1,6 @@
 package match
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,47 +8,9 @@ import (
 	"github.com/q3mvd/mvd/demo"
 )
 
-// This file works out who played whom: which team was red in each game, or which players of different games are one person.
-
-// nobody is an index that names no side and no player.
-const nobody = -1
+// This file works out who played whom: which team was red in each game, or without teams which side each player is.
 
 const red, blue = int(demo.TeamRed), int(demo.TeamBlue)
-
-func sameName(a, b string) bool { return a != "" && strings.EqualFold(a, b) }
-
-func namesOf(players []GamePlayer) (names [][]string) {
-	for i := range players {
-		names = append(names, players[i].names())
-	}
-	return names
-}
-
-// pairUp returns for each player the index of the known person who they are, or [nobody]. Each person is a list of
-// names with the last first. Last names are compared first, so that borrowing another's name for a while misleads nobody.
-func pairUp(players []GamePlayer, known [][]string) []int {
-	pairs := slices.Repeat([]int{nobody}, len(players))
-	for _, fits := range []func(*GamePlayer, []string) bool{
-		func(p *GamePlayer, names []string) bool { return p.Name == names[0] },
-		func(p *GamePlayer, names []string) bool { return hasName(names, p.Name) },
-		func(p *GamePlayer, names []string) bool {
-			return slices.ContainsFunc(p.OtherNames, func(other string) bool { return hasName(names, other) })
-		},
-	} {
-		for i := range players {
-			for j, names := range known {
-				if pairs[i] == nobody && fits(&players[i], names) && !slices.Contains(pairs, j) {
-					pairs[i] = j
-				}
-			}
-		}
-	}
-	return pairs
-}
-
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return sameName(name, other) })
-}
 
 // flipped reports whether a pair of names has changed places since it was as before.
 func flipped(before, now [2]string) bool {
@@ -213,25 +174,15 @@ func (s *series) placePlayers() {
 	games := slices.DeleteFunc(slices.Clone(s.games), func(g *played) bool { return g.hasTeams() || g.isAdded() })
 	someCount := slices.ContainsFunc(games, (*played).mayCount)
 	for _, g := range games {
-		if someCount && !g.mayCount() {
-			continue
-		}
-		g.sides = pairUp(g.Players, s.people)
-		for i := range g.Players {
-			if g.sides[i] == nobody {
-				g.sides[i], s.people = len(s.people), append(s.people, nil)
-			}
-			earlier := slices.DeleteFunc(s.people[g.sides[i]], func(name string) bool { return hasName(g.Players[i].names(), name) })
-			s.people[g.sides[i]] = append(g.Players[i].names(), earlier...)
-		}
+		g.sides = s.people.follow(g.Players, g.mayCount() || !someCount)
 	}
 	for _, g := range games {
-		if g.sides == nil {
+		if slices.Contains(g.sides, nobody) { // they may have played a game that counts since
 			g.sides = pairUp(g.Players, s.people)
 		}
 	}
-	for _, names := range s.people {
-		s.sides = append(s.sides, Side{Name: cmp.Or(names[0], unnamed), Named: true})
+	for _, name := range s.people.lastNames() {
+		s.sides = append(s.sides, Side{Name: name, Named: true})
 	}
 	s.findGivenPlayers()
 }

@@ -40,20 +40,24 @@ func (m *Match) Tally() *Tally {
 	if r == nil {
 		return t
 	}
-	games := slices.DeleteFunc(r.Games, func(g GameResult) bool { return !g.Counted() })
-	names := lastNames(games)
+	names, who := r.People()
 	playerOf := map[string]string{} // by side, without teams
-	for i, g := range games {
+	for i, g := range r.Games {
 		for j, p := range g.Players {
-			playerOf[p.Side] = names[i][j]
+			if g.Counted() {
+				playerOf[p.Side] = names[who[i][j]]
+			}
 		}
 	}
-	for i := range games {
-		g := &games[i]
+	for i := range r.Games {
+		g := &r.Games[i]
+		if !g.Counted() {
+			continue
+		}
 		tallied := TalliedGame{Map: g.Map, Partial: g.Partial}
 		for j, p := range g.Players {
 			line := r.lineOf(g, p.Side, g.Players[j:j+1])
-			if line.Name, line.Bot = names[i][j], p.Bot; line.Name != p.Name {
+			if line.Name, line.Bot = names[who[i][j]], p.Bot; line.Name != p.Name {
 				line.PlayedAs = p.Name
 			}
 			tallied.Players = append(tallied.Players, line)
@@ -86,28 +90,6 @@ func (m *Match) LastNews() time.Time {
 		}
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
-}
-
-// lastNames returns for each player of each game the name that the person has in their last game.
-func lastNames(games []GameResult) [][]string {
-	var people [][]string // each one's names, the last first
-	who := make([][]int, len(games))
-	for i, g := range games {
-		who[i] = pairUp(g.Players, people)
-		for j := range g.Players {
-			if who[i][j] == nobody {
-				who[i][j], people = len(people), append(people, nil)
-			}
-			people[who[i][j]] = append(g.Players[j].names(), people[who[i][j]]...)
-		}
-	}
-	names := make([][]string, len(games))
-	for i := range games {
-		for _, person := range who[i] {
-			names[i] = append(names[i], cmp.Or(people[person][0], unnamed))
-		}
-	}
-	return names
 }
 
 // lineOf adds up some players of a side. A sum is known only if it is for each of them.

@@ -144,50 +144,35 @@ func gameLine(g *match.GameResult) string {
 	return strings.Join(words, " · ")
 }
 
-// tally is a person's figures over the games that count.
-type tally struct {
-	names                []string // the latest first
-	side                 string
+// person has somebody's figures over the games that count.
+type person struct {
+	name, side           string
 	score, kills, deaths int
-	lastGame             int
 }
 
 func bestPlayers(r *match.Result) string {
-	var people []*tally
-	for _, g := range r.Games {
-		if g.Counted() {
-			for _, p := range g.Players {
-				people = addTo(people, p, g.Number)
-			}
+	names, who := r.People()
+	people := make([]person, len(names))
+	for i, g := range r.Games {
+		if !g.Counted() {
+			continue
+		}
+		for j, p := range g.Players {
+			t := &people[who[i][j]]
+			t.name, t.side, t.kills, t.deaths = names[who[i][j]], p.Side, t.kills+p.Kills, t.deaths+p.Deaths
+			t.score += *cmp.Or(p.Score, new(0))
 		}
 	}
-	slices.SortStableFunc(people, func(a, b *tally) int { return cmp.Or(b.score-a.score, b.kills-a.kills, a.deaths-b.deaths) })
+	slices.SortStableFunc(people, func(a, b person) int { return cmp.Or(b.score-a.score, b.kills-a.kills, a.deaths-b.deaths) })
 	var lines []string
 	for _, t := range people[:min(len(people), maxBest)] {
-		line := "**" + escape(t.names[0]) + "**"
+		line := "**" + escape(t.name) + "**"
 		if r.Teams && t.side != "" {
 			line += " (" + escape(t.side) + ")"
 		}
 		lines = append(lines, fmt.Sprintf("%s · score %d · kills %d · deaths %d", line, t.score, t.kills, t.deaths))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// addTo finds a player among those of the earlier games by side and by any of their names.
-func addTo(people []*tally, p match.GamePlayer, game int) []*tally {
-	names := append([]string{p.Name}, p.OtherNames...)
-	i := slices.IndexFunc(people, func(t *tally) bool {
-		return t.lastGame != game && t.side == p.Side && slices.ContainsFunc(names, func(name string) bool { return slices.Contains(t.names, name) })
-	})
-	if i < 0 {
-		i, people = len(people), append(people, &tally{side: p.Side})
-	}
-	t := people[i]
-	t.names, t.lastGame, t.kills, t.deaths = append(names, t.names...), game, t.kills+p.Kills, t.deaths+p.Deaths
-	if p.Score != nil {
-		t.score += *p.Score
-	}
-	return people
 }
 
 // markup matches what begins Markdown, a link, an emoji or a mention. What counts only at the beginning of a line is
