@@ -35,12 +35,14 @@ const FPS = 30
 // Bots are the names that AddBots uses.
 var Bots = []string{"Sarge", "Grunt", "Major", "Kyonshi", "Penguin", "Gargoyle", "Merman", "Skelebot"}
 
-// Options are a game server's settings. Only Addr is required.
+// Options are a game server's settings. Only Addr is required, unless Config sets it.
 type Options struct {
 	Addr     string            // sv_mvdaddr
 	ServerID string            // sv_mvdserver; by default "arena"
 	Map      string            // by default oa_dm5
 	Cvars    map[string]string // set before the map loads
+	Config   string            // lines for the server's cfg, which come after the cvars
+	Home     string            // fs_homepath; by default a new folder
 	Listen   bool              // on a loopback port, for Join
 	Mod      string            // fs_game; by default the base game, baseoa
 	QVM      []byte            // the mod's vm/qagame.qvm, if any
@@ -75,7 +77,7 @@ func Start(t testing.TB, o Options) *Server {
 	if _, err := os.Stat(Library); err != nil {
 		testbed.Missing(t, "openarena-server (make test installs it)")
 	}
-	home := t.TempDir()
+	home := cmp.Or(o.Home, t.TempDir())
 	folder := filepath.Join(home, cmp.Or(o.Mod, "baseoa"))
 	must(t, os.MkdirAll(filepath.Join(folder, "vm"), 0o750))
 	s := &Server{Folder: folder, Console: Console{t: t}}
@@ -98,6 +100,7 @@ func Start(t testing.TB, o Options) *Server {
 	for name, value := range cvars {
 		fmt.Fprintf(&config, "set %s \"%s\"\n", name, value)
 	}
+	fmt.Fprintln(&config, o.Config)
 	must(t, os.WriteFile(filepath.Join(folder, "test.cfg"), []byte(config.String()), 0o600))
 
 	port := ""
