@@ -87,7 +87,7 @@ func TestManifest(t *testing.T) {
 	must(t, err)
 	want(t, "manifest", string(again), string(text))
 
-	for from, to := range map[string]string{`"version": 1`: `"version": 2`, `"state": "stored"`: `"state": "pending"`, "決勝": "..", `"league"`: `"a=b"`, "{": "["} {
+	for from, to := range map[string]string{`"version": 1`: `"version": 3`, `"state": "stored"`: `"state": "pending"`, "決勝": "..", `"league"`: `"a=b"`, "{": "["} {
 		_, err := ParseManifest([]byte(strings.Replace(string(text), from, to, 1)))
 		wantError(t, to, err, ErrInvalid)
 	}

@@ -15,5 +15,6 @@ min-humans: 2
 # discord: https://discord.com/api/webhooks/ID/TOKEN
 # webhook:
 #   - https://example.org/hooks/mvd
+# compact-after: 30d
 # retain:
 #   - kind=scrim:14d

@@ -2,13 +2,22 @@ package service
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"io"
+	"net/http"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 
 	"github.com/q3mvd/mvd/demo/compact"
+	"github.com/q3mvd/mvd/internal/archive"
+	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/storage"
 )
 
 func expanded(file []byte) []byte {
@@ -40,4 +49,46 @@ func TestCompactDownloadsAndImports(t *testing.T) {
 	coded[len(coded)/2] ^= 1
 	_, err := other.Import(t.Context(), "final.mvdz", nil, bytes.NewReader(coded))
 	wantCode(t, err, codes.InvalidArgument, "compact block")
+}
+
+func TestACompactedMatchIsServedAsBefore(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	admin, ctx := n.admin(), t.Context()
+	file := testbed.Game(t, "baseq3a")
+	must(admin.Import(ctx, "final.mvd", nil, bytes.NewReader(file)))
+	route, m := matchPath("final")+"/recordings/1", must(n.parts.Catalog.Match(ctx, "final"))
+
+	compactor := archive.NewCompactor(n.parts.Archive, 10*time.Millisecond, func(context.Context) bool { return true }, n.parts.Metrics)
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() { _ = compactor.Run(ctx) })
+	testbed.Eventually(t, "the original to go", func() bool {
+		_, err := n.parts.Store.Stat(ctx, m.FileKey(1))
+		return errors.Is(err, storage.ErrNotFound)
+	})
+
+	plain := startNode(t).admin()
+	must(plain.Import(ctx, "final.mvd", nil, bytes.NewReader(file)))
+	for _, target := range readingFile("final") {
+		if got, want := admin.get(target), plain.get(target); got.code != http.StatusOK || !bytes.Equal(got.body, want.body) {
+			t.Errorf("%s: %d %.200q", target, got.code, got.body)
+		}
+	}
+	r := admin.match("final").GetRecordings()[0]
+	if r.GetSha256() != sum(file) || r.GetSizeBytes() != uint64(len(file)) || !bytes.Equal(n.as("").get(r.GetDownloadUrl()).body, file) {
+		t.Errorf("the recording is %v", r)
+	}
+	if got := admin.get(route, "Range", "bytes=70000-70099", "If-Range", strconv.Quote(sum(file))); got.code != http.StatusPartialContent || !bytes.Equal(got.body, file[70000:70100]) {
+		t.Errorf("a range: %d", got.code)
+	}
+	if z := admin.unzip("matchId=final&original=true"); !bytes.Equal(z.files[z.names[0]], file) {
+		t.Error("the archive has other bytes")
+	}
+
+	must(0, n.parts.Recorder.Delete(ctx, "final"))
+	testbed.Eventually(t, "the compact file to go", func() bool {
+		_, err := n.parts.Store.Stat(ctx, m.CompactKey(1))
+		return errors.Is(err, storage.ErrNotFound)
+	})
 }

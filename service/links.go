@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,8 +32,10 @@ const wholeMatch = 0
 
 func (s *Service) downloadURL(ctx context.Context, c *caller, m *catalog.Match, number int) string {
 	name := fileName(m, number, ".mvd")
-	if presigned := s.presign(ctx, m, m.FileKey(number), name); presigned != "" {
-		return presigned
+	if !m.Recording(number).IsCompact() {
+		if presigned := s.presign(ctx, m, m.FileKey(number), name); presigned != "" {
+			return presigned
+		}
 	}
 	return s.linkURL(c, link{matchKey: m.Key, number: number}, name)
 }
@@ -42,6 +45,25 @@ func (s *Service) originalURL(ctx context.Context, c *caller, m *catalog.Match) 
 		return presigned
 	}
 	return s.linkURL(c, link{matchKey: m.Key, number: wholeMatch}, originalName(m))
+}
+
+// withCompactMarks returns an event's match with the recordings marked that were compacted since, so that no link leads to a removed file.
+func (s *Service) withCompactMarks(ctx context.Context, then *catalog.Match) *catalog.Match {
+	if _, canPresign := s.parts.Store.(storage.Presigner); !canPresign || !slices.ContainsFunc(then.Recordings, func(r catalog.Recording) bool { return r.Stored }) {
+		return then
+	}
+	now, err := s.parts.Catalog.MatchByKey(ctx, then.Key)
+	if err != nil {
+		return then
+	}
+	m := *then
+	m.Recordings = slices.Clone(then.Recordings)
+	for i, r := range m.Recordings {
+		if same := now.Recording(r.Number); same != nil {
+			m.Recordings[i].Compact = same.Compact
+		}
+	}
+	return &m
 }
 
 // presign returns a link straight to the store, or "" if links lead to the service.

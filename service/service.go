@@ -124,7 +124,7 @@ func New(ctx context.Context, config Config, parts Parts) (*Service, error) {
 	s := &Service{
 		config: config, parts: parts,
 		policy:      access.Policy{LiveDelay: config.LiveDelay},
-		files:       archive.Files{Matches: parts.Catalog, Store: parts.Store},
+		files:       archive.Files{Matches: parts.Catalog, Store: parts.Store, Decoders: archive.NewDecoders()},
 		names:       &league.Register{Store: parts.Store},
 		excerpts:    newExcerpts(),
 		limits:      newLimits(config, shares),

@@ -18,7 +18,7 @@ import (
 
 // MatchJSON returns a match as a bot gets it from the JSON API, with fresh links.
 func (s *Service) MatchJSON(ctx context.Context, m *catalog.Match) ([]byte, error) {
-	return jsonOutput.Marshal(s.describe(ctx, &caller{is: bots, baseURL: s.URL()}, m))
+	return jsonOutput.Marshal(s.describe(ctx, &caller{is: bots, baseURL: s.URL()}, s.withCompactMarks(ctx, m)))
 }
 
 // view returns what the caller may know of a match.

@@ -87,7 +87,7 @@ func (a api) readEvents(ctx context.Context, serverID string, cursor *int64) (ba
 		if *cursor = e.Cursor; event != 0 && (serverID == "" || e.Match.ServerID == serverID) {
 			batch = append(batch, &mvdv1.WatchMatchesResponse{
 				Cursor: strconv.FormatInt(e.Cursor, 10), Event: event,
-				Time: timestamp(e.Time), Match: a.view(ctx, &e.Match),
+				Time: timestamp(e.Time), Match: a.view(ctx, a.withCompactMarks(ctx, &e.Match)),
 			})
 		}
 	}

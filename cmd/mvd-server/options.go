@@ -35,6 +35,8 @@ type options struct {
 	webhook  notify.Config
 	retain   []archive.Rule
 	dryRun   bool
+
+	compactAfter time.Duration // or 0 for never
 }
 
 func defaultOptions() *options {
@@ -97,6 +99,7 @@ func (o *options) register(command *pflag.FlagSet) {
 		`a webhook or a Discord channel with a name and filters, as "name=site url=URL events=game.ended"; can be repeated`)
 	f.Var(settings.List(&o.retain, "RULE", parseRule), "retain", "[LABEL:]AGE after which matches are deleted; can be repeated")
 	settings.Switch(f, &o.dryRun, "retain-dry-run", "only log what retention would delete")
+	f.Var(settings.One(&o.compactAfter, "AGE", "", parseCompactAfter), "compact-after", "recode matches that ended this long ago to a sixth of their size, while idle")
 
 	f.Var(settings.Choice(&o.logLevel, "debug", "info", "warn", "error"), "log-level", "debug, info, warn or error")
 	f.Var(settings.Choice(&o.logFormat, "text", "json"), "log-format", "text or json")

@@ -98,7 +98,7 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	}
 
 	p.Recorder = recorder.New(o.recorder, p.Catalog, p.Store, p.Spool, log, p.Metrics)
-	p.Archive = &archive.Archive{Catalog: p.Catalog, Store: p.Store, Scratch: p.Scratch, Log: log, Rules: o.retain, DryRun: o.dryRun}
+	p.Archive = &archive.Archive{Catalog: p.Catalog, Store: p.Store, Scratch: p.Scratch, Log: log, Rules: o.retain, DryRun: o.dryRun, LinkLife: o.linkLife(p.Store)}
 	if err := resumeBackup(ctx, p.Archive, log); err != nil {
 		return err
 	}
@@ -126,6 +126,9 @@ func run(ctx context.Context, o *options, log *slog.Logger, out io.Writer) (err 
 	}
 	if o.webhook.WantsGames() {
 		group.Go(func() error { return live.Scorer{Catalog: p.Catalog, Spool: p.Spool, Log: log}.Run(ctx) })
+	}
+	if o.compactAfter > 0 {
+		group.Go(func() error { return o.compactor(p).Run(ctx) })
 	}
 	if tv != nil {
 		group.Go(func() error { return o.runTV(ctx, tv, api, p) })

@@ -1,5 +1,5 @@
 // Package archive looks after finished matches: it takes in existing files,
-// deletes what has expired, corrects old results, and rebuilds the catalog from the store.
+// deletes what has expired, corrects old results, compacts old recordings, and rebuilds the catalog from the store.
 package archive
 
 import (
@@ -32,6 +32,8 @@ type Archive struct {
 	Rules Rules
 	// DryRun makes the hourly pass log what it would delete, and no call delete anything.
 	DryRun bool
+	// LinkLife is how long this node's presigned links last, or 0 if it makes none.
+	LinkLife time.Duration
 }
 
 // Run applies the retention rules and forgets old events, at once and then every hour, until
@@ -41,15 +43,13 @@ func (a *Archive) Run(ctx context.Context) error {
 		if err := tx.Enqueue(ctx, jobUpkeep, "", catalog.Now()); err != nil {
 			return err
 		}
+		if err := a.noteLinkLife(ctx, tx); err != nil {
+			return err
+		}
 		return tx.Enqueue(ctx, jobResults, "", catalog.Now())
 	}
-	// Try again without logging: a full disk must not end the service, and other users of the catalog report it.
-	for a.Catalog.Update(ctx, "", queue) != nil {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(5 * time.Second):
-		}
+	if !a.insist(ctx, queue) {
+		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, runner := range []*jobs.Runner{
@@ -59,6 +59,19 @@ func (a *Archive) Run(ctx context.Context) error {
 		group.Go(func() error { return runner.Run(ctx) })
 	}
 	return group.Wait()
+}
+
+// insist repeats a change until it succeeds, or else ctx ends. It does not log: a full disk
+// must not end the service, and other users of the catalog report it.
+func (a *Archive) insist(ctx context.Context, change func(*catalog.Tx) error) (done bool) {
+	for a.Catalog.Update(ctx, "", change) != nil {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(5 * time.Second):
+		}
+	}
+	return true
 }
 
 func (a *Archive) upkeep(ctx context.Context, _ catalog.Job) (again time.Time, err error) {

@@ -20,6 +20,7 @@ const maxManifest = 64 << 20
 type folder struct {
 	key       string
 	files     map[int]int64 // the size of each recording, by its number
+	compact   map[int]int64 // likewise, of its compact file
 	original  int64         // the size of the demo that it was imported from, or 0
 	revisions []int         // of its manifests, in order
 }
@@ -38,10 +39,12 @@ func folders(ctx context.Context, store storage.Store, prefix string) iter.Seq2[
 				if f != nil && !yield(f, nil) {
 					return
 				}
-				f = &folder{key: key, files: map[int]int64{}}
+				f = &folder{key: key, files: map[int]int64{}, compact: map[int]int64{}}
 			}
 			if number, ok := numberIn(name, "", ".mvd"); ok {
 				f.files[number] = object.Size
+			} else if number, ok := numberIn(name, "", ".mvdz"); ok {
+				f.compact[number] = object.Size
 			} else if revision, ok := numberIn(name, "manifest-", ".json"); ok {
 				f.revisions = append(f.revisions, revision)
 				slices.Sort(f.revisions)

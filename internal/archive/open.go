@@ -27,10 +27,12 @@ type Matches interface {
 type Files struct {
 	Matches Matches
 	Store   storage.Store
+	// Decoders is shared by the compact files that are opened. With nil, each has its own.
+	Decoders *Decoders
 }
 
 // Files returns the opener of the archive's recordings.
-func (a *Archive) Files() Files { return Files{a.Catalog, a.Store} }
+func (a *Archive) Files() Files { return Files{Matches: a.Catalog, Store: a.Store} }
 
 // File is an open recording. Its errors tell a deleted match, a lost file and a failing store apart.
 type File struct {
@@ -39,11 +41,12 @@ type File struct {
 }
 
 // Open opens a recording's file, and checks its size if the match knows that. ctx covers all its reads.
+// It gives the bytes of the .mvd, also when the store has only the compact file.
 func (f Files) Open(ctx context.Context, m *match.Match, r *match.Recording) (File, error) {
 	if !r.Stored {
 		return f.open(ctx, m, m.FileKey(r.Number), unknownSize)
 	}
-	return f.open(ctx, m, m.FileKey(r.Number), r.Size)
+	return f.openStored(ctx, m, r)
 }
 
 // OpenOriginal opens the demo that a match was imported from, which it must have.

@@ -107,8 +107,14 @@ func (r *rebuild) restore(ctx context.Context, f *folder) error {
 
 func (r *rebuild) checkFiles(f *folder, m *match.Match) {
 	for _, recording := range m.Recordings {
-		if size, found := f.files[recording.Number]; recording.Stored && (!found || size != recording.Size) {
-			r.problem(f.key, "recording %d is missing, or does not have the manifest's %d bytes", recording.Number, recording.Size)
+		size, found := f.files[recording.Number]
+		want := recording.Size
+		if recording.IsCompact() {
+			size, found = f.compact[recording.Number]
+			want = recording.Compact.Size
+		}
+		if recording.Stored && (!found || size != want) {
+			r.problem(f.key, "recording %d is missing, or does not have the manifest's %d bytes", recording.Number, want)
 		}
 	}
 	if m.Original != nil && m.Original.Size != f.original {

@@ -114,6 +114,7 @@ func (a *Archive) correctResult(ctx context.Context, seen *match.Match) (changed
 			same := func(r match.Recording) bool { return r.Number == old.Number && r.SHA256 == old.SHA256 }
 			if at := slices.IndexFunc(read, same); at >= 0 && old.ResultOutdated() {
 				next[i], changed = read[at], changed || !old.SameScores(&read[at]) || read[at].Forfeited
+				next[i].Compact = old.Compact
 			}
 		}
 		var events []catalog.EventType

@@ -36,6 +36,9 @@ func Folder(key string) string { return StorePrefix + key + "/" }
 // FileKey returns a recording's key in the store.
 func (m *Match) FileKey(number int) string { return Folder(m.Key) + strconv.Itoa(number) + ".mvd" }
 
+// CompactKey returns the key of a recording's compact file.
+func (m *Match) CompactKey(number int) string { return m.FileKey(number) + "z" }
+
 // OriginalName begins the name of an [Original] in its match's folder. Its format follows.
 const OriginalName = "original."
 

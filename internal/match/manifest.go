@@ -3,13 +3,17 @@ package match
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// manifestVersion changes only when an older reader would misread a manifest.
-const manifestVersion = 1
+// A manifest has the lowest version that no reader would misread.
+const (
+	manifestVersion = 1
+	compactVersion  = 2 // a recording may have no .mvd
+)
 
 type manifest struct {
 	Version int `json:"version"`
@@ -34,6 +38,9 @@ type manifestClaim struct {
 // gives the same bytes.
 func (m *Match) Manifest() ([]byte, error) {
 	content := manifest{Version: manifestVersion, Match: *m}
+	if slices.ContainsFunc(m.Recordings, Recording.IsCompact) {
+		content.Version = compactVersion
+	}
 	content.Progress = Progress{}
 	if m.State != StateFailed {
 		content.LastError = ""
@@ -53,8 +60,8 @@ func ParseManifest(text []byte) (*Match, error) {
 	}
 	m := &content.Match
 	switch {
-	case content.Version != manifestVersion:
-		return nil, fmt.Errorf("%w manifest: it has version %d, and this release reads %d", ErrInvalid, content.Version, manifestVersion)
+	case content.Version != manifestVersion && content.Version != compactVersion:
+		return nil, fmt.Errorf("%w manifest: it has version %d, and this release reads up to %d", ErrInvalid, content.Version, compactVersion)
 	case m.Key == "" || m.Revision < 1 || !m.State.Final():
 		return nil, fmt.Errorf("%w manifest: it lacks a key, a revision or a final state", ErrInvalid)
 	}

@@ -35,8 +35,10 @@ func (m *Match) Merge(stored *Match) {
 // addFrom adds what only the manifest has, and changes nothing else.
 func (m *Match) addFrom(stored *Match) {
 	for _, r := range stored.Recordings {
-		if m.Recording(r.Number) == nil && !m.Unwanted() {
+		if own := m.Recording(r.Number); own == nil && !m.Unwanted() {
 			m.Record(r)
+		} else if own != nil && own.SHA256 == r.SHA256 && r.IsCompact() {
+			own.Compact = r.Compact
 		}
 	}
 	m.AddParts(stored.Parts)

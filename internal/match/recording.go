@@ -37,10 +37,22 @@ type Recording struct {
 	ResultVersion int `json:"resultVersion,omitempty"`
 	// OneView says that it comes from a client's demo, and holds only what one player saw.
 	OneView bool `json:"oneView,omitempty"`
+	// Compact is set once the store has a compact file of it. Size and SHA256 stay those of the .mvd, which is then removed.
+	Compact Compact `json:"compact,omitzero"`
 
 	// Open says that a log is still writing it.
 	Open bool `json:"open,omitempty"`
 }
+
+// Compact describes a recording's .mvdz file.
+type Compact struct {
+	Size int64 `json:"sizeBytes"`
+	// Time is when presigned links to the .mvd were last given out.
+	Time time.Time `json:"time"`
+}
+
+// IsCompact reports whether the recording is to be read from its compact file.
+func (r Recording) IsCompact() bool { return r.Compact.Size > 0 }
 
 // Gap is a declared loss of frames. What is unknown is zero.
 type Gap struct {
