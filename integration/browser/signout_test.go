@@ -26,6 +26,7 @@ func TestSigningOut(t *testing.T) {
 		b.noteReturns()
 		b.clickText("nav a", "Matches")
 		b.awaitText(".matches", "old")
+		b.refusals.Store(true)
 		b.clickText("nav button", "Sign out")
 		b.awaitSignedOut()
 		for _, page := range []string{"/servers", "/matches/old"} {
@@ -49,8 +50,12 @@ func TestSigningOut(t *testing.T) {
 		other.clickText("button", "Stop")
 		last := b.another()
 		last.visit("/")
+		tabs := []*tab{b, other, last}
+		for _, each := range tabs {
+			each.refusals.Store(true) // a request may get in between the sign-out and the news of it
+		}
 		last.clickText("nav button", "Sign out")
-		for _, each := range []*tab{b, other, last} {
+		for _, each := range tabs {
 			each.awaitSignedOut()
 		}
 		b.wantNoRequests()
@@ -73,6 +78,8 @@ func TestSigningOut(t *testing.T) {
 		b.wantNoRequests()
 		b.typeInto("[name=token]", referee.GetSecret()+"\r")
 		b.awaitText("[role=alert]", "This token is not known here, or has been revoked.")
+		still.typeInto("[name=token]", s.token("rita", mvdv1.Role_ROLE_REFEREE).GetSecret()+"\r")
+		b.awaitText("main", toygame.TeamChat)
 	})
 	s.run("a guest's link", func(t *testing.T, b *tab) {
 		link := must(s.admin.CreateLink(t.Context(), &mvdv1.CreateLinkRequest{MatchId: "old"})).GetLink()

@@ -41,7 +41,7 @@ export async function whoAmI() {
   }
 }
 
-/** Whether the page ended with a 401. Loading it again for the same caller would only bring another. */
+/** Whether the last news of the caller was a 401. Loading the page again for the same one would only bring another. */
 export let refused = false;
 
 const endPage = () => page.abort();
@@ -99,7 +99,10 @@ export async function signOut() {
  * @param {() => void} listener
  */
 export function onCallerChange(listener) {
-  const changed = () => (signal.aborted ? listener() : endPage());
+  const changed = () => {
+    refused = false;
+    signal.aborted ? listener() : endPage();
+  };
   signal.addEventListener("abort", listener);
   const listen = () => {
     otherTabs = new BroadcastChannel(`mvd ${root}`);
