@@ -89,7 +89,10 @@ export function scoreboard(stats, game, counted, growing) {
     );
   const table = (/** @type {string} */ team) => {
     const side = game.teams.find((other) => other.team === team);
-    const name = counted?.sides.find((other) => ["", "red", "blue"][other.team] === team)?.name ?? side?.name ?? (team === "red" ? "Red" : "Blue");
+    const name =
+      counted?.sides.find((other) => ["", "red", "blue"][other.team] === team)?.name ??
+      side?.name ??
+      (team === "red" ? "Red" : "Blue");
     const title = h("th", { scope: "col" }, side ? [h("bdi", {}, name), h("b", {}, side.score)] : "Player");
     const titles = columns.map(([key, words]) => h("th", { scope: "col", class: key }, words));
     const rows = players.filter((person) => person.team === team).map(row);
