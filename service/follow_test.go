@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/q3mvd/mvd/catalog"
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/testbed/toygame"
@@ -44,6 +45,19 @@ func TestFeedFollowsTheTeamsThroughAChangeOfSides(t *testing.T) {
 	}
 	play(toygame.Game{Map: "first", Players: []string{"Ann", "Bob"}}, 100, true, "GAME_PHASE_INTERMISSION Owls 1:0 Bats")
 	play(toygame.Game{Map: "second", Players: []string{"Bob", "Ann"}}, 20, false, "GAME_PHASE_PLAYING Bats 0:1 Owls")
+}
+
+func TestTheOverlayDoesNotCallAMatchOverWhileItsServerIsLost(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	bot := n.as("")
+	must(bot.StartMatch(t.Context(), &mvdv1.StartMatchRequest{ServerId: "one", MatchId: "m"}))
+	must(n.parts.Catalog.Change(t.Context(), must(n.parts.Catalog.Match(t.Context(), "m")), func(tx *catalog.Tx, m *catalog.Match) error {
+		return tx.Apply(t.Context(), m, func(m *catalog.Match) { m.Lapse(catalog.EndServerLost, catalog.Now()) })
+	}))
+	wantReply(t, bot.get("/viewer/matches/m/scoreboard"), http.StatusOK, `"waiting"`)
+	must(bot.StopMatch(t.Context(), &mvdv1.StopMatchRequest{MatchId: "m"}))
+	wantReply(t, bot.get("/viewer/matches/m/scoreboard"), http.StatusOK, `"over"`)
 }
 
 func TestOverlaysDelayCanOnlyBeLengthened(t *testing.T) {

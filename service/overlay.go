@@ -37,7 +37,8 @@ func (s *Service) serveScoreboard(w http.ResponseWriter, r *http.Request) error 
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the lines back
 	running := slices.IndexFunc(parts, func(part *match.Match) bool { return view.CheckLive(part) == nil })
 	if running < 0 {
-		return json.NewEncoder(w).Encode(scoreboard.Idle(view.Match(m), true))
+		awaitsServer := len(parts) > 0 && view.Match(parts[len(parts)-1]).AwaitsServer()
+		return json.NewEncoder(w).Encode(scoreboard.Idle(view.Match(m), !awaitsServer))
 	}
 	viewer, err := s.live.Join(parts[running].Key, view, scoreboard.Live)
 	if err != nil {

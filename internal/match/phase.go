@@ -113,6 +113,11 @@ func (m *Match) Discarded() bool { return m.StopReason() == EndDiscarded }
 // Lapsed reports whether the match ended while its claim stayed open.
 func (m *Match) Lapsed() bool { return m.Ended() && !m.EndTime.Equal(m.Progress.Until) }
 
+// AwaitsServer reports whether a bot's match has ended only because its game server was lost, and goes on if that comes back.
+func (m *Match) AwaitsServer() bool {
+	return m.EndReason == EndServerLost && m.Origin == OriginBot && m.Progress.Until.IsZero()
+}
+
 // TakesRecordings reports whether a new recording goes into this match, and not into a continuation.
 func (m *Match) TakesRecordings() bool { return m.Phase() <= PhaseEnding && !m.Lapsed() }
 
