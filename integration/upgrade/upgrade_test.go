@@ -1,7 +1,8 @@
 // Package upgrade tests that what earlier releases stored opens whole.
 //
 // Each archive in testdata has a data folder and a spill folder as a release
-// left them. An archive never changes. When a format does, add one with:
+// left them. From 3.zip on, it also has the data folder of a league.
+// An archive never changes. When a format does, add one with:
 //
 //	go test ./integration/upgrade -run Write -write testdata/N.zip
 package upgrade
@@ -99,16 +100,20 @@ func TestSpoolWithoutItsCatalog(t *testing.T) {
 	})
 }
 
+// rebuilt starts a service with a catalog that is made from the store in a data folder.
+func rebuilt(t *testing.T, data string) *mvdtest.Server {
+	fresh, store := t.TempDir(), filepath.Join(data, "store")
+	rebuild := exec.Command(mvdtest.Binary(t, "mvd-server"), "rebuild", "--data", fresh, "--storage", store)
+	rebuild.Env = proc.Env()
+	if code := proc.Start(t, rebuild).Wait(); code != 0 {
+		t.Fatalf("rebuild exited %d", code)
+	}
+	return mvdtest.StartServer(t, mvdtest.Options{Data: fresh, Flags: []string{"--storage", store}})
+}
+
 func TestManifests(t *testing.T) {
 	eachRelease(t, func(t *testing.T, data, _ string) {
-		fresh, store := t.TempDir(), filepath.Join(data, "store")
-		rebuild := exec.Command(mvdtest.Binary(t, "mvd-server"), "rebuild", "--data", fresh, "--storage", store)
-		rebuild.Env = proc.Env()
-		if code := proc.Start(t, rebuild).Wait(); code != 0 {
-			t.Fatalf("rebuild exited %d", code)
-		}
-		server := mvdtest.StartServer(t, mvdtest.Options{Data: fresh, Flags: []string{"--storage", store}})
-		if match := expectWhole(t, server, "stored"); match.GetServerId() != "s1" || match.GetEndReason() != mvdv1.EndReason_END_REASON_STOPPED {
+		if match := expectWhole(t, rebuilt(t, data), "stored"); match.GetServerId() != "s1" || match.GetEndReason() != mvdv1.EndReason_END_REASON_STOPPED {
 			t.Errorf("it came back as %v", match)
 		}
 	})
@@ -136,6 +141,8 @@ func TestWriteAnArchive(t *testing.T) {
 	if code := cclient.Start(t, options).Wait(); code != cclient.ExitSpilled {
 		t.Fatalf("the C client exited %d", code)
 	}
+
+	writeLeague(t, filepath.Join(dir, leagueFolder))
 
 	file, err := os.OpenFile(*write, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	check(t, err)
