@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -23,10 +24,22 @@ func (a api) StartMatch(ctx context.Context, r *mvdv1.StartMatchRequest) (*mvdv1
 		order.PreRoll = &preRoll
 	}
 	m, err := a.parts.Recorder.Start(ctx, order)
+	if red, blue := r.GetTeams().GetRed(), r.GetTeams().GetBlue(); err == nil && strings.TrimSpace(red) != "" && !m.Scorebook.HasNamed(red, blue) {
+		m, err = a.nameStarted(ctx, m, order.Statement)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return &mvdv1.StartMatchResponse{Match: a.view(ctx, m)}, nil
+}
+
+// nameStarted is for a start that has found its id in use by a match without its teams. If that match is running and
+// has no names, it is the one meant. Otherwise the caller means another, and must not think that it is being recorded.
+func (s *Service) nameStarted(ctx context.Context, m *catalog.Match, said catalog.Statement) (*catalog.Match, error) {
+	if m.Scorebook.Teams()[0] != "" || !m.Progress.Until.IsZero() {
+		return nil, refuse(catalog.ErrExists, "match %q already exists, and not with these teams: choose another id, or name its teams with an update", m.ID)
+	}
+	return s.parts.Recorder.Update(ctx, m.ID, recorder.Edit{Statement: said})
 }
 
 func (a api) StopMatch(ctx context.Context, r *mvdv1.StopMatchRequest) (*mvdv1.StopMatchResponse, error) {

@@ -44,6 +44,20 @@ func TestResultAndCorrectionsOverHTTP(t *testing.T) {
 	}
 }
 
+func TestASecondStartDoesNotDropItsTeams(t *testing.T) {
+	t.Parallel()
+	bot := startNode(t).as("")
+	start := func(teams string) reply {
+		return bot.http("POST", "/v1/matches", `{"serverId": "one", "matchId": "m", "teams": {`+teams+`}}`)
+	}
+	const owls = `"red": "Owls ", "blue": "Bats"`
+	wantReply(t, start(""), http.StatusOK, `"m"`)
+	wantReply(t, start(owls), http.StatusOK, `"Owls"`)
+	wantReply(t, start(`"red": "Cows", "blue": "Pigs"`), http.StatusConflict, "not with these teams")
+	bot.http("PATCH", "/v1/matches/m", `{"teams": {"red": "Night Owls", "blue": "Bats"}}`)
+	wantReply(t, start(owls), http.StatusOK, `"Night Owls"`)
+}
+
 func TestReadersSeeNamesAndCorrectionsOnlyAfterTheDelay(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, func(s *setup) { s.LiveDelay = time.Hour })

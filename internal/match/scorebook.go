@@ -86,6 +86,13 @@ func (b Scorebook) Teams() [2]string {
 	return [2]string{}
 }
 
+// HasNamed reports whether the teams have ever been given these names, in this order.
+func (b Scorebook) HasNamed(red, blue string) bool {
+	return slices.ContainsFunc(b, func(e Entry) bool {
+		return e.Naming && sameName(e.Sides[0], strings.TrimSpace(red)) && sameName(e.Sides[1], strings.TrimSpace(blue))
+	})
+}
+
 // position returns which of two sides the entry means by a name, or [nobody]. now has the names that they have today.
 func (e *Entry) position(name string, now [2]string) int {
 	i := slices.IndexFunc(e.Sides[:], func(side string) bool { return sameName(side, name) })
