@@ -106,6 +106,7 @@ func (s *site) testClips(t *testing.T, b *tab) {
 	b.click(`.seat[data-slot="` + killer + `"]`)
 	b.await(`$("[name=player]").value === %s`, killer)
 	wantDownload(b, ".downloads a", "MVD", file, export.Options{Format: export.MVD, To: milliseconds(kill.ElapsedMS)})
+	wantDownload(b, ".downloads a", "MVDZ", file, export.Options{Format: export.MVDZ, To: milliseconds(kill.ElapsedMS)})
 
 	for _, bad := range []struct{ from, to, words string }{{"0:20", "0:10", "must end after it begins"}, {"1,05", "", "is no time"}, {"", "59:00", "past the recording's end"}} {
 		b.retype(`[name=from]`, bad.from)

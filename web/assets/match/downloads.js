@@ -134,6 +134,7 @@ export class Downloads extends FilePanel {
     const size = listing?.stored && Object.keys(part).length === 0 ? `, ${(Number(listing.sizeBytes) / 1e6).toFixed(1)} MB` : "";
     const everyone = [
       { name: "MVD", note: `${listing?.oneView ? "One view" : "All players"}${size}`, query: { format: "mvd" } },
+      { name: "MVDZ", note: "Compressed", query: { format: "mvdz" } },
       { name: "TVD", note: "For Trinity", query: { format: "tvd" } },
     ];
     /** @type {[string, string][]} */
