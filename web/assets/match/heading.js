@@ -58,7 +58,7 @@ export function heading({ match, running, recording }, state) {
  */
 export function verdictOf({ result }) {
   if (!result?.complete) return "";
-  if (result.winner) return `${result.winner} wins.`;
+  if (result.winner) return `Won by ${result.winner}.`;
   return result.draw
     ? "It is a draw."
     : result.note.replace(/^(.)(.*?)\.?$/, (_, first, rest) => `${first.toUpperCase()}${rest}.`);

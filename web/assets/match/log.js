@@ -8,7 +8,7 @@ import { itemName } from "../viewer/looks.js";
 import { memo } from "../viewer/memo.js";
 import { countUpTo } from "../viewer/scene.js";
 import { staysOf } from "../viewer/stats.js";
-import { clockAt, exactClock, gameAt } from "../viewer/times.js";
+import { clockAt, exactClock, gameAt, stretchesOf } from "../viewer/times.js";
 import { panel, select } from "../widgets.js";
 import { checkbox, entered } from "./choices.js";
 
@@ -118,7 +118,8 @@ export class Log extends Component {
     const { games, whole } = recording;
     // The statistics of a running game are a few seconds old.
     const game = gameAt(games, event.t) ?? games.slice(-1).find(({ ended, startMs }) => !whole && !ended && startMs <= event.t);
-    const place = game ? games.length > 1 && `game ${game.number}` : games.length > 0 && "no game";
+    const around = stretchesOf(games, recording.end, !whole).find(({ from, to }) => from <= event.t && event.t <= to);
+    const place = game ? games.length > 1 && `game ${game.number}` : games.length > 0 && around?.name.toLowerCase();
     const onClick = () => {
       showEvent(viewer, event);
       reveal();

@@ -47,7 +47,7 @@ export function timeline(viewer, recording) {
 function bands({ clip }, { stats, games, gaps, end, whole }) {
   const band = (/** @type {string} */ kind, /** @type {number} */ from, /** @type {number} */ to, name = "", title = name) => {
     const style = { "--from": from / Math.max(end, 1), "--length": (Math.min(to, end) - from) / Math.max(end, 1) };
-    return h("li", { class: kind, style, title }, name);
+    return h("li", { class: kind, style, title }, h("span", {}, name));
   };
   const stretches = stats && !stats.omitted.includes("games") ? stretchesOf(games, end, !whole) : [];
   return h(
