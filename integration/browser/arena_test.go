@@ -130,3 +130,9 @@ func (b *tab) tap(label string) {
 	at := b.reach("button", label)
 	b.do(chromedp.TapXY(at.X, at.Y))
 }
+
+// shrink gives the tab a small window, since drawing without a graphics card is most of what a test costs.
+func (b *tab) shrink() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(360, 520))
+}

@@ -78,6 +78,7 @@ func (s *site) testEveryKill(t *testing.T, b *tab) {
 	whole := testbed.Game(t, "warm-up")
 	first := must(stats.Collect(mvdtest.Reader(t, whole))).Kills[0]
 	kills := s.study(t, "kills", exported(t, whole, export.Options{Format: export.MVD, From: milliseconds(first.ElapsedMS - 1000)})).Kills
+	b.shrink()
 	b.visit("/matches/kills")
 	b.await(`$(".scoreboard")`)
 	visit := func(keys string, place int) {

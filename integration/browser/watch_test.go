@@ -131,6 +131,7 @@ func (s *site) testBadEnds(t *testing.T, b *tab) {
 	game := s.openArena(t, "four", "doomed")
 	s.awaitBegun("doomed")
 	b.refusals.Store(true)
+	b.shrink()
 	b.signIn("/matches/doomed", s.secret)
 	pause := func(b *tab) { // a paused tab goes on fetching the match, and spares the test's processor
 		b.awaitState("live", "")
@@ -141,6 +142,7 @@ func (s *site) testBadEnds(t *testing.T, b *tab) {
 	t.Run("five more", func(t *testing.T) {
 		for range 5 {
 			other := newTab(t, b.ctx, b.site)
+			other.shrink()
 			other.visit("/matches/doomed")
 			pause(other)
 		}
@@ -187,6 +189,7 @@ func TestWatchingThroughARestart(t *testing.T) {
 		s.awaitBegun(id)
 		b := openTab(t, s.URL)
 		b.refusals.Store(true)
+		b.shrink()
 		b.signIn("/matches/"+id, s.secret)
 		b.awaitState("live", "")
 		evaluate[any](b, `
