@@ -22,7 +22,7 @@ deps:
 
 # Every package is in one of four groups. A new one outside integration/ gets the race detector.
 # The codec starts no goroutine, so the detector would only make its tests ten times slower.
-CODEC = ./msg/... ./demo/...
+CODEC = ./msg/... ./demo/... ./recorder/internal/encode
 INTEGRATION_RACE = ./integration/league ./integration/cluster
 INTEGRATION = $(call except,./integration/...,$(INTEGRATION_RACE))
 RACE = $(call except,./...,$(CODEC) ./integration/...)

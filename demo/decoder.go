@@ -16,9 +16,9 @@ type Decoder struct {
 // Configstrings returns the table after the last frame. The caller must not change it.
 func (d *Decoder) Configstrings() *Configstrings { return &d.table }
 
-// Begin makes the decoder ready to read a recording from a keyframe on, and gives it the configstrings from before
-// that keyframe. The keyframe then has only its own changes, as it does in a file, and this number and elapsed time.
-func (d *Decoder) Begin(keyframe Packet, number int, elapsed time.Duration) error {
+// Begin makes the decoder ready for a recording's first packet, and gives it the configstrings from before that.
+// The first frame then has only its own changes, as it does in a file.
+func (d *Decoder) Begin(keyframe Packet) error {
 	var r parsedPacket
 	if err := keyframe.parse(&r); err != nil {
 		return err
@@ -28,7 +28,7 @@ func (d *Decoder) Begin(keyframe Packet, number int, elapsed time.Duration) erro
 	}
 	table, err := r.configstrings()
 	if err == nil {
-		d.table, d.clock, d.position = *table, clock{number, elapsed, r.serverTime}, 0
+		*d = Decoder{table: *table}
 	}
 	return err
 }

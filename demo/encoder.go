@@ -6,6 +6,8 @@ type Encoder struct {
 	frames   frameWriter
 	table    *Configstrings
 	position int // of the next frame in its run
+
+	before, next Frame // see Preview
 }
 
 // NewEncoder returns an encoder whose first packet is a keyframe. It copies the
@@ -63,6 +65,18 @@ func (e *Encoder) EncodeChanges(dst []byte, f *Frame, touched *[16]uint64) ([]by
 	e.table.apply(f.Configstrings)
 	e.position = (e.position + 1) % KeyframeInterval
 	return dst, nil
+}
+
+// Preview returns the frame last encoded, and the one that [Encoder.EncodeChanges] is about to get, each with just
+// the entities that are recorded. Of the first, only the states are set. Both share the memory of the encoder and
+// of f, so their states must not be changed, and are valid only until that call. Unlike a reader's, they are not
+// cut to the fields' widths.
+func (e *Encoder) Preview(f *Frame, touched *[16]uint64) (before, next *Frame) {
+	e.before.entities, e.before.players = e.frames.prev.entities, e.frames.prev.players
+	e.next = *f
+	e.next.entities.active = e.frames.recorded(f, (*slotMask)(touched))
+	e.next.Configstrings = e.frames.ascending(f.Configstrings)
+	return &e.before, &e.next
 }
 
 // fillHead fills in the fixed head of a packet. p must end where the frame's bit stream ends.

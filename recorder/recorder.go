@@ -98,6 +98,7 @@ type Recorder struct {
 	logger  *slog.Logger
 	metrics *metrics
 	notes   notes.Keeper
+	results finalize.Results
 	peers   peers
 	disk    admission.Disk
 	load    *admission.Load
@@ -137,8 +138,7 @@ func (r *Recorder) Run(ctx context.Context) error {
 	defer r.catalog.Subscribe(r.sessions.notify)()
 	r.sessions.notify(catalog.Notice{Topic: catalog.TopicAll})
 
-	ahead := &finalize.Ahead{Spool: r.spool, Strained: r.load.Strained}
-	finalizer := &finalize.Finalizer{Archive: r.archive, Spool: r.spool, Notes: r.notes, Ahead: ahead, MinHumans: r.config.MinHumans, OnGap: r.noteGap}
+	finalizer := &finalize.Finalizer{Archive: r.archive, Spool: r.spool, Notes: r.notes, Results: &r.results, MinHumans: r.config.MinHumans, OnGap: r.noteGap}
 	uploads := &jobs.Runner{
 		Catalog: r.catalog, Log: r.logger, Kind: catalog.JobFinalize,
 		Workers: r.config.Uploads, MaxBackoff: maxUploadBackoff, Do: finalizer.Do,
@@ -151,7 +151,6 @@ func (r *Recorder) Run(ctx context.Context) error {
 	background.Go(func() { r.report(ctx) })
 	background.Go(func() { r.sightings.run(ctx) })
 	background.Go(func() { r.load.Run(ctx) })
-	background.Go(func() { ahead.Run(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		r.drain()

@@ -72,6 +72,7 @@ func (s *session) open(step cut.Step, e cut.Entry) error {
 		if err := s.createRecording(step.Claim, step.After, began); err != nil {
 			return err
 		}
+		s.game.BeginResult(packets)
 		for p := range packets {
 			s.writer.Add(p, s.cutter.Handled)
 		}
@@ -87,6 +88,7 @@ func (s *session) open(step cut.Step, e cut.Entry) error {
 		return err
 	}
 	s.game.StartAfresh()
+	s.game.BeginResult(nil)
 	step.After.In = s.cutter.In
 	if err := s.encode(&step); err != nil {
 		return err
@@ -174,7 +176,9 @@ func (s *session) closeWriter(step *cut.Step) error {
 		end.Left = string(step.End.Reason)
 	}
 	err := withPatience(func(ctx context.Context) error { return s.writer.Close(ctx, end) })
-	s.cutter.Closed = err == nil
+	if s.cutter.Closed = err == nil; s.cutter.Closed {
+		s.recorder.results.Put(spool.Key{Match: s.log.MatchKey, Number: s.log.Recording}, s.game.EndResult())
+	}
 	return err
 }
 

@@ -31,7 +31,8 @@ func (c *Collector) collect(src demo.Source) (*Stats, error) {
 	return c.Stats(), nil
 }
 
-// Collector gathers statistics, one frame at a time.
+// Collector gathers statistics, one frame at a time. It reads no more of a field than a file keeps, so raw
+// frames give the same as decoded ones.
 type Collector struct {
 	tracker     *Tracker
 	mapName     string

@@ -3,6 +3,7 @@ package stats
 import (
 	"bytes"
 	"cmp"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +29,8 @@ type flagEvent struct{ flag, event string }
 
 func (c *Collector) addFlags(f *demo.Frame) {
 	var found []flagEvent
-	for slot := range msg.MaxClients {
+	for slots := c.prev.PlayerMask() | f.PlayerMask(); slots != 0; slots &= slots - 1 {
+		slot := bits.TrailingZeros64(slots)
 		before, now := ownState(c.prev, slot), ownState(f, slot)
 		if before == nil && now == nil || c.oneView && (before == nil || now == nil) { // a view can turn to another player
 			continue

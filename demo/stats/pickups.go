@@ -58,6 +58,9 @@ func (c *Collector) addVanished(f *demo.Frame, taken, overflowed []int) {
 // heldEvents is how many predicted events a state has room for.
 const heldEvents = 2
 
+// eventBits are those of an external event. The two above its number tell repeats apart.
+const eventBits = 0x3FF
+
 // eventsSince returns how many predicted events a player has had between two states.
 func eventsSince(before, now *msg.Player) int {
 	return int(int16(now[msg.PlayerEventSequence] - before[msg.PlayerEventSequence]))
@@ -78,7 +81,6 @@ func newEvents(before, now *msg.Player) iter.Seq2[uint8, int] {
 // pickupEvents returns the items that a player's new events report as picked up. A state has room
 // for only two predicted events and one external event, so full reports whether some may be missing.
 func pickupEvents(before, now *msg.Player) (items []int, full bool) {
-	const eventBits = 0x3FF // the two above the event tell repeats apart
 	for event, item := range newEvents(before, now) {
 		if event == mod.EventPickup {
 			items = append(items, item)
@@ -96,7 +98,7 @@ func pickupEvents(before, now *msg.Player) (items []int, full bool) {
 // next. No entity need show such a pickup, since a map can hand out weapons at its spawn points.
 func (c *Collector) withOverwrittenWeapon(picked []int, before, now *msg.Player) []int {
 	const counterShift, counterMask = 8, 3 // each external event advances a counter above its number
-	if now[msg.PlayerExternalEvent] == 0 || (now[msg.PlayerExternalEvent]>>counterShift-before[msg.PlayerExternalEvent]>>counterShift)&counterMask < 2 {
+	if now[msg.PlayerExternalEvent]&eventBits == 0 || (now[msg.PlayerExternalEvent]>>counterShift-before[msg.PlayerExternalEvent]>>counterShift)&counterMask < 2 {
 		return picked
 	}
 	gained := c.mod().WeaponItems(now)

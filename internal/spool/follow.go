@@ -53,27 +53,6 @@ func (s *Spool) FollowClosely(ctx context.Context, key Key, from time.Time) (*Fo
 	return f, err
 }
 
-// Bookmark is the place of a keyframe in a recording.
-type Bookmark struct {
-	number int   // of its segment
-	offset int64 // of its block
-	wall   time.Time
-}
-
-// Bookmark returns the place of a keyframe that Next has just returned. The follower must not be in memory.
-func (f *Follower) Bookmark(keyframe demo.Packet) Bookmark {
-	return Bookmark{f.number, f.read + int64(f.start), keyframe.Wall()}
-}
-
-// Return goes back to a bookmark of this follower's. It gives up its memory until the next call of Next.
-func (f *Follower) Return(to Bookmark) {
-	if f.data != nil {
-		segments.Put(new(f.data))
-	}
-	f.number, f.read, f.first, f.complete = to.number, to.offset, to.wall, false
-	f.scanner = scanner{damaged: true} // the block can begin before the keyframe
-}
-
 // InMemory reports whether the follower reads the writer's memory, where a look for news costs next to nothing.
 func (f *Follower) InMemory() bool { return f.tail != nil }
 
@@ -125,9 +104,7 @@ func (f *Follower) refill() (err error) {
 		f.number, f.read = f.number+1, 0
 	}
 	buffer := f.data
-	if f.feed(nil); buffer == nil {
-		buffer = *segments.Get().(*[]byte)
-	}
+	f.feed(buffer[:0])
 	// Look for the next segment before reading this one. If there is one, this one can no longer grow.
 	if f.complete, err = f.from.has(f.ctx, f.key, f.number+1); err != nil {
 		return err
@@ -138,7 +115,6 @@ func (f *Follower) refill() (err error) {
 		return err
 	}
 	if _, more := findBlock(data, 0); !more && !f.complete {
-		segments.Put(&data) // a follower that waits needs no memory
 		return ErrCaughtUp
 	}
 	f.feed(data)

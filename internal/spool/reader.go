@@ -17,8 +17,7 @@ var errDrained = errors.New("no more blocks")
 // scanner takes packets out of the data that it is fed, and steps over damage.
 type scanner struct {
 	data    []byte
-	start   int // in data, of the last good block
-	offset  int // in data, after that block
+	offset  int // in data, after the last good block
 	records records
 	at      Position // after the last good block
 	damaged bool     // packets are being skipped up to the next keyframe
@@ -62,7 +61,7 @@ func (s *scanner) nextBlock() error {
 	case b.start != s.offset:
 		s.damaged, s.flawed = true, true
 	}
-	s.start, s.offset, s.records, s.at = b.start, b.end, b.records, b.at
+	s.offset, s.records, s.at = b.end, b.records, b.at
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package finalize
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -27,8 +28,7 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 	key, spooled := m.FileKey(recording.Number), spool.Key{Match: m.Key, Number: recording.Number}
 	first := newDraft()
 	defer first.release()
-	count := &recount{tally: f.Ahead.take(spooled)}
-	layout, damage, err := f.assemble(ctx, spooled, recording, first, 0, count.add)
+	layout, damage, err := f.assemble(ctx, spooled, recording, first, 0)
 	if errors.Is(err, errNoFrames) {
 		return 0, f.describeStored(ctx, m, recording)
 	} else if err != nil {
@@ -39,7 +39,7 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 	write := func(w io.Writer) (err error) {
 		hash := sha256.New()
 		if w = io.MultiWriter(hash, w); first.tooLong {
-			_, _, err = f.assemble(ctx, spooled, recording, w, layout.IndexOffset(), func(demo.Header, demo.Packet) {})
+			_, _, err = f.assemble(ctx, spooled, recording, w, layout.IndexOffset())
 		} else {
 			_, err = w.Write(first.data)
 		}
@@ -57,12 +57,15 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 		return damage, err
 	}
 	recording.Describe(layout.Summary(), layout.Size(), sum)
-	// Only the file has the gaps that damage has left.
-	if outcome := count.finish(); outcome != nil && damage == 0 {
-		recording.SetResult(outcome)
-		return 0, nil
+	switch counted := f.Results.take(spooled, recording.Frames); {
+	case counted != nil && damage == 0:
+		recording.SetResult(counted)
+	case first.tooLong:
+		err = f.AddStoredResult(ctx, m, recording)
+	default:
+		err = archive.AddResult(recording, io.NewSectionReader(bytes.NewReader(first.data), 0, layout.Size()))
 	}
-	return damage, f.unlessUnreadable(m, recording, f.AddStoredResult(ctx, m, recording))
+	return damage, f.unlessUnreadable(m, recording, err)
 }
 
 // unlessUnreadable lets a recording be stored although its frames give no result. It then has the one in its trailer.
@@ -88,10 +91,8 @@ func (f *Finalizer) put(ctx context.Context, key string, size int64, write func(
 	return err
 }
 
-// assemble writes the file that a recording's packets make, and shows each of them to see.
-func (f *Finalizer) assemble(
-	ctx context.Context, key spool.Key, listed *match.Recording, w io.Writer, indexOffset int64, see func(demo.Header, demo.Packet),
-) (_ *demo.Assembler, damage int, _ error) {
+// assemble writes the file that a recording's packets make.
+func (f *Finalizer) assemble(ctx context.Context, key spool.Key, listed *match.Recording, w io.Writer, indexOffset int64) (_ *demo.Assembler, damage int, _ error) {
 	packets, err := f.Spool.Read(ctx, key)
 	if errors.Is(err, spool.ErrGone) {
 		return nil, 0, errNoFrames
@@ -100,7 +101,6 @@ func (f *Finalizer) assemble(
 	}
 	defer packets.Close()
 	var file *demo.Assembler
-	var header demo.Header
 	for {
 		packet, gap, err := packets.Next()
 		switch {
@@ -109,8 +109,7 @@ func (f *Finalizer) assemble(
 		case file == nil && err != nil:
 			return nil, 0, errNoFrames
 		case file == nil:
-			header = headerOf(packets.Meta(), listed)
-			file = demo.NewAssembler(w, header)
+			file = demo.NewAssembler(w, headerOf(packets.Meta(), listed))
 			file.SetIndexOffset(indexOffset)
 		}
 		if gap != nil {
@@ -122,7 +121,6 @@ func (f *Finalizer) assemble(
 		if err := file.Add(packet); err != nil {
 			return nil, 0, err
 		}
-		see(header, packet)
 	}
 }
 

@@ -23,9 +23,9 @@ const maxLastError = 1000
 // Finalizer stores the matches of one archive.
 type Finalizer struct {
 	*archive.Archive
-	Spool *spool.Spool
-	Notes notes.Keeper
-	Ahead *Ahead
+	Spool   *spool.Spool
+	Notes   notes.Keeper
+	Results *Results
 	// MinHumans is how many people must have played for an automatic match to be kept.
 	MinHumans int
 	// OnGap is told of each loss that reading the spool reveals.
