@@ -51,17 +51,24 @@ func wantFile(t *testing.T, server *mvdtest.Server, url string, file []byte) {
 	}
 }
 
-// freezeAt leaves the first request of a kind unanswered, after it has reached the store or before.
+// freezeAt leaves the requests of a kind unanswered, after they have reached the store or before. It
+// holds up any other removal of an original, which a later pass could otherwise come to meanwhile.
 func freezeAt(method, suffix string, reachesStore bool) (_ s3test.Fault, reached context.Context) {
 	reached, tell := context.WithCancel(context.Background())
-	return s3test.When(func(r *http.Request) bool { return r.Method == method && strings.HasSuffix(r.URL.Path, suffix) },
-		func(_ http.ResponseWriter, r *http.Request, store http.Handler) {
+	return func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		is := func(method, suffix string) bool { return r.Method == method && strings.HasSuffix(r.URL.Path, suffix) }
+		switch {
+		case is(method, suffix):
 			if reachesStore {
 				store.ServeHTTP(httptest.NewRecorder(), r)
 			}
 			tell()
-			s3test.Hold(nil)(nil, r, nil)
-		}), reached
+		case !is(http.MethodDelete, ".mvd"):
+			store.ServeHTTP(w, r)
+			return
+		}
+		s3test.Hold(nil)(w, r, store)
+	}, reached
 }
 
 func TestCompactionKilledAtEveryStep(t *testing.T) {
