@@ -127,11 +127,9 @@ func TestCompactionInACluster(t *testing.T) {
 	walker := mvdtest.Connect(t, compactor.GRPC).Walker("one")
 	walker.Match("running", func() {
 		walker.Play(10)
-		walker.AwaitAcks()
+		compactor.Await("it was recording", func() bool { return strings.Contains(compactor.Log(), "recording began") })
 		file = importFinal(t, linker)
-		for since := time.Now(); time.Since(since) < 2500*time.Millisecond; walker.AwaitAcks() { // two passes are due
-			walker.Play(1)
-		}
+		time.Sleep(2500 * time.Millisecond) // two passes are due, and nothing shows that they did nothing
 		if presigned = downloadURL(t, linker); inBucket(t, c.S3, "1.mvdz") || !strings.HasPrefix(presigned, c.Store.Endpoint) {
 			t.Fatalf("the match was compacted, or its link is %s", presigned)
 		}
