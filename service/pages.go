@@ -16,19 +16,23 @@ const previewPatience = time.Second
 
 // Preview implements [route.Host].
 func (h host) Preview(r *http.Request) *match.Match {
-	view := h.policy.Reader()
-	if c := callerOf(r.Context()); c.among(guests) {
-		view = c.view
-	} else if !h.config.Public && !h.keyring.Open() {
+	c := callerOf(r.Context())
+	public := h.config.Public || h.keyring.Open()
+	if !public && !c.among(guests) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), previewPatience)
 	defer cancel()
 	m, err := h.findMatch(ctx, r.PathValue("match"))
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil
+	case c.among(guests) && m.SharesClaim(c.grant.Link.MatchKey):
+		return c.view.Match(m)
+	case public:
+		return h.policy.Reader().Match(m)
 	}
-	return view.Match(m)
+	return nil
 }
 
 // guideStrays helps a person whose address has no route. One that is nearly a page's leads to that page, and any

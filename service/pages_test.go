@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/q3mvd/mvd/internal/testbed"
 	mvdv1 "github.com/q3mvd/mvd/proto/mvd/v1"
 )
 
@@ -40,10 +43,12 @@ func TestPreviewHasOnlyWhatThePublicMaySee(t *testing.T) {
 	closed.importOld("old", nil)
 	closed.enter("old", "dm1", 20, 9)
 	closed.wantPreview("/matches/old", "mvd", site)
-	link, chat := closed.link(&mvdv1.CreateLinkRequest{MatchId: "old"}).GetUrl(), closed.node.as("")
-	chat.wantPreview(link, `<b>"Ants" 20 : 9 {{root}}`, "dm1 20 : 9, old · old")
+	link, chat := closed.link(&mvdv1.CreateLinkRequest{MatchId: "old"}), closed.node.as("")
+	chat.wantPreview(link.GetUrl(), `<b>"Ants" 20 : 9 {{root}}`, "dm1 20 : 9, old · old")
 	closed.enter("old", "dm2", 3, 1)
-	chat.wantPreview(link, `<b>"Ants" 2 : 0 {{root}}`, "dm1 20 : 9, dm2 3 : 1, old · old")
+	chat.wantPreview(link.GetUrl(), `<b>"Ants" 2 : 0 {{root}}`, "dm1 20 : 9, dm2 3 : 1, old · old")
+	closed.importOld("other", nil)
+	chat.wantPreview(rootOf(link)+"/matches/other", "mvd", site)
 
 	delayed := startNode(t, func(s *setup) { s.Public, s.LiveDelay = true, time.Hour }).admin()
 	delayed.record("over", duel)
@@ -52,6 +57,20 @@ func TestPreviewHasOnlyWhatThePublicMaySee(t *testing.T) {
 		u.wantPreview("/matches/over", "over", "Live · "+duel.Map)
 		u.wantPreview("/matches/none", "mvd", site)
 	}
+	delayed.importOld("old", nil)
+	early := delayed.link(&mvdv1.CreateLinkRequest{MatchId: "old", Delay: durationpb.New(0)})
+	delayed.node.as("").wantPreview(rootOf(early)+"/matches/over", "over", "Live · "+duel.Map)
+}
+
+func TestPreviewOfARunningMatchNamesItsPlayers(t *testing.T) {
+	t.Parallel()
+	admin := startNode(t, func(s *setup) { s.Public, s.LiveDelay = true, 0 }).admin()
+	admin.start("elsewhere", "later")
+	admin.wantPreview("/matches/later", "later", "Not begun")
+	_, play := burst(admin)
+	play(5)
+	testbed.Eventually(t, "the players", func() bool { return admin.get("/v1/matches/m").says("Doom") })
+	admin.wantPreview("/matches/m", "Sarge vs Doom", "Live · "+duel.Map+" · m")
 }
 
 func TestAddressesThatAreNearlyAPage(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/internal/match"
 )
 
@@ -20,7 +21,7 @@ const maxPreviewed = 9
 // previewOf describes a match as assets/result.js shows it.
 func previewOf(m *match.Match) preview {
 	var maps, scored, facts []string
-	title := m.ID
+	title := cmp.Or(lineUp(m), m.ID)
 	if r := m.Result(); r != nil {
 		title = cmp.Or(headline(r), title)
 		for _, g := range r.Games {
@@ -37,7 +38,9 @@ func previewOf(m *match.Match) preview {
 	if len(maps) > maxPreviewed {
 		maps = append(maps[:maxPreviewed], "…")
 	}
-	if !m.Ended() {
+	if m.State == match.StatePending {
+		facts = append(facts, "Not begun")
+	} else if !m.Ended() {
 		facts = append(facts, "Live")
 	}
 	if len(maps) > 0 {
@@ -65,6 +68,27 @@ func headline(r *match.Result) string {
 	default:
 		return fmt.Sprintf("%s %d : %d %s%s", s[0].Name, s[0].Score, s[1].Score, s[1].Name, andOthers(len(s)))
 	}
+}
+
+// lineUp says who plays against whom in the last recording, for a match that has no result. It is empty without two sides.
+func lineUp(m *match.Match) string {
+	if len(m.Recordings) == 0 {
+		return ""
+	}
+	teams := map[demo.Team][]string{}
+	for _, p := range m.Recordings[len(m.Recordings)-1].Players {
+		teams[demo.Team(p.Team)] = append(teams[demo.Team(p.Team)], p.Name)
+	}
+	side := func(names []string) string {
+		return strings.Join(names[:min(len(names), 2)], ", ") + andOthers(len(names))
+	}
+	switch free, red, blue := teams[demo.TeamFree], teams[demo.TeamRed], teams[demo.TeamBlue]; {
+	case len(red) > 0 && len(blue) > 0:
+		return side(red) + " vs " + side(blue)
+	case len(free) >= 2:
+		return free[0] + " vs " + free[1] + andOthers(len(free))
+	}
+	return ""
 }
 
 func andOthers(sides int) string {

@@ -57,7 +57,8 @@ type Pages interface {
 
 // Host is the service. Its handlers find the match and the recording in the request's path.
 type Host interface {
-	// Preview returns the match as a caller with no token may see it, whoever asks. It is nil if there is nothing to see.
+	// Preview returns the match as a caller with no token may see it at this address, whoever asks: a guest's link
+	// shows its own match. It is nil if there is nothing to see.
 	Preview(r *http.Request) *match.Match
 	// Report returns a handler that answers with the JSON of what read makes of all
 	// of a recording's frames. The answer is kept under the report's name.
