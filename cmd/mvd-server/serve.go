@@ -33,7 +33,7 @@ const stopTime = 9 * time.Second
 
 // gcPercent stands in for an unset GOGC. The heap is mostly pre-roll, which has
 // no pointers and makes no garbage, so collecting early costs little.
-const gcPercent = 15
+const gcPercent = 10
 
 func serve(command *cobra.Command, o *options) error {
 	if os.Getenv("GOGC") == "" {

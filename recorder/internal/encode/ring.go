@@ -13,7 +13,7 @@ import (
 const (
 	// maxRingBytes is enough for over half a minute of 64 players.
 	maxRingBytes = 4 << 20
-	pageSize     = 16 << 10
+	pageSize     = 8 << 10
 )
 
 // pages are shared by all rings, so that a ring has little spare memory and makes no garbage.

@@ -11,7 +11,7 @@ import (
 func TestTheRingKeepsWholeRunsWithinItsSpanAndItsCap(t *testing.T) {
 	for name, c := range map[string]struct{ text, first int }{
 		"span":                    {10, 600},
-		"cap":                     {10_000, 900},
+		"cap":                     {15_000, 900},
 		"a run that is too large": {30_000, 1050},
 	} {
 		r, encoder, epoch := Ring{Span: 400 * time.Second}, demo.NewEncoder(nil), time.Now()

@@ -36,20 +36,25 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 	}
 
 	var sum string
-	write := func(w io.Writer) (err error) {
+	write := func(w io.Writer) error {
 		hash := sha256.New()
-		if w = io.MultiWriter(hash, w); first.tooLong {
-			_, _, err = f.assemble(ctx, spooled, recording, w, layout.IndexOffset())
-		} else {
-			_, err = w.Write(first.data)
-		}
+		_, _, err := f.assemble(ctx, spooled, recording, io.MultiWriter(hash, w), layout.IndexOffset())
 		sum = hex.EncodeToString(hash.Sum(nil))
 		return err
 	}
-	if err = f.put(ctx, key, layout.Size(), write); errors.Is(err, storage.ErrExists) {
+	if first.tooLong {
+		err = f.put(ctx, key, layout.Size(), write)
+	} else {
+		sum = fmt.Sprintf("%x", sha256.Sum256(first.data))
+		err = f.Store.Put(ctx, key, bytes.NewReader(first.data), layout.Size())
+	}
+	if errors.Is(err, storage.ErrExists) {
 		// The key is taken, most likely by an earlier try. Check that the file is the same.
-		stored, hashErr := f.hashStored(ctx, m, recording)
-		if err = errors.Join(hashErr, write(io.Discard)); err == nil && stored != sum {
+		var stored string
+		if stored, err = f.hashStored(ctx, m, recording); err == nil && first.tooLong {
+			err = write(io.Discard)
+		}
+		if err == nil && stored != sum {
 			return 0, fmt.Errorf("the store holds other bytes at %s: move that object away, and the recording takes its place", key)
 		}
 	}
