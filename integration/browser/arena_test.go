@@ -112,6 +112,16 @@ func (b *tab) awaitState(state, words string) {
 	b.await(`$(".viewer").dataset.state === %s && $(".status").innerText.includes(%s)`, state, words)
 }
 
+// awaitLive waits until the picture is the present. After a stall of the machine the viewer plays what it has
+// missed, so this then presses L as a user would.
+func (b *tab) awaitLive() {
+	b.t.Helper()
+	for awaitValue[string](b, `["live", "behind"].find(state => state === $(".viewer").dataset.state) ?? null`) == "behind" {
+		b.press("l")
+		shownTime(b)
+	}
+}
+
 // awaitPicture waits until the picture stands at an elapsed time.
 func (b *tab) awaitPicture(ms int64) {
 	b.t.Helper()

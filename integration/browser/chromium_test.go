@@ -20,6 +20,24 @@ var shared struct {
 	stop func()
 }
 
+// unusedFeatures would each start a process for every window, which is half of what a new tab costs.
+const unusedFeatures = "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI," +
+	"InitialWebUI,WebUIReloadButton,SpareRendererForSitePerProcess"
+
+// slowScreen holds a moving picture to ten frames a second, since they are drawn without a graphics card. A
+// picture that stands still answers the user as soon as ever.
+const slowScreen = `{
+	const request = requestAnimationFrame;
+	let drawing = false;
+	window.requestAnimationFrame = draw => {
+		const ask = () => request(time => {
+			drawing = true;
+			try { draw(time) } finally { drawing = false }
+		});
+		drawing ? setTimeout(ask, 85) : ask();
+	};
+}`
+
 func TestMain(m *testing.M) {
 	code := m.Run()
 	if shared.stop != nil {
@@ -37,6 +55,7 @@ func chromium(t *testing.T) context.Context {
 			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 			chromedp.Flag("enable-features", "NetworkServiceInProcess,BackForwardCache"),
+			chromedp.Flag("disable-features", unusedFeatures),
 			chromedp.IgnoreCertErrors) // the tests make their own certificates
 		allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 		ctx, stop := chromedp.NewContext(allocator)

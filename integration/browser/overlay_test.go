@@ -22,6 +22,7 @@ import (
 
 // TestWithoutSigningIn has what a caster, a guest and a league's site get from a service that is not public.
 func TestWithoutSigningIn(t *testing.T) {
+	t.Parallel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<title>league</title>") }))
 	defer site.Close()
 	server := mvdtest.StartServer(t, mvdtest.Options{Flags: []string{"--live-delay", "0s", "--allow-origin", site.URL}})

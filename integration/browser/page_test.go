@@ -40,6 +40,7 @@ func must[T any](value T, err error) T {
 
 // TestPage has one service, since starting it costs more than using it.
 func TestPage(t *testing.T) {
+	t.Parallel()
 	l := &league{Server: mvdtest.StartServer(t, mvdtest.Options{
 		Flags: []string{"--public", "--tv", "127.0.0.1:0", "--live-delay", delay.String(), "--storage", s3test.URL("league")}, Env: s3test.Start(t).Env(),
 	})}
@@ -134,6 +135,7 @@ func (l *league) testLive(t *testing.T, b *tab) {
 	b.awaitText(".feed.talk", toygame.Chat)
 	var seconds []int
 	testbed.Eventually(t, "the clock to run just behind the delay", func() bool {
+		b.awaitLive()
 		var minute, second int
 		must(fmt.Sscanf(b.text(".game-clock"), "%d:%d", &minute, &second))
 		at, _ := captured.Load(60*minute + second)

@@ -103,6 +103,8 @@ func testPartsOfNames(_ *testing.T, b *tab) {
 }
 
 func (s *site) testSearchIsKept(_ *testing.T, b *tab) {
+	b.visit("/?player=derer&map=oa_Bases7&server=Frankfurt-1&state=live") // as the first release wrote a search
+	b.awaitMatches("tonight")
 	b.visit("/?label=season=4&label=round=final")
 	b.awaitMatches("Grand-Final")
 	b.typeInto(searchBox, "team\r")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/q3mvd/mvd/internal/testbed"
@@ -37,6 +38,7 @@ func newTab(t *testing.T, parent context.Context, site string, options ...chrome
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
 	}
+	must(chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: slowScreen}))
 	b := &tab{t: t, ctx: ctx, site: site}
 	messages, read := chromedp.Console(ctx), make(chan struct{})
 	go func() {

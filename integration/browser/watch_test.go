@@ -33,7 +33,8 @@ func (s *site) testCountdownToReplay(t *testing.T, b *tab) {
 	b.awaitState("waiting", "Waiting for the game server to begin")
 	game := s.openArena(t, "one", "")
 	b.awaitState("delayed", "It begins here in 0:0")
-	b.awaitState("live", "")
+	b.await(`["live", "behind"].includes($(".viewer").dataset.state)`) // with no key pressed
+	b.awaitLive()
 
 	game.score(20)
 	game.play(1)
@@ -59,7 +60,7 @@ func (s *site) testPaused(t *testing.T, b *tab) {
 	s.awaitBegun("long")
 	game.play(1200)
 	b.signIn("/matches/long", s.secret)
-	b.awaitState("live", "")
+	b.awaitLive()
 	b.click(".controls .badge")
 	b.press(" ") // which the Live button does not take
 	b.awaitState("paused", "Paused")
@@ -94,7 +95,7 @@ func (s *site) testRefereeLive(t *testing.T, b *tab) {
 	game.play(600)
 	s.awaitBegun("running")
 	b.signIn("/matches/running", s.token("rita", mvdv1.Role_ROLE_REFEREE).GetSecret())
-	b.awaitState("live", "")
+	b.awaitLive()
 	b.review("live")
 
 	b.typeInto(".log [type=search]", "quad")
@@ -134,7 +135,7 @@ func (s *site) testBadEnds(t *testing.T, b *tab) {
 	b.shrink()
 	b.signIn("/matches/doomed", s.secret)
 	pause := func(b *tab) { // a paused tab goes on fetching the match, and spares the test's processor
-		b.awaitState("live", "")
+		b.awaitLive()
 		b.press(" ")
 		b.awaitState("paused", "")
 	}
@@ -155,7 +156,7 @@ func (s *site) testBadEnds(t *testing.T, b *tab) {
 	referee := openTab(t, s.URL)
 	referee.refusals.Store(true)
 	referee.signIn("/matches/doomed", token.GetSecret())
-	referee.awaitState("live", "")
+	referee.awaitLive()
 	must(s.admin.RevokeToken(t.Context(), &mvdv1.RevokeTokenRequest{TokenId: token.GetToken().GetTokenId()}))
 	referee.await(`!$(".viewer") && $(".sign-in")`)
 
@@ -191,7 +192,7 @@ func TestWatchingThroughARestart(t *testing.T) {
 		b.refusals.Store(true)
 		b.shrink()
 		b.signIn("/matches/"+id, s.secret)
-		b.awaitState("live", "")
+		b.awaitLive()
 		evaluate[any](b, `
 			window.scores = new Set();
 			const note = () => scores.add($(".stage .points.red")?.textContent);
