@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"html"
 	"net/http"
 	"regexp"
@@ -62,7 +63,7 @@ func TestPreviewHasOnlyWhatThePublicMaySee(t *testing.T) {
 	delayed.node.as("").wantPreview(rootOf(early)+"/matches/over", "over", "Live · "+duel.Map)
 }
 
-func TestPreviewOfARunningMatchNamesItsPlayers(t *testing.T) {
+func TestPreviewNamesThePlayersOfTeamsWithNoName(t *testing.T) {
 	t.Parallel()
 	admin := startNode(t, func(s *setup) { s.Public, s.LiveDelay = true, 0 }).admin()
 	admin.start("elsewhere", "later")
@@ -71,6 +72,9 @@ func TestPreviewOfARunningMatchNamesItsPlayers(t *testing.T) {
 	play(5)
 	testbed.Eventually(t, "the players", func() bool { return admin.get("/v1/matches/m").says("Doom") })
 	admin.wantPreview("/matches/m", "Sarge vs Doom", "Live · "+duel.Map+" · m")
+
+	must(admin.Import(t.Context(), "rematch.mvd", nil, bytes.NewReader(testbed.Game(t, "rematch"))))
+	admin.wantPreview("/matches/rematch", "Sarge, Merman (+1) 2 : 0 Major, Angelyss (+1)", "oa_dm1 2 : 0, oa_dm1 5 : 2 · rematch")
 }
 
 func TestAddressesThatAreNearlyAPage(t *testing.T) {

@@ -57,17 +57,36 @@ func headline(r *match.Result) string {
 	counted := slices.DeleteFunc(slices.Clone(r.Games), func(g match.GameResult) bool { return !g.Counted() })
 	if r.Complete && len(counted) == 1 {
 		if s := counted[0].Sides; hasScore(s) && !counted[0].Forfeited {
-			return fmt.Sprintf("%s %d : %d %s%s", s[0].Name, *s[0].Score, *s[1].Score, s[1].Name, andOthers(len(s)))
+			return fmt.Sprintf("%s %d : %d %s%s", nameOf(r, s[0].Name), *s[0].Score, *s[1].Score, nameOf(r, s[1].Name), andOthers(len(s)))
 		}
 	}
 	switch s := r.Sides; {
 	case len(s) < 2:
 		return ""
 	case len(counted) == 0:
-		return fmt.Sprintf("%s vs %s%s", s[0].Name, s[1].Name, andOthers(len(s)))
+		return fmt.Sprintf("%s vs %s%s", nameOf(r, s[0].Name), nameOf(r, s[1].Name), andOthers(len(s)))
 	default:
-		return fmt.Sprintf("%s %d : %d %s%s", s[0].Name, s[0].Score, s[1].Score, s[1].Name, andOthers(len(s)))
+		return fmt.Sprintf("%s %d : %d %s%s", nameOf(r, s[0].Name), s[0].Score, s[1].Score, nameOf(r, s[1].Name), andOthers(len(s)))
 	}
+}
+
+// nameOf calls a team that has no name by its players in the last game.
+func nameOf(r *match.Result, side string) string {
+	named := slices.ContainsFunc(r.Sides, func(s match.Side) bool { return s.Name == side && s.Named })
+	if !r.Teams || named || len(r.Games) == 0 {
+		return side
+	}
+	var players []string
+	for _, p := range r.Games[len(r.Games)-1].Players {
+		if p.Side == side {
+			players = append(players, p.Name)
+		}
+	}
+	return cmp.Or(firstOf(players), side)
+}
+
+func firstOf(names []string) string {
+	return strings.Join(names[:min(len(names), 2)], ", ") + andOthers(len(names))
 }
 
 // lineUp says who plays against whom in the last recording, for a match that has no result. It is empty without two sides.
@@ -79,23 +98,21 @@ func lineUp(m *match.Match) string {
 	for _, p := range m.Recordings[len(m.Recordings)-1].Players {
 		teams[demo.Team(p.Team)] = append(teams[demo.Team(p.Team)], p.Name)
 	}
-	side := func(names []string) string {
-		return strings.Join(names[:min(len(names), 2)], ", ") + andOthers(len(names))
-	}
 	switch free, red, blue := teams[demo.TeamFree], teams[demo.TeamRed], teams[demo.TeamBlue]; {
 	case len(red) > 0 && len(blue) > 0:
-		return side(red) + " vs " + side(blue)
+		return firstOf(red) + " vs " + firstOf(blue)
 	case len(free) >= 2:
 		return free[0] + " vs " + free[1] + andOthers(len(free))
 	}
 	return ""
 }
 
-func andOthers(sides int) string {
-	if sides <= 2 {
+// andOthers follows the first two of some names.
+func andOthers(names int) string {
+	if names <= 2 {
 		return ""
 	}
-	return fmt.Sprintf(" and %d more", sides-2)
+	return fmt.Sprintf(" (+%d)", names-2)
 }
 
 func hasScore(sides []match.GameSide) bool {
