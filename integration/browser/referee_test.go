@@ -148,6 +148,13 @@ func (s *site) testKeysAfterAClick(t *testing.T, b *tab) {
 	b.press("\t ") // Faster, which keeps its Space when the keyboard has reached it
 	b.await(`$(".speed").innerText.trim() === "1×" && $(".viewer").dataset.state === "paused"`)
 
+	b.press(kb.ArrowLeft + kb.ArrowLeft + kb.ArrowLeft + kb.ArrowRight + kb.ArrowRight) // away from the link that was copied
+	b.awaitPicture(10_000)
+	b.clickText("nav a", "Totals")
+	b.awaitText("h1", "Totals")
+	b.back()
+	b.await(`$(".stage canvas").dataset.time == 10000 && $(".seat[aria-pressed=true]")`)
+
 	b.visit("/matches/duel?recording=9")
 	b.awaitText("[role=alert]", "This match has no recording 9.")
 }
@@ -208,6 +215,9 @@ func (s *site) testResult(t *testing.T, b *tab) {
 	b.awaitText(".scoreboard", "game 2")
 	b.awaitText(".corrections", "Game 1 was voided (anna): <b>lag</b>")
 	b.await(`$$(".scoreboard tbody th .name").some(e => e.textContent === "Major")`)
+	// The picture is in game 1, which Sarge led against Grism, who is no side of the result.
+	b.awaitText(".tabs [aria-current]", "3 : 2Sargevoid")
+	b.await(`document.title === "Sarge 0 : 1 Major · series · mvd"`)
 	b.clickText(".tabs a", "void")
 	b.awaitText(".scoreboard", "This game is void")
 	b.awaitPicture(facts.Games[0].StartMS)
@@ -234,7 +244,7 @@ func (s *site) testContinuation(t *testing.T, b *tab) {
 		t.Errorf("the page says:\n%s", page)
 	}
 	b.clickText(".notice a", "early")
-	b.awaitState("live", "")
+	b.awaitLive()
 	b.awaitText(".notice", "The play begins in early.")
 }
 

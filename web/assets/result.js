@@ -95,12 +95,15 @@ function rivalsInRecording(match) {
   });
 }
 
+/** @param {Match} match */
+const rivalsIn = (match) => (match.result ? rivalsOf(match.result) : rivalsInRecording(match));
+
 /**
  * Two teams or two players face each other. Of more, the first stands against the second.
  * @param {Match} match
  */
 export function headline(match) {
-  const [first, second, ...others] = match.result ? rivalsOf(match.result) : rivalsInRecording(match);
+  const [first, second, ...others] = rivalsIn(match);
   if (!first || !second) return null;
   const colored = new Map(match.recordings.flatMap(({ players }) => players.map((player) => [player.name, player.coloredName])));
   const side = (/** @type {Rival} */ { names, won }, /** @type {number} */ more) =>
@@ -124,6 +127,19 @@ export function headline(match) {
   );
 }
 
+/**
+ * The headline as text, for the tab's title. It is empty without two sides.
+ * @param {Match} match
+ */
+export function headlineText(match) {
+  const [first, second, ...others] = rivalsIn(match);
+  if (!first || !second) return "";
+  const more = (/** @type {number} */ count) => (count > 0 ? ` (+${count})` : "");
+  const side = (/** @type {Rival} */ { names }) => names.slice(0, 2).join(", ") + more(names.length - 2);
+  const score = first.score === undefined || second.score === undefined ? "vs" : `${first.score} : ${second.score}`;
+  return `${side(first)} ${score} ${side(second)}${more(others.length)}`;
+}
+
 /** @type {Record<string, string>} */
 const statusNames = { unfinished: "unfinished", void: "void", outside: "not counted", unclear: "sides not known" };
 
@@ -133,10 +149,13 @@ const statusNames = { unfinished: "unfinished", void: "void", outside: "not coun
  * @param {GameResult} game
  */
 export function gameFacts(match, game) {
-  const scores = game.sides.slice(0, 2).map((side) => side.score);
-  // Unless the same two sides play every game, the score alone does not say who won.
-  const winner = (game.forfeited || match.result?.sides.length !== 2) && game.winner;
-  if (match.result?.sides.length !== 2) scores.sort((a = 0, b = 0) => b - a);
+  const rivals = match.result?.sides ?? [];
+  // Unless the headline's two sides played it, the score alone does not say whose it is.
+  const theirs = rivals.length === 2 && rivals.every(({ name }, i) => name === game.sides[i]?.name);
+  const sides = theirs ? game.sides : game.sides.toSorted(({ score: a = 0 }, { score: b = 0 }) => b - a);
+  const scores = sides.slice(0, 2).map((side) => side.score);
+  const leader = scores[0] !== scores[1] && sides[0]?.name;
+  const winner = theirs ? game.forfeited && game.winner : game.winner || (rivals.length === 2 && leader);
   const notes = [statusNames[wordsOf(game.status)], game.forfeited ? "forfeit" : game.corrected && counts(game) && "corrected"];
   return [
     h("span", {}, game.map || `Game ${game.number}`),

@@ -84,6 +84,13 @@ test("an address that names nothing gets a message", () => {
   assert.deepEqual([viewer.badOpening, viewer.recording.number, viewer.time], ["", 2, 5000]);
 });
 
+test("an address that the first release read opens the same moment", () => {
+  for (const [t, time] of Object.entries({ "1:30": 90_000, "0:90": 90_000, "1:5": 65_000, "": 0 })) {
+    const { viewer } = Rig.stored([new Tape(1, 5000), new Tape(2, 99_000)], { recording: "02", t, follow: "1" });
+    assert.deepEqual([viewer.badOpening, viewer.recording.number, viewer.time, viewer.followedSlot], ["", 2, time, 1]);
+  }
+});
+
 test("a gap has words that say how much is missing, and why", () => {
   const rig = Rig.stored([new Tape(1, 60_000, { hole: [9950, 20_000] })], { t: "15" });
   assert.equal(rig.status, "gap: A gap. 200 frames missing (10.1 s): the game server had no room left for them.");

@@ -67,15 +67,15 @@ export function verdictOf({ result }) {
 /**
  * A tab for each game of the series, and for each recording that has none yet. Those of this match open in place.
  * @param {Viewer} viewer
- * @param {number} shownGame its number in the recording that is shown
+ * @param {number} gameInView its number in the recording that is shown
  */
-export function tabs(viewer, shownGame) {
+export function tabs(viewer, gameInView) {
   const { match, recordings } = viewer;
   const games = match.result?.games ?? [];
   const recordingOf = (/** @type {GameResult} */ game) =>
     recordings.find(({ number }) => game.matchId === match.matchId && number === game.recording);
   /** @type {{recording: Recording | undefined, tab: Children}[]} */
-  const all = games.map((game) => ({ recording: recordingOf(game), tab: gameTab(viewer, game, recordingOf(game), shownGame) }));
+  const all = games.map((game) => ({ recording: recordingOf(game), tab: gameTab(viewer, game, recordingOf(game), gameInView) }));
   for (const [place, recording] of recordings.entries()) {
     if (all.some((entry) => entry.recording === recording)) continue;
     const later = all.findIndex((entry) => entry.recording && recordings.indexOf(entry.recording) > place);
@@ -98,14 +98,14 @@ export function tabs(viewer, shownGame) {
  * @param {Viewer} viewer
  * @param {GameResult} game
  * @param {Recording | undefined} recording if it is one of this match's
- * @param {number} shownGame
+ * @param {number} gameInView
  */
-function gameTab(viewer, game, recording, shownGame) {
+function gameTab(viewer, game, recording, gameInView) {
   const attributes = { key: `game ${game.number}`, class: wordsOf(game.status) === "counted" ? undefined : "uncounted" };
   const [facts, query] = [gameFacts(viewer.match, game), queryOf(`recording=${game.recording}&game=${game.recordingGame}`)];
   if (!game.matchId) return h("div", attributes, facts);
   if (!recording) return h("a", { ...attributes, href: root + matchPath(game.matchId) + query }, facts);
-  const current = recording === viewer.recording && (shownGame || game.recordingGame) === game.recordingGame;
+  const current = recording === viewer.recording && (gameInView || game.recordingGame) === game.recordingGame;
   return h("a", { ...attributes, ...inPlace(query, current, () => viewer.showGame(recording, game.recordingGame)) }, facts);
 }
 

@@ -25,7 +25,7 @@ import { killTable, scoreboard } from "./tables.js";
  * The game that the tables are for: the one chosen, or else the one under way or the last that finished.
  * @param {Viewer} viewer
  */
-export function shownGame({ recording, game }) {
+function shownGame({ recording, game }) {
   const games = recording?.games ?? [];
   return games.find(({ number }) => number === game) ?? games.findLast(({ ended }) => ended && recording?.whole) ?? games.at(-1);
 }

@@ -1,10 +1,13 @@
 // One match: its result, the viewer, and the panels about the recording that the viewer shows.
 
-import { asPublic } from "../api.js";
+import { asPublic, queryOf } from "../api.js";
 import { heading, notices, tabs, verdictOf } from "../match/heading.js";
-import { panels, shownGame } from "../match/panels.js";
+import { panels } from "../match/panels.js";
 import { Sharing } from "../match/sharing.js";
 import { Fragment, h, render } from "../render.js";
+import { headlineText } from "../result.js";
+import { momentQuery } from "../viewer/controls.js";
+import { gameInView } from "../viewer/jumps.js";
 import { getMatch, Loader } from "../viewer/loader.js";
 import { onEachFrame } from "../viewer/loop.js";
 import { Viewer } from "../viewer/machine.js";
@@ -12,7 +15,7 @@ import { memo } from "../viewer/memo.js";
 import { statusOf } from "../viewer/status.js";
 import { View } from "../viewer/view.js";
 
-/** @import { Caller } from "../api.js" */
+/** @import { Caller, Match } from "../api.js" */
 
 /**
  * At each frame of the screen the viewer moves on, and the page follows it.
@@ -21,12 +24,19 @@ import { View } from "../viewer/view.js";
  * @param {string} id
  */
 export async function showMatch(content, caller, id) {
-  document.title = `${id} · mvd`;
   const viewer = new Viewer(await getMatch(id), Object.fromEntries(new URLSearchParams(location.search)), performance.now());
   const loader = new Loader(viewer);
+  // A page that returns from the back/forward cache is loaded again, and goes on where its user left it.
+  addEventListener("pageshow", ({ persisted }) => {
+    if (persisted) history.replaceState(history.state, "", viewer.atEdge || !viewer.recording ? queryOf() : momentQuery(viewer));
+  });
+  /** @type {Match | undefined} */
+  let titled;
   onEachFrame(() => {
     viewer.tick(performance.now());
     loader.fetchWanted();
+    if (titled !== viewer.match) document.title = [headlineText(viewer.match), id, "mvd"].filter(Boolean).join(" · ");
+    titled = viewer.match;
     render(page(viewer, loader, caller), content);
     return viewer.playing;
   });
@@ -40,7 +50,7 @@ export async function showMatch(content, caller, id) {
  */
 function page(viewer, loader, caller) {
   const { match, recording, recordings, running } = viewer;
-  const [status, game] = [statusOf(viewer), shownGame(viewer)?.number ?? 0];
+  const [status, game] = [statusOf(viewer), gameInView(viewer)?.number ?? 0];
   const empty = status.state === "empty";
   return h(
     Fragment,

@@ -147,14 +147,20 @@ function goToForm(viewer) {
 }
 
 /**
+ * The query that opens what the viewer shows.
+ * @param {Viewer} viewer
+ */
+export function momentQuery({ recording, followedSlot, frame, time }) {
+  const follow = followedSlot === null ? "" : `&follow=${followedSlot}`;
+  return queryOf(`recording=${recording?.number}&t=${(frame?.t ?? Math.round(time)) / 1000}${follow}`);
+}
+
+/**
  * Browsers keep the clipboard from pages without TLS, so the link also goes into the address bar.
  * @param {Viewer} viewer
  */
 async function share(viewer) {
-  const { recording, followedSlot } = viewer;
-  const follow = followedSlot === null ? "" : `&follow=${followedSlot}`;
-  const time = viewer.frame?.t ?? Math.round(viewer.time);
-  history.replaceState(null, "", queryOf(`recording=${recording?.number}&t=${time / 1000}${follow}`));
+  history.replaceState(null, "", momentQuery(viewer));
   try {
     await navigator.clipboard.writeText(location.href);
     viewer.tell("Link copied.");

@@ -48,7 +48,13 @@ export function showEvent(viewer, event) {
 }
 
 /**
- * Goes to a time on the clock of the game in view, or else of the next one. With no game it is an elapsed time.
+ * The game that the picture is in, or else the next one, or else the last.
+ * @param {Viewer} viewer
+ */
+export const gameInView = ({ recording, time }) => recording?.games.find(({ endMs }) => time <= endMs) ?? recording?.games.at(-1);
+
+/**
+ * Goes to a time on the clock of the game in view. With no game it is an elapsed time.
  * @param {Viewer} viewer
  * @param {string} text
  * @returns {string} what is wrong with it, or ""
@@ -58,7 +64,7 @@ export function goTo(viewer, text) {
   if (Number.isNaN(asked)) return "Write a time such as 3:12, or 3:12.350.";
   if (!recording?.stats) return "The game's clock is not known yet.";
   const { games, whole } = recording;
-  const game = games.find(({ endMs }) => viewer.time <= endMs) ?? games.at(-1);
+  const game = gameInView(viewer);
   const time = game ? elapsedAt(game, asked) : asked;
   const over = game && (whole || game.ended || game !== games.at(-1));
   if (game && time < game.startMs) return `Game ${game.number} is recorded from ${exactClock(game.startClockMs)} on.`;

@@ -6,7 +6,7 @@ import { Feed } from "./feed.js";
 import { Recording } from "./recording.js";
 import { countUpTo, standings } from "./scene.js";
 import { isThere, staysOf } from "./stats.js";
-import { exactClock, parseTime } from "./times.js";
+import { exactClock, parseLinkTime } from "./times.js";
 
 /** @import { Match } from "../api.js" */
 /** @import { Update } from "./recording.js" */
@@ -71,8 +71,8 @@ export class Viewer {
     this.match = match;
     this.now = now;
     this.takeMatch(match);
-    const [asked, time] = [this.recordings.find(({ number }) => `${number}` === recording), parseTime(t ?? "0")];
-    if (recording !== undefined && !asked) this.badOpening = `This match has no recording ${recording}.`;
+    const [asked, time] = [this.recordings.find(({ number }) => number === Number(recording)), parseLinkTime(t || "0")];
+    if (recording && !asked) this.badOpening = `This match has no recording ${recording}.`;
     else if (Number.isNaN(time)) this.badOpening = `The address has the time "${t}". Write one such as 1:30.`;
     if (this.running && !asked && (t === undefined || this.badOpening)) this.goLive();
     else if (asked && Number(game) > 0 && t === undefined) this.showGame(asked, Number(game));

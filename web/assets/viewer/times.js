@@ -14,8 +14,14 @@ export const exactClock = (ms) => `${clock(ms)}.${String(Math.floor(Math.max(ms,
  * Reads "83.5", "1:23.5" or "1:02:03" as milliseconds, and anything else as NaN.
  * @param {string} text
  */
-export function parseTime(text) {
-  if (!/^\d+(:[0-5]\d){0,2}(\.\d+)?$/.test(text.trim())) return Number.NaN;
+export const parseTime = (text) => (/^\d+(:[0-5]\d){0,2}(\.\d+)?$/.test(text.trim()) ? parseLinkTime(text) : Number.NaN);
+
+/**
+ * Also reads "1:5" and "0:90", which links have always been free to have.
+ * @param {string} text
+ */
+export function parseLinkTime(text) {
+  if (!/^\d+(:\d+){0,2}(\.\d+)?$/.test(text.trim())) return Number.NaN;
   return Math.round(1000 * text.split(":").reduce((sum, part) => sum * 60 + Number(part), 0));
 }
 
