@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/aws/smithy-go"
@@ -25,6 +26,9 @@ func explain(verb, key string, err error) error {
 		err = storage.ErrNotFound
 	case status(err) == http.StatusPreconditionFailed:
 		err = storage.ErrExists
+	case isTransient(err) && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
+		// Not wrapped: to a caller, either would say that the object ends here, and not the connection.
+		err = fmt.Errorf("%w: %s", storage.ErrUnavailable, err.Error())
 	case isTransient(err):
 		err = fmt.Errorf("%w: %w", storage.ErrUnavailable, err)
 	}

@@ -149,6 +149,13 @@ func TestFaults(t *testing.T) {
 		})
 	}
 
+	t.Run("unanswered-download", func(t *testing.T) {
+		proxy.Set(s3test.LoseReply)
+		defer proxy.Set(nil)
+		if _, err := read(t, s, "whole"); !errors.Is(err, storage.ErrUnavailable) || errors.Is(err, io.EOF) {
+			t.Errorf("got %v, want only ErrUnavailable", err)
+		}
+	})
 	t.Run("cut-download", func(t *testing.T) {
 		must(t, ensure(t.Context(), s, "whole", small))
 		proxy.Set(s3test.CutDownload)
