@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/compact"
 	"github.com/q3mvd/mvd/internal/archive"
 	"github.com/q3mvd/mvd/internal/testbed"
@@ -86,9 +87,32 @@ func TestACompactedMatchIsServedAsBefore(t *testing.T) {
 		t.Error("the archive has other bytes")
 	}
 
+	wantFewDownloadsAtOnce(t, n.Service, must(n.parts.Catalog.Match(ctx, "final")))
+
 	must(0, n.parts.Recorder.Delete(ctx, "final"))
 	testbed.Eventually(t, "the compact file to go", func() bool {
 		_, err := n.parts.Store.Stat(ctx, m.CompactKey(1))
 		return errors.Is(err, storage.ErrNotFound)
 	})
+}
+
+// wantFewDownloadsAtOnce opens a compacted recording for a crowd of readers who never read.
+func wantFewDownloadsAtOnce(t *testing.T, s *Service, m *catalog.Match) {
+	open := func(kind audience) (*download, error) {
+		return s.openStored(context.WithValue(t.Context(), callerKey{}, &caller{is: kind}), m, &m.Recordings[0])
+	}
+	var files []*download
+	for range maxCompactDownloads + 1 {
+		if file, err := open(linkUsers); err == nil {
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 || len(files) > maxCompactDownloads {
+		t.Errorf("%d downloads are open", len(files))
+	}
+	must(0, must(open(bots)).Close())
+	for _, file := range files {
+		must(0, file.Close())
+	}
+	must(0, must(open(linkUsers)).Close())
 }

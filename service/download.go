@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo/export"
@@ -68,11 +69,34 @@ func (s *Service) open(ctx context.Context, m *catalog.Match, request *mvdv1.Dow
 		}
 		return file, err
 	}
-	stored, err := s.files.Open(ctx, m, recording)
+	return s.openStored(ctx, m, recording)
+}
+
+// openStored returns a recording as it was stored.
+func (s *Service) openStored(ctx context.Context, m *catalog.Match, r *catalog.Recording) (_ *download, err error) {
+	leave := func() {}
+	if c := callerOf(ctx); r.IsCompact() && c.yields() {
+		if leave, err = s.limits.compactDownloads.enter(c, transfer); err != nil {
+			return nil, err
+		}
+	}
+	stored, err := s.files.Open(ctx, m, r)
 	if err != nil {
+		leave()
 		return nil, err
 	}
-	return &download{stored, fileName(m, recording.Number, ".mvd"), stored.Size(), recording.SHA256}, nil
+	return &download{countedFile{stored, sync.OnceFunc(leave)}, fileName(m, r.Number, ".mvd"), stored.Size(), r.SHA256}, nil
+}
+
+// countedFile has a place in a quota until it is closed.
+type countedFile struct {
+	io.ReadSeekCloser
+	leave func()
+}
+
+func (f countedFile) Close() error {
+	defer f.leave()
+	return f.ReadSeekCloser.Close()
 }
 
 // originalName is to an original what [fileName] is to a recording.

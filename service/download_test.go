@@ -36,6 +36,11 @@ func TestRangesAndOffsets(t *testing.T) {
 	if r := u.get(link, "Range", "bytes=100-199"); r.code != 206 || !bytes.Equal(r.body, file[100:200]) {
 		t.Errorf("a range: %d, with %d bytes", r.code, len(r.body))
 	}
+	for ranges, want := range map[int]int{maxRanges: 206, maxRanges + 1: 200} {
+		if r := u.get(link, "Range", "bytes=0-0"+strings.Repeat(",9-9", ranges-1)); r.code != want || bytes.Equal(r.body, file) != (want == 200) {
+			t.Errorf("%d ranges: %d, with %d bytes", ranges, r.code, len(r.body))
+		}
+	}
 	wantReply(t, u.get(link, "Range", "bytes=99999999-"), 416, "")
 	wantReply(t, u.get(link, "If-None-Match", `"`+sum(file)+`"`), 304, "")
 	for _, offset := range []int{0, 100, len(file)} {

@@ -16,6 +16,10 @@ const (
 	maxImport             = 2 << 30
 	maxConverted          = 1 << 30 // on disk at once
 	maxCallsPerConnection = 1024
+	// maxRanges is for one request. Each can cost a request to the store, and the decoding of a compact block.
+	maxRanges = 16
+	// maxCompactDownloads is for each kind of reader. Such a download holds a few megabytes for as long as it lasts.
+	maxCompactDownloads = 32
 
 	// greetingTime is for a handshake, a request's header and a stream's first message.
 	greetingTime = 10 * time.Second
@@ -41,16 +45,18 @@ type limits struct {
 	streams *quota
 	// calls and downloads keep readers to their file descriptors.
 	calls, downloads *quota
+	compactDownloads *quota
 }
 
 func newLimits(config Config, shares descriptorShares) *limits {
 	return &limits{
-		rate:            newRateLimit(config.Rate, reasonRate, "calls"),
-		tokenQueries:    newRateLimit(tokenQueriesEach, reasonTokens, "calls with unknown tokens from this address"),
-		allTokenQueries: newRateLimit(tokenQueriesAll, reasonTokens, "calls with unknown tokens"),
-		streams:         newQuota(config.MaxStreams, reasonStreams, "open streams"),
-		calls:           newQuota(shares.calls, reasonDescriptors, "readers' calls at once"),
-		downloads:       newQuota(shares.downloads, reasonDescriptors, "downloads at once"),
+		rate:             newRateLimit(config.Rate, reasonRate, "calls"),
+		tokenQueries:     newRateLimit(tokenQueriesEach, reasonTokens, "calls with unknown tokens from this address"),
+		allTokenQueries:  newRateLimit(tokenQueriesAll, reasonTokens, "calls with unknown tokens"),
+		streams:          newQuota(config.MaxStreams, reasonStreams, "open streams"),
+		calls:            newQuota(shares.calls, reasonDescriptors, "readers' calls at once"),
+		downloads:        newQuota(shares.downloads, reasonDescriptors, "downloads at once"),
+		compactDownloads: newQuota(maxCompactDownloads, reasonProcessor, "downloads of compacted recordings at once"),
 	}
 }
 

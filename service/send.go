@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,6 +46,10 @@ func (o *outgoing) Read(p []byte) (n int, err error) {
 // sendFile answers with a file, or the range of it that is asked for. If not even
 // the first of it can be read, nothing is sent, so the error gets its own status.
 func (s *Service) sendFile(w http.ResponseWriter, r *http.Request, header http.Header, file io.ReadSeeker) error {
+	if strings.Count(r.Header.Get("Range"), ",") >= maxRanges {
+		r = r.Clone(r.Context())
+		r.Header.Del("Range") // HTTP allows the whole file as an answer
+	}
 	content, answer := s.sending(r.Context(), file), &lateHeader{to: w, header: header, code: http.StatusOK}
 	http.ServeContent(answer, r, "", time.Time{}, content)
 	if err := content.failed.Load(); err != nil {
