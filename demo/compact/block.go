@@ -141,6 +141,9 @@ func (w *workspace) appendContent(dst, block []byte, offset, size int64) (_ []by
 	if len(dst)-start != int(head.size) || checksum(dst[start:]) != head.sum {
 		return nil, fault.Errorf(fault.ErrChecksum, "it does not decode to the bytes that were coded")
 	}
+	if offset == 0 && !bytes.HasPrefix(dst[start:], []byte(mvdSignature)) { // a .mvdz in it would get past limits on size
+		return nil, fault.Errorf(fault.ErrCorrupt, "it does not begin with %s", mvdSignature)
+	}
 	return dst, nil
 }
 
@@ -170,6 +173,9 @@ func (w *workspace) appendFrames(dst []byte, head blockHead, coded, plain []byte
 		if !whole || len(dst) > limit || m.work > maxWork*int(head.size) {
 			return nil, fault.Errorf(fault.ErrCorrupt, "its frame %d does not decode", number)
 		}
+	}
+	if len(text) > 0 { // or a tiny block could cost the unpacking of megabytes
+		return nil, fault.Errorf(fault.ErrCorrupt, "its frames leave %d bytes of its text unused", len(text))
 	}
 	return dst, nil
 }

@@ -2,13 +2,16 @@ package compact
 
 import (
 	"bytes"
+	"errors"
 	"hash/crc32"
 	"io"
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
+	"github.com/q3mvd/mvd/demo/internal/fault"
 	"github.com/q3mvd/mvd/internal/testbed"
 )
 
@@ -56,6 +59,26 @@ func TestFixedAgreesWithFloats(t *testing.T) {
 		}
 		if want := fixed(math.Ldexp(f, 32)); v != want || math.Abs(f) >= 1.0/256 && v.float() != word {
 			t.Fatalf("%#x is %d and then %#x, want %d", word, v, v.float(), want)
+		}
+	}
+}
+
+func TestForgedBlocksAreRefused(t *testing.T) {
+	space := workspaces.Get().(*workspace)
+	nested := space.appendBlock(nil, []byte(Signature), 0, 0, false)
+	if _, err := space.appendContent(nil, nested, 0, int64(len(Signature))); !errors.Is(err, fault.ErrCorrupt) {
+		t.Errorf("a compact file in a compact file: %v", err)
+	}
+
+	frame := []byte{1, 0, 0, 0, 7}
+	block := space.appendBlock(nil, frame, 100, 1, true)
+	head := parseBlockHead(block)
+	for padding, want := range map[int]error{0: nil, 1 << 20: fault.ErrCorrupt} {
+		text := space.packer.EncodeAll(append(frame, make([]byte, padding)...), nil)
+		head.text = uint32(len(text))
+		padded := slices.Concat(head.appendTo(nil), block[blockHeadSize:][:head.coded+head.plain], text)
+		if _, err := space.appendContent(nil, le.AppendUint32(padded, checksum(padded)), 100, int64(len(frame))); !errors.Is(err, want) {
+			t.Errorf("%d spare bytes of text: %v", padding, err)
 		}
 	}
 }
