@@ -273,3 +273,18 @@ func TestARestoredCatalogLearnsOfCompaction(t *testing.T) {
 		t.Error("with no manifest to tell it, it does not")
 	}
 }
+
+func TestARebuildFindsACompactFileWithoutItsManifest(t *testing.T) {
+	t.Parallel()
+	c := newCompacting(t)
+	must(0, c.passes(2))
+	c.replace(c.match().ManifestKey(), func(text []byte) { clear(text) })
+	fresh := newArchive(t)
+	fresh.Store = c.Store
+	if problems := must(fresh.Rebuild(t.Context())).Problems; len(problems) != 1 || !errors.Is(problems[0], match.ErrInvalid) {
+		t.Errorf("the problems are %q, want only the manifest", problems)
+	}
+	if !must(fresh.Catalog.MatchByKey(t.Context(), c.first.Key)).Recordings[0].IsCompact() {
+		t.Error("its links would lead to the removed original")
+	}
+}

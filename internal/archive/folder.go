@@ -99,9 +99,19 @@ func (f *folder) latest(ctx context.Context, store storage.Store) (_ *match.Matc
 		// the damaged revision may have had one.
 		m.Hold = m.Hold || revision != f.highest()
 		m.Revision, m.Progress.Written = f.highest(), f.highest()
+		f.markCompacted(m)
 		return m, damage, nil
 	}
 	return nil, damage, nil
+}
+
+// markCompacted marks the recordings that have only a compact file. The manifest that said so may be damaged.
+func (f *folder) markCompacted(m *match.Match) {
+	for i, r := range m.Recordings {
+		if _, hasOriginal := f.files[r.Number]; !hasOriginal && !r.IsCompact() && f.compact[r.Number] > 0 {
+			m.Recordings[i].Compact = match.Compact{Size: f.compact[r.Number], Time: match.Now()}
+		}
+	}
 }
 
 func (f *folder) manifest(ctx context.Context, store storage.Store, revision int) (*match.Match, error) {
