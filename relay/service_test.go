@@ -1,8 +1,10 @@
 package relay
 
 import (
+	"bytes"
 	"fmt"
 	"net"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -280,12 +282,27 @@ func TestRelayOfAMatchKeepsARematchBehindTheDelay(t *testing.T) {
 	}
 }
 
+func TestACompactedMatchIsRelayed(t *testing.T) {
+	t.Parallel()
+	n, file := startNode(t, mvdtest.Options{Flags: []string{"--public", "--live-delay", "0s", "--compact-after", "1s"}}), markedDuel(t, 0)
+	must(n.admin.Import(t.Context(), "final.mvd", nil, bytes.NewReader(file)))
+	n.Await("the original was removed", func() bool { return strings.Contains(n.Log(), "compacted a recording") })
+	_, edge := startTV(t, n.CLI("MVD_TOKEN="+n.token), "final")
+	ticket := must(n.admin.CreateTicket(t.Context(), &mvdv1.CreateTicketRequest{MatchId: "final"})).GetTicket()
+	for _, c := range []*clienttest.Client{dial(t, n.tv, ticket), dial(t, edge, "")} {
+		c.AwaitText("hello")
+		shown(t, tvcheck.Load(t, public.Source(sourceOf(file))), c.Seen()...)
+	}
+}
+
 func TestCommandServesAnyFile(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"duel.mvd", "duel.tvd", "duel.q3raw.zst"} {
-		tv, addr := startTV(t, mvdtest.CLI{}, testbed.Capture(t, name))
+	coded := filepath.Join(t.TempDir(), "duel.mvdz")
+	mvdtest.CLI{}.OK(t, "convert", testbed.Capture(t, "duel.mvd"), coded)
+	for _, path := range []string{testbed.Capture(t, "duel.mvd"), coded, testbed.Capture(t, "duel.tvd"), testbed.Capture(t, "duel.q3raw.zst")} {
+		tv, addr := startTV(t, mvdtest.CLI{}, path)
 		c := dial(t, addr, "")
-		c.AwaitText(name + ": map")
+		c.AwaitText(filepath.Base(path) + ": map")
 		c.AwaitMap(1)
 		shown(t, tvcheck.Load(t, sourceOf(capture(t, "duel", 0, 0, nil))), c.Last())
 		if status := tv.Term(); status != 0 {

@@ -169,3 +169,12 @@ func TestAGapLeavesTheResultToTheFile(t *testing.T) {
 		t.Errorf("counted %+v", counted)
 	}
 }
+
+func TestAGapInThePreRollGivesTheResultOfTheFile(t *testing.T) {
+	game := testbed.Game(t, "slot-changes-in-gap")
+	summary, err := demo.Summarize(open(t, game))
+	check(t, err)
+	if counted, ofFile := record(t, open(t, game), summary.Gaps[0].Frame+10); !reflect.DeepEqual(counted, ofFile) {
+		t.Errorf("counted %+v,\nand the file has %+v", counted, ofFile)
+	}
+}
