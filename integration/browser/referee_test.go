@@ -296,6 +296,7 @@ func (s *site) testPhone(t *testing.T, b *tab) {
 		b.visit(fmt.Sprintf("/matches/phone?t=%.3f", float64(said)/1000))
 		b.await(`$(".scoreboard") && $(".feed.talk li")`)
 		b.await(`!$(".feed.talk").checkVisibility() && $$(".scoreboard .name, .seat .name").every(e => !e.checkVisibility() || e.clientWidth >= Math.min(e.scrollWidth, 60))`)
+		b.await(`$(".side .name").scrollWidth <= $(".side .name").clientWidth`) // a short name is whole
 		b.tap("Next frame")
 		b.await(`$(".stage canvas").dataset.time - %s > 0 && $(".stage canvas").dataset.time - %s < 40`, said, said)
 		b.tap("Next kill")
