@@ -82,9 +82,10 @@ func TestToyGameRunsAsOnTheEngineAndIsRecorded(t *testing.T) {
 	compared := 0
 	r.each(t, func(f *demo.Frame) {
 		presence = append(presence, f.Player(0) != nil)
-		if ball := &f.Entity(64).State; ball.Int(msg.EntityModel) <= 60 {
+		// The model is the frame's number, of which a file keeps 8 bits. The ball rises by 85 before that wraps.
+		ball := &f.Entity(64).State
+		if at := ball.Vector(msg.EntityPosBase); ball.Int(msg.EntityModel) <= 60 && at[2] < 85 {
 			compared++
-			at := ball.Vector(msg.EntityPosBase)
 			line := fmt.Sprintf("result %08x %08x %08x", math.Float32bits(at[0]), math.Float32bits(at[1]), math.Float32bits(at[2]))
 			if !slices.Contains(printed, line) {
 				t.Errorf("frame %d has the ball at %v, where the toy never put it", f.Number, at)
