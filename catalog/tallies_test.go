@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/q3mvd/mvd/demo/stats"
@@ -33,7 +34,9 @@ func TestAKeptTallyIsOnlyAShortCut(t *testing.T) {
 			m.Recordings[0].Games = []match.Game{{Finished: true, Players: []match.GamePlayer{{Name: "Ann", Won: true, Kills: i}, {Name: "Bob"}}}}
 			matches = append(matches, m)
 		}
-		insert(t, c, matches...)
+		for some := range slices.Chunk(matches, 20) { // a transaction has a time limit
+			insert(t, c, some...)
+		}
 		update(t, c, func(ctx context.Context, tx *Tx) error { return tx.Delete(ctx, matches[0]) })
 		kept, err := c.number(t.Context(), `SELECT count(*) FROM tallies`)
 		must(t, err)

@@ -13,6 +13,7 @@ import (
 
 	mvdclient "github.com/q3mvd/mvd/clients/go"
 	"github.com/q3mvd/mvd/internal/testbed"
+	"github.com/q3mvd/mvd/internal/testbed/discordtest"
 	"github.com/q3mvd/mvd/internal/testbed/mvdtest"
 	"github.com/q3mvd/mvd/internal/testbed/s3test"
 	"github.com/q3mvd/mvd/internal/testbed/tlstest"
@@ -116,7 +117,8 @@ func TestShippedFiles(t *testing.T) {
 	t.Parallel()
 	certs, config := tlstest.New(t), filepath.Join(t.TempDir(), "mvd.yaml")
 	_, hook := startSite(t)
-	write(t, config, regexp.MustCompile(`(?m)^# ([a-z-]+:|  -)`).ReplaceAllString(read(t, "deploy/mvd.yaml"), "$1"))
+	example := regexp.MustCompile(`https://discord\S+`).ReplaceAllString(read(t, "deploy/mvd.yaml"), discordtest.Start(t).URL)
+	write(t, config, regexp.MustCompile(`(?m)^# ([a-z-]+:|  -)`).ReplaceAllString(example, "$1"))
 	server := mvdtest.StartServer(t, mvdtest.Options{TLS: certs, Flags: []string{
 		"--config", config, "--tls-cert", certs.CertFile, "--tls-key", certs.KeyFile,
 		"--storage", t.TempDir(), "--webhook", hook, "--webhook-secret", webhookSecret, "--tv", "127.0.0.1:0",
