@@ -21,7 +21,7 @@ import (
 
 var (
 	matches     = flag.Int("matches", 1000, "live matches")
-	duration    = flag.Duration("duration", 5*time.Minute, "of the main run")
+	duration    = flag.Duration("duration", 5*time.Minute, "of the main run, and of that with a full node")
 	short       = flag.Duration("short", time.Minute, "of the other runs")
 	fullMatches = flag.Int("full-matches", 1600, "live matches of the run with a full node")
 	capture     = flag.String("capture", "long-tdm-4v4", "the match that is played")
@@ -146,7 +146,7 @@ func BenchmarkLive(b *testing.B) {
 
 // BenchmarkFull holds as many matches as two cores should.
 func BenchmarkFull(b *testing.B) {
-	o := load.Options{Matches: *fullMatches, Duration: *short, Ramp: 4 * ramp}
+	o := load.Options{Matches: *fullMatches, Duration: *duration, Ramp: 4 * ramp}
 	r := playUntil(b, o, func() {}, func(*mvdtest.Server, sample) {}).whole(b)
 	r.print(fmt.Sprintf("%d matches of %s for %v", o.Matches, *capture, o.Duration), r.steadyRows()...)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	limitMatches = flag.Int("limit-matches", 2400, "matches offered in the run that finds the limit")
+	limitMatches = flag.Int("limit-matches", 3600, "matches offered in the run that finds the limit")
 	limitRamp    = flag.Duration("limit-ramp", 2*time.Minute, "the time that they are offered over")
 )
 
