@@ -18,8 +18,8 @@ import (
 
 // The two forms of FollowMatch. Each batch is a response.
 var (
-	withFrames    = &live.Format{WarmUp: live.FromTheStart, New: func(p *live.Progress) live.Batcher { return &follower{progress: p, frames: true} }}
-	withoutFrames = &live.Format{WarmUp: live.FromTheStart, New: func(p *live.Progress) live.Batcher { return &follower{progress: p} }}
+	withFrames    = &live.Format{WarmUp: live.FromTheStart, NeedsStanding: true, New: func(p *live.Progress) live.Batcher { return &follower{progress: p, frames: true} }}
+	withoutFrames = &live.Format{WarmUp: live.FromTheStart, NeedsStanding: true, New: func(p *live.Progress) live.Batcher { return &follower{progress: p} }}
 )
 
 // follower makes the responses of FollowMatch.

@@ -39,7 +39,7 @@ type sender struct {
 func newSender(sources Sources, name feedKey, publish publisher) *sender {
 	joined := time.Now().Add(-name.view.Delay)
 	s := &sender{feedKey: name, reader: newMatchReader(sources, name.match, joined, name.format.WarmUp), joined: joined, publish: publish}
-	if name.format.WarmUp == FromTheStart {
+	if name.format.NeedsStanding {
 		s.scores = &scorekeeper{earlier: map[int]*stats.Stats{}, match: func() *match.Match { return s.view.Match(s.reader.match) }}
 	}
 	return s

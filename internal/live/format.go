@@ -15,6 +15,8 @@ type Batch any
 type Format struct {
 	// WarmUp is how far before the first frame to send a new feed begins to read.
 	WarmUp time.Duration
+	// NeedsStanding lets its batchers call [Progress.Standing]. WarmUp must then be [FromTheStart].
+	NeedsStanding bool
 	// New returns a batcher for one recording.
 	New func(*Progress) Batcher
 }
@@ -41,7 +43,7 @@ type Progress struct {
 	Frames    int         // so far
 	Tracker   *stats.Tracker
 
-	scores *scorekeeper // nil unless the format reads from the start
+	scores *scorekeeper // nil unless the format needs a standing
 }
 
 // Collector returns a collector for the frames after the last. Each batch needs

@@ -8,7 +8,7 @@ import (
 	"github.com/q3mvd/mvd/internal/match"
 )
 
-// FromTheStart is the warm-up of a format that needs a [Standing].
+// FromTheStart is the warm-up of a format that needs every frame of the match.
 const FromTheStart = 365 * 24 * time.Hour
 
 // standingTime is how long a standing is used again, if no frame changes a configstring.
@@ -48,7 +48,7 @@ func (k *scorekeeper) add(f *demo.Frame) {
 	}
 }
 
-// Standing is only for a format whose warm-up is [FromTheStart].
+// Standing is only for a format with [Format.NeedsStanding].
 func (p *Progress) Standing() Standing {
 	k := p.scores
 	if time.Now().After(k.until) {

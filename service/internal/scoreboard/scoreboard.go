@@ -72,7 +72,7 @@ func Idle(m *match.Match, over bool) Board {
 }
 
 // Live is the form in which the overlay gets a running match: each batch is a [Board] as a line of JSON.
-var Live = &live.Format{WarmUp: live.FromTheStart, New: func(p *live.Progress) live.Batcher { return &batcher{progress: p} }}
+var Live = &live.Format{WarmUp: live.FromTheStart, NeedsStanding: true, New: func(p *live.Progress) live.Batcher { return &batcher{progress: p} }}
 
 type batcher struct {
 	progress  *live.Progress

@@ -19,7 +19,7 @@ const (
 
 // format has a feed read a recording from its first frame. Each batch is the recording itself, as far as it is read.
 var format = &live.Format{
-	WarmUp: 365 * 24 * time.Hour,
+	WarmUp: live.FromTheStart,
 	New: func(p *live.Progress) live.Batcher {
 		return &recording{number: p.Recording, delay: p.Delay, progress: p, survey: scene.NewSurvey(p.Header)}
 	},
