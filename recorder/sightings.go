@@ -9,6 +9,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/internal/match"
+	"github.com/q3mvd/mvd/internal/retry"
 )
 
 // sightingsPause is the least time between two writes of a match's players.
@@ -67,10 +68,8 @@ func (s *sightings) run(ctx context.Context) {
 				s.add(m, seen)
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, sightingsPause) != nil {
 			return
-		case <-time.After(sightingsPause):
 		}
 	}
 }

@@ -45,9 +45,9 @@ func ReadOutcome(src demo.Source) (*Outcome, error) { return readOutcome(src, fa
 func ReadFullOutcome(src demo.Source) (*Outcome, error) { return readOutcome(src, true) }
 
 func readOutcome(src demo.Source, full bool) (*Outcome, error) {
-	c := NewCollector(src.Header())
+	c := NewResultCollector(src.Header())
 	// A client's demo lacks the other players' states, so there the kills are needed for their scores.
-	c.resultsOnly, c.scoresOnly = true, !c.oneView && !full
+	c.scoresOnly = !c.oneView && !full
 	if err := demo.Each(src, func(f *demo.Frame) error { c.Add(f); return nil }); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/catalog/jobs"
+	"github.com/q3mvd/mvd/internal/retry"
 	"github.com/q3mvd/mvd/storage"
 )
 
@@ -65,10 +66,8 @@ func (a *Archive) Run(ctx context.Context) error {
 // must not end the service, and other users of the catalog report it.
 func (a *Archive) insist(ctx context.Context, change func(*catalog.Tx) error) (done bool) {
 	for a.Catalog.Update(ctx, "", change) != nil {
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, 5*time.Second) != nil {
 			return false
-		case <-time.After(5 * time.Second):
 		}
 	}
 	return true
