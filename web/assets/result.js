@@ -165,24 +165,19 @@ export function gameFacts(match, game) {
   ];
 }
 
-/**
- * @param {Match} match
- * @param {(game: GameResult) => string | undefined} [hrefOf] makes a game a link
- */
-export function gameScores(match, hrefOf) {
+/** @param {Match} match */
+function gameScores(match) {
   const games = match.result?.games ?? [];
-  const item = (/** @type {GameResult} */ game) => {
-    const [href, content] = [hrefOf?.(game), gameFacts(match, game)];
-    return h("li", { class: counts(game) ? undefined : "uncounted" }, href ? h("a", { href }, content) : h("div", {}, content));
-  };
+  const item = (/** @type {GameResult} */ game) =>
+    h("li", { class: counts(game) ? undefined : "uncounted" }, h("div", {}, gameFacts(match, game)));
   return games.length > 0 && h("ol", { class: "game-scores", "aria-label": "Games" }, games.map(item));
 }
 
 /**
- * The headline with the games below it. Give it the class "large" at the top of a page.
- * @param {{match: Match, class?: string, hrefOf?: (game: GameResult) => string | undefined}} props
+ * The headline with the games below it.
+ * @param {{match: Match}} props
  */
-export function Result({ match, class: size = "", hrefOf }) {
-  const [top, games] = [headline(match), gameScores(match, hrefOf)];
-  return top || games ? h("div", { class: `outcome ${size}` }, top, games) : null;
+export function Result({ match }) {
+  const [top, games] = [headline(match), gameScores(match)];
+  return top || games ? h("div", { class: "outcome" }, top, games) : null;
 }
