@@ -79,9 +79,10 @@ test-summary:
 lint: lint-go lint-api lint-proto lint-c lint-web
 
 # golangci-lint runs the checks of go vet, except that it does not look at assembly.
+# Its cache holds full paths, and gives false findings to any other checkout, so each has its own.
 lint-go:
 	CGO_ENABLED=0 go vet ./msg/...
-	CGO_ENABLED=0 tools/run golangci-lint run
+	CGO_ENABLED=0 GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' tools/run golangci-lint run
 	go mod tidy -diff
 
 lint-api:
