@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
 )
 
 const (
@@ -45,7 +44,7 @@ func openSQLite(ctx context.Context, path string) (engine, Queries, error) {
 	source := "file:" + url.PathEscape(path) +
 		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-16384)&_pragma=secure_delete(ON)&_pragma=wal_autocheckpoint(" + checkpointPages + ")"
-	writer, err := sql.Open("sqlite", source)
+	writer, err := openPrepared(source)
 	if err != nil {
 		return nil, Queries{}, err
 	}
@@ -53,7 +52,7 @@ func openSQLite(ctx context.Context, path string) (engine, Queries, error) {
 	if err := migrate(ctx, writer, goose.DialectSQLite3, sqliteTypes); err != nil {
 		return nil, Queries{}, errors.Join(err, writer.Close())
 	}
-	readers, err := sql.Open("sqlite", source+"&_pragma=query_only(1)")
+	readers, err := openPrepared(source + "&_pragma=query_only(1)")
 	if err != nil {
 		return nil, Queries{}, errors.Join(err, writer.Close())
 	}
