@@ -55,7 +55,8 @@ type Collector struct {
 
 	kept     demo.Frame  // the last frame, unless the caller keeps that
 	prev     *demo.Frame // the last frame, while the next is being added
-	prevTime int32       // its server time
+	changes  changes     // from that to the next
+	prevTime int32       // the last frame's server time
 	prevMask uint64      // the slots that had a player's state in it
 	frames   int
 	start    int64 // the elapsed time of the first frame
@@ -89,19 +90,20 @@ func (c *Collector) Add(f *demo.Frame) {
 
 // AddAfter is [Collector.Add] for a caller who keeps the frame before, which is empty at first. The collector
 // then holds no frame, and so little memory. Use only one of the two for a recording.
-func (c *Collector) AddAfter(before, f *demo.Frame) {
+// touched is as for [demo.Encoder.EncodeChanges], or nil if any entity may have changed.
+func (c *Collector) AddAfter(before, f *demo.Frame, touched *[16]uint64) {
 	c.tracker.Add(f)
-	c.addAfter(before, f)
+	c.addAfter(before, f, touched)
 }
 
 // add takes a frame that the tracker has had.
 func (c *Collector) add(f *demo.Frame) {
-	if c.addAfter(&c.kept, f); !c.scoresOnly {
+	if c.addAfter(&c.kept, f, nil); !c.scoresOnly {
 		c.kept.CopyFrom(f)
 	}
 }
 
-func (c *Collector) addAfter(before, f *demo.Frame) {
+func (c *Collector) addAfter(before, f *demo.Frame, touched *[16]uint64) {
 	c.prev = before
 	c.now, c.moment, c.state, c.killed = f.Elapsed.Milliseconds(), c.tracker.moment, c.tracker.state, c.killed[:0]
 	first := c.frames == 0
@@ -127,6 +129,7 @@ func (c *Collector) addAfter(before, f *demo.Frame) {
 	// Events are found by comparing a frame with the one before. Skip the first frame:
 	// the events in it happened before the recording began.
 	if c.mod().Known() && !first && !c.scoresOnly {
+		c.changes.find(before, f, touched)
 		c.addEvents(f, restarts)
 	}
 	c.addScores(f)

@@ -3,7 +3,6 @@ package stats
 import (
 	"bytes"
 	"cmp"
-	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,16 +28,14 @@ type flagEvent struct{ flag, event string }
 
 func (c *Collector) addFlags(f *demo.Frame) {
 	var found []flagEvent
-	for slots := c.prev.PlayerMask() | f.PlayerMask(); slots != 0; slots &= slots - 1 {
-		slot := bits.TrailingZeros64(slots)
-		before, now := ownState(c.prev, slot), ownState(f, slot)
-		if before == nil && now == nil || c.oneView && (before == nil || now == nil) { // a view can turn to another player
+	for _, p := range c.changes.players {
+		if c.oneView && (p.before == nil || p.now == nil) { // a view can turn to another player
 			continue
 		}
 		for i, name := range flagNames {
-			if event := c.flagChange(before, now, slot, mod.PlayerRedFlag+i); event != "" {
+			if event := c.flagChange(p, mod.PlayerRedFlag+i); event != "" {
 				found = append(found, flagEvent{name, event})
-				c.addFlag(c.occupants[slot], name, event)
+				c.addFlag(c.occupants[p.slot], name, event)
 			}
 		}
 	}
@@ -61,7 +58,8 @@ func (c *Collector) addFlags(f *demo.Frame) {
 }
 
 // flagChange returns what two states of a player show of one flag, or "".
-func (c *Collector) flagChange(before, now *msg.Player, slot, powerup int) string {
+func (c *Collector) flagChange(p stateChange, powerup int) string {
+	before, now := p.before, p.now
 	had, has := before != nil && before[powerup] != 0, now != nil && now[powerup] != 0
 	switch {
 	case had == has:
@@ -70,7 +68,7 @@ func (c *Collector) flagChange(before, now *msg.Player, slot, powerup int) strin
 		return flagTaken
 	case now == nil:
 		return flagDropped
-	case int16(now[mod.PlayerCaptures]) > int16(before[mod.PlayerCaptures]), now.Health() > 0 && c.teamScored(c.occupants[slot]):
+	case int16(now[mod.PlayerCaptures]) > int16(before[mod.PlayerCaptures]), now.Health() > 0 && c.teamScored(c.occupants[p.slot]):
 		return flagCaptured
 	case uint8(now[msg.PlayerMoveType]) == mod.MoveIntermission:
 		return "" // the game's end clears what everyone holds

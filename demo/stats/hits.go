@@ -12,31 +12,30 @@ import (
 // addHits finds the shots and the hits of a frame.
 func (c *Collector) addHits(f *demo.Frame) {
 	var shots [msg.MaxClients]int
-	for slot := range f.Players() {
-		if before, now, s := c.life(f, slot); s != nil {
-			shots[slot] = shotsBetween(before, now)
-			c.countShots(f, s, before, now, shots[slot])
+	for _, p := range c.changes.players {
+		if s := c.living(p); s != nil {
+			shots[p.slot] = shotsBetween(p.before, p.now)
+			c.countShots(f, s, p.before, p.now, shots[p.slot])
 		}
 	}
-	for slot := range f.Players() {
+	for _, p := range c.changes.players {
 		// A telefrag takes more health than 16 bits hold, so the health of the dead can be anything.
-		if before, now, s := c.life(f, slot); s != nil && before.Health() > 0 && uint8(before[msg.PlayerMoveType]) != mod.MoveDead {
-			c.addWound(f, s, before, now)
+		if s := c.living(p); s != nil && p.before.Health() > 0 && uint8(p.before[msg.PlayerMoveType]) != mod.MoveDead {
+			c.addWound(f, s, p.before, p.now)
 		}
 	}
 	c.noteRailKills(&shots)
 }
 
-// life returns a player's states in the last frame and this one. The stay is nil unless both are there, with no spawn in between.
-func (c *Collector) life(f *demo.Frame, slot int) (before, now *msg.Player, s *stay) {
-	before, now = ownState(c.prev, slot), ownState(f, slot)
-	if before == nil || now == nil || uint16(before[mod.PlayerSpawns]) != uint16(now[mod.PlayerSpawns]) {
-		return nil, nil, nil
+// living returns the player whom both states show in play, with no spawn in between, or nil.
+func (c *Collector) living(p stateChange) *stay {
+	if p.before == nil || p.now == nil || uint16(p.before[mod.PlayerSpawns]) != uint16(p.now[mod.PlayerSpawns]) {
+		return nil
 	}
-	if s = c.occupants[slot]; s == nil || !s.seat.plays() {
-		return nil, nil, nil
+	if s := c.occupants[p.slot]; s != nil && s.seat.plays() {
+		return s
 	}
-	return before, now, s
+	return nil
 }
 
 func weaponIn(p *msg.Player) int { return int(p[msg.PlayerWeapon] % maxWeapons) }
@@ -169,7 +168,7 @@ func (c *Collector) weaponUsed(f *demo.Frame, attacker *stay, victim *msg.Player
 // No entity says whose a missile is.
 func (c *Collector) blastBy(f *demo.Frame, attacker *stay, seen bool, victim *msg.Player) (weapon int, direct bool) {
 	const flight, reach = 10_000, 200 // the longest, in milliseconds, and the widest blast with a frame's movement
-	for slot, e := range f.Entities() {
+	for slot, e := range c.changes.entitiesIn(f) {
 		if !mod.IsBlast(&e.State) {
 			continue
 		}

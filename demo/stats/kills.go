@@ -36,7 +36,7 @@ func isType(e *demo.Entity, kind uint8) bool {
 }
 
 func (c *Collector) addKills(f *demo.Frame) {
-	for slot, e := range f.Entities() {
+	for slot, e := range c.changes.entitiesIn(f) {
 		if !isType(e, mod.TypeObituary) || isType(c.prev.Entity(slot), mod.TypeObituary) {
 			continue
 		}

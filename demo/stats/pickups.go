@@ -16,8 +16,8 @@ var blank msg.Player
 func (c *Collector) addPickups(f *demo.Frame, restarts bool) {
 	var taken []int      // the items that the players' events report
 	var overflowed []int // slots in which an event may have overwritten another
-	for slot := range f.Players() {
-		before, now := ownState(c.prev, slot), ownState(f, slot)
+	for _, p := range c.changes.players {
+		slot, before, now := p.slot, p.before, p.now
 		if now != nil && (restarts && uint16(now[mod.PlayerSpawns]) <= 1 || !c.oneView && c.prev.Player(slot) == nil) {
 			before = &blank // a player can spawn on top of an item
 		}
@@ -41,7 +41,7 @@ func (c *Collector) addPickups(f *demo.Frame, restarts bool) {
 // addVanished gives each item that is gone, and that no event accounts for, to a player in reach who may have lost an event.
 func (c *Collector) addVanished(f *demo.Frame, taken, overflowed []int) {
 	const reach = 64 // allows for one frame's movement
-	for slot, e := range c.prev.Entities() {
+	for slot, e := range c.changes.entitiesIn(c.prev) {
 		if !isType(e, mod.TypeItem) || isType(f.Entity(slot), mod.TypeItem) {
 			continue
 		}

@@ -59,7 +59,7 @@ func (t *tally) addPackets(packets iter.Seq[demo.Packet]) {
 		if t.err = errors.Join(t.err, decoder.Decode(p, f)); t.err != nil {
 			return
 		}
-		t.add(before, f)
+		t.add(before, f, nil)
 		before, f = f, before
 	}
 }
@@ -73,7 +73,7 @@ func (t *tally) addRaw(e *demo.Encoder, raw *demo.Frame, touched *[16]uint64) {
 	} else if f.Gap != nil {
 		t.err = errGap
 	}
-	t.add(before, f)
+	t.add(before, f, touched)
 }
 
 func (t *tally) begin(table *demo.Configstrings, serverTime int32) {
@@ -83,12 +83,12 @@ func (t *tally) begin(table *demo.Configstrings, serverTime int32) {
 	t.collector, t.serverTime = stats.NewResultCollector(h), serverTime
 }
 
-func (t *tally) add(before, f *demo.Frame) {
+func (t *tally) add(before, f *demo.Frame, touched *[16]uint64) {
 	if t.err != nil {
 		return
 	}
 	defer t.survive()
 	t.elapsed, t.serverTime = t.elapsed+demo.Step(t.serverTime, f.ServerTime), f.ServerTime
 	f.Elapsed = t.elapsed
-	t.collector.AddAfter(before, f)
+	t.collector.AddAfter(before, f, touched)
 }
