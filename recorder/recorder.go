@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/catalog/jobs"
@@ -63,7 +64,7 @@ type Config struct {
 	MinHumans int
 	// MaxMatches bounds the running matches of the whole service.
 	MaxMatches int
-	// Uploads bounds the matches that this node finalizes at once.
+	// Uploads bounds the recordings that this node puts in the store at once.
 	Uploads int
 }
 
@@ -87,6 +88,8 @@ const (
 	drainLimit = 6 * time.Second
 	// maxUploadBackoff is the longest pause between tries of a failing store.
 	maxUploadBackoff = 15 * time.Second
+	// jobsPerUpload keeps the uploads going while other matches wait for the catalog or write their manifests.
+	jobsPerUpload = 4
 )
 
 // Recorder records matches on one node. It is safe for concurrent use.
@@ -138,10 +141,13 @@ func (r *Recorder) Run(ctx context.Context) error {
 	defer r.catalog.Subscribe(r.sessions.notify)()
 	r.sessions.notify(catalog.Notice{Topic: catalog.TopicAll})
 
-	finalizer := &finalize.Finalizer{Archive: r.archive, Spool: r.spool, Notes: r.notes, Results: &r.results, MinHumans: r.config.MinHumans, OnGap: r.noteGap}
+	finalizer := &finalize.Finalizer{
+		Archive: r.archive, Spool: r.spool, Notes: r.notes, Results: &r.results,
+		Uploads: semaphore.NewWeighted(int64(r.config.Uploads)), MinHumans: r.config.MinHumans, OnGap: r.noteGap,
+	}
 	uploads := &jobs.Runner{
 		Catalog: r.catalog, Log: r.logger, Kind: catalog.JobFinalize,
-		Workers: r.config.Uploads, MaxBackoff: maxUploadBackoff, Do: finalizer.Do,
+		Workers: r.config.Uploads * jobsPerUpload, MaxBackoff: maxUploadBackoff, Do: finalizer.Do,
 	}
 	var background sync.WaitGroup
 	background.Go(func() {

@@ -1,7 +1,6 @@
 package finalize
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -25,8 +24,12 @@ var errNoFrames = errors.New(match.NoFrames)
 // A file that is too long for memory is assembled twice: once to learn its layout, and once into the store. So
 // finalizing needs no disk space, and can free a full disk.
 func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *match.Recording) (damage int, err error) {
+	if err := f.Uploads.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer f.Uploads.Release(1)
 	key, spooled := m.FileKey(recording.Number), spool.Key{Match: m.Key, Number: recording.Number}
-	first := newDraft()
+	first := new(draft)
 	defer first.release()
 	layout, damage, err := f.assemble(ctx, spooled, recording, first, 0)
 	if errors.Is(err, errNoFrames) {
@@ -42,16 +45,16 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 		sum = hex.EncodeToString(hash.Sum(nil))
 		return err
 	}
-	if first.tooLong {
+	if first.tooLong() {
 		err = f.put(ctx, key, layout.Size(), write)
 	} else {
-		sum = fmt.Sprintf("%x", sha256.Sum256(first.data))
-		err = f.Store.Put(ctx, key, bytes.NewReader(first.data), layout.Size())
+		sum = first.sum()
+		err = f.Store.Put(ctx, key, first.content(), layout.Size())
 	}
 	if errors.Is(err, storage.ErrExists) {
 		// The key is taken, most likely by an earlier try. Check that the file is the same.
 		var stored string
-		if stored, err = f.hashStored(ctx, m, recording); err == nil && first.tooLong {
+		if stored, err = f.hashStored(ctx, m, recording); err == nil && first.tooLong() {
 			err = write(io.Discard)
 		}
 		if err == nil && stored != sum {
@@ -65,10 +68,10 @@ func (f *Finalizer) publishFile(ctx context.Context, m *match.Match, recording *
 	switch counted := f.Results.take(spooled, recording.Frames); {
 	case counted != nil && damage == 0:
 		recording.SetResult(counted)
-	case first.tooLong:
+	case first.tooLong():
 		err = f.AddStoredResult(ctx, m, recording)
 	default:
-		err = archive.AddResult(recording, io.NewSectionReader(bytes.NewReader(first.data), 0, layout.Size()))
+		err = archive.AddResult(recording, first.content())
 	}
 	return damage, f.unlessUnreadable(m, recording, err)
 }

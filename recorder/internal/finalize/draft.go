@@ -1,36 +1,52 @@
 package finalize
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"sync"
 )
 
-// maxDraft is enough for a quarter of an hour of a 4v4.
-const maxDraft = 16 << 20
+const (
+	// maxDraft is enough for a quarter of an hour of a 4v4.
+	maxDraft = 16 << 20
+	pageSize = 128 << 10
+)
 
-var drafts = sync.Pool{New: func() any { return &draft{data: make([]byte, 0, maxDraft)} }}
+// pages are shared by all drafts, so that each takes only the memory that it fills, and makes no garbage.
+var pages = sync.Pool{New: func() any { return new([pageSize]byte) }}
 
 // draft is a file in memory. Past maxDraft it drops its content, and only counts what is written.
+// The zero value is an empty one.
 type draft struct {
-	data    []byte
-	offset  int64
-	tooLong bool
+	pages        []*[pageSize]byte
+	size, offset int64
 }
 
-func newDraft() *draft {
-	d := drafts.Get().(*draft)
-	*d = draft{data: d.data[:0]}
-	return d
-}
+func (d *draft) tooLong() bool { return d.size > maxDraft }
 
-func (d *draft) release() { drafts.Put(d) }
+// release gives up the content.
+func (d *draft) release() {
+	for _, page := range d.pages {
+		pages.Put(page)
+	}
+	d.pages = nil
+}
 
 func (d *draft) Write(p []byte) (int, error) {
-	if d.tooLong = d.tooLong || d.offset+int64(len(p)) > maxDraft; !d.tooLong {
-		d.data = append(d.data, p[copy(d.data[d.offset:], p):]...)
-	}
+	at := d.offset
 	d.offset += int64(len(p))
+	if d.size = max(d.size, d.offset); d.tooLong() {
+		d.release()
+		return len(p), nil
+	}
+	for int64(len(d.pages))*pageSize < d.size {
+		d.pages = append(d.pages, pages.Get().(*[pageSize]byte))
+	}
+	for n := 0; n < len(p); {
+		n += copy(d.from(at+int64(n)), p[n:])
+	}
 	return len(p), nil
 }
 
@@ -41,4 +57,32 @@ func (d *draft) Seek(offset int64, whence int) (int64, error) {
 	}
 	d.offset += offset
 	return d.offset, nil
+}
+
+// from returns the content from an offset up to the end of its page.
+func (d *draft) from(offset int64) []byte {
+	rest := d.pages[offset/pageSize][offset%pageSize:]
+	return rest[:min(int64(len(rest)), d.size-offset)]
+}
+
+func (d *draft) ReadAt(p []byte, offset int64) (n int, err error) {
+	for n < len(p) {
+		if offset+int64(n) >= d.size {
+			return n, io.EOF
+		}
+		n += copy(p[n:], d.from(offset+int64(n)))
+	}
+	return n, nil
+}
+
+// content reads a draft that is not too long.
+func (d *draft) content() *io.SectionReader { return io.NewSectionReader(d, 0, d.size) }
+
+// sum returns the SHA-256 of a draft that is not too long.
+func (d *draft) sum() string {
+	hash := sha256.New()
+	for at := int64(0); at < d.size; at += pageSize {
+		hash.Write(d.from(at))
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }

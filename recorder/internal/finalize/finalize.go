@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/q3mvd/mvd/catalog"
 	"github.com/q3mvd/mvd/demo"
 	"github.com/q3mvd/mvd/demo/text"
@@ -26,6 +28,8 @@ type Finalizer struct {
 	Spool   *spool.Spool
 	Notes   notes.Keeper
 	Results *Results
+	// Uploads bounds the files that are put together and stored at once.
+	Uploads *semaphore.Weighted
 	// MinHumans is how many people must have played for an automatic match to be kept.
 	MinHumans int
 	// OnGap is told of each loss that reading the spool reveals.
