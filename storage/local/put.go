@@ -91,6 +91,7 @@ func (s *Store) stage(ctx context.Context, name string, body io.Reader, size int
 	if err := exact.End(body); err != nil {
 		return err
 	}
+	defer dropFromCache(f)
 	return s.sync(f)
 }
 
