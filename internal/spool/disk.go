@@ -33,6 +33,7 @@ type file interface {
 	io.WriteCloser
 	Sync() error
 	Truncate(size int64) error
+	Fd() uintptr
 }
 
 // openFile opens every file that the spool writes. Tests replace it to inject faults.

@@ -38,6 +38,7 @@ type Writer struct {
 
 	number int  // of the segment that the next block goes to
 	file   file // that segment, or nil if it is not begun
+	path   string
 	size   int64
 	begun  time.Time
 }
@@ -176,11 +177,14 @@ func (w *Writer) writeBlock() (err error) {
 			w.file = nil
 			return err
 		}
-		w.begun = time.Now()
+		w.path, w.begun = w.spool.disk.path(w.key, w.number), time.Now()
+		if w.uploads == nil {
+			reserve(w.file, segmentSize+segmentSize/16) // the last block ends past segmentSize
+		}
 	}
 	block := *w.pending
 	sealBlock(block, w.at)
-	if err := w.spool.disk.append(w.file, w.spool.disk.path(w.key, w.number), w.size, block); err != nil {
+	if err := w.spool.disk.append(w.file, w.path, w.size, block); err != nil {
 		return err
 	}
 	w.size += int64(len(block))
