@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/q3mvd/mvd/internal/wire"
@@ -9,10 +10,9 @@ import (
 const (
 	syncInterval = time.Second
 	// syncSlot is the step to which sync times are rounded, so that the disk can serve many syncs at once.
-	syncSlot = 50 * time.Millisecond
-	// messageRate is how many messages a second a node would like at most, from all its streams. Waking up for
-	// a message costs more than the frames in it.
-	messageRate = 1000
+	syncSlot = 100 * time.Millisecond
+	// defaultMessageRate keeps a hundred game servers at ten messages a second.
+	defaultMessageRate = 1000
 )
 
 // batchTime returns how long a game server may collect entries for one message. It divides the sync interval.
@@ -20,7 +20,8 @@ func (s *session) batchTime() time.Duration {
 	if s.writer != nil && s.writer.Followed() {
 		return wire.ShortestBatch
 	}
-	each := time.Duration(messageRate / max(s.recorder.streamCount.Load(), 1))
+	rate := cmp.Or(s.recorder.config.MessageRate, defaultMessageRate)
+	each := time.Duration(int64(rate) / max(s.recorder.streamCount.Load(), 1))
 	return syncInterval / min(max(each, syncInterval/wire.LongestBatch), syncInterval/wire.ShortestBatch)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/q3mvd/mvd/internal/spool"
 	"github.com/q3mvd/mvd/internal/wire"
+	"github.com/q3mvd/mvd/recorder"
 )
 
 // crowd connects game servers that play nothing.
@@ -58,6 +59,18 @@ func TestABusyNodeAsksForFewerMessagesUnlessTheMatchIsWatched(t *testing.T) {
 		}
 		expect("alone", 100*time.Millisecond)
 	})
+}
+
+func TestTheMessageRateSetsTheBatch(t *testing.T) {
+	for rate, want := range map[int]time.Duration{0: 100 * time.Millisecond, 1: 500 * time.Millisecond, 16: 250 * time.Millisecond} {
+		t.Run(fmt.Sprint(rate), func(t *testing.T) {
+			withRig(t, func(c *recorder.Config) { c.MessageRate = rate }, func(r *rig) {
+				if got := r.crowd(4)[0].batchTime(); got != want {
+					t.Errorf("with four streams, a batch is %v, want %v", got, want)
+				}
+			})
+		})
+	}
 }
 
 func TestALongerBatchDoesNotDelayAcknowledgements(t *testing.T) {

@@ -66,6 +66,9 @@ type Config struct {
 	MaxMatches int
 	// Uploads bounds the recordings that this node puts in the store at once.
 	Uploads int
+	// MessageRate is how many messages a second this node asks of all its streams together, since waking up for a
+	// message costs more than the frames in it. Each still sends from two to ten. Zero means the default.
+	MessageRate int
 }
 
 // DefaultConfig returns the settings that suit a league.
@@ -80,6 +83,7 @@ func DefaultConfig() Config {
 		LengthLimit: 8 * time.Hour,
 		MaxMatches:  2000,
 		Uploads:     8,
+		MessageRate: defaultMessageRate,
 	}
 }
 

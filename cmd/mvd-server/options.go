@@ -84,6 +84,7 @@ func (o *options) register(command *pflag.FlagSet) {
 	f.Var(settings.Int(&s.MaxStreams, 1), "max-streams", "game servers on this node, and each role's watches and downloads")
 	f.Var(settings.Int(&s.MaxLive, 1), "max-live", "matches that viewers may follow live on this node at once")
 	f.Var(settings.Int(&s.Rate, 0), "rate", "calls a second for each token or address; 0 is no limit")
+	f.Var(settings.Int(&r.MessageRate, 1), "message-rate", "messages a second to ask of all game servers together; each sends 2 to 10")
 	f.Var(settings.Int(&r.Uploads, 1), "uploads", "recordings that are stored at once")
 	f.Var(settings.Int(&s.Conversions, 1), "conversions", "downloads that are converted at once")
 

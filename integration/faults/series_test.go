@@ -155,7 +155,8 @@ func setting(t *testing.T, name string, otherwise uint64) uint64 {
 func TestRandomFaults(t *testing.T) {
 	seed, total := setting(t, "SEED", rand.Uint64()), int(setting(t, "FAULTS", uint64(len(faults))))
 	t.Logf("SEED=%d FAULTS=%d", seed, total)
-	s := &series{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0)), ends: map[string]ending{}, counts: map[string]int{}}
+	// At this rate the four servers are asked for batches of 100 to 500 ms, as they come and go.
+	s := &series{rig: newRig(t, "--message-rate", "10"), random: rand.New(rand.NewPCG(seed, 0)), ends: map[string]ending{}, counts: map[string]int{}}
 
 	var played sync.Map // each match's capture
 	var over atomic.Bool
