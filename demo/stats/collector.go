@@ -41,8 +41,8 @@ type Collector struct {
 	scoresOnly  bool // no event is even looked for
 
 	// events has the lists of events. Until Stats numbers the games, an event's Game is 1 plus an index in games.
-	events  Stats
-	tallies map[[2]int]int
+	events     Stats
+	killCounts map[[2]int]int // by attacker and victim
 
 	stays     []*stay
 	occupants [msg.MaxClients]*stay
@@ -74,7 +74,7 @@ func NewCollector(h demo.Header) *Collector {
 }
 
 func newCollector(h demo.Header, tracker *Tracker) *Collector {
-	c := &Collector{tracker: tracker, mapName: h.Map, oneView: h.OneView(), tallies: map[[2]int]int{}, state: tracker.state}
+	c := &Collector{tracker: tracker, mapName: h.Map, oneView: h.OneView(), killCounts: map[[2]int]int{}, state: tracker.state}
 	c.updateRoster(&c.kept)
 	return c
 }

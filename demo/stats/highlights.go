@@ -60,7 +60,7 @@ type streak struct {
 }
 
 // inPlay reports whether what a player does in this frame can be a highlight.
-func (c *Collector) inPlay(s *stay) bool { return !c.resultsOnly && c.tally(s) != nil }
+func (c *Collector) inPlay(s *stay) bool { return !c.resultsOnly && c.partInPlay(s) != nil }
 
 func (c *Collector) addHighlight(s *stay, kind HighlightKind, words string, from int64, at GameTime) {
 	c.events.Highlights = append(c.events.Highlights, Highlight{kind, s.index, s.Slot, s.Name, words, from - leadIn, c.now + leadOut, at})

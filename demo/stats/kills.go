@@ -47,7 +47,7 @@ func (c *Collector) addKills(f *demo.Frame) {
 		}
 		attacker, victim := c.occupant(k.Attacker), c.occupant(k.Victim)
 		if c.state.Freeze && k.MeansOfDeath == 0 {
-			if p := c.tally(attacker); p != nil && attacker != victim {
+			if p := c.partInPlay(attacker); p != nil && attacker != victim {
 				p.row.Thaws++
 			}
 			continue
@@ -81,7 +81,7 @@ func (c *Collector) placeOf(f *demo.Frame, slot int) Position {
 
 // countKill counts a kill for the whole recording and for the game.
 func (c *Collector) countKill(f *demo.Frame, k *Kill, attacker, victim *stay) {
-	c.tallies[[2]int{k.AttackerPlayer, k.VictimPlayer}]++
+	c.killCounts[[2]int{k.AttackerPlayer, k.VictimPlayer}]++
 	lost, lostInGame := c.counters(victim)
 	won, wonInGame := c.counters(attacker)
 	lost.Deaths++
@@ -107,7 +107,7 @@ func (c *Collector) countKill(f *demo.Frame, k *Kill, attacker, victim *stay) {
 
 // counters returns where to count for a player, in the recording and in the game. What counts for nothing goes to counters that are thrown away.
 func (c *Collector) counters(s *stay) (*Player, *part) {
-	whole, inGame := &c.nobody.Player, cmp.Or(c.tally(s), &c.nobody.part)
+	whole, inGame := &c.nobody.Player, cmp.Or(c.partInPlay(s), &c.nobody.part)
 	if s != nil {
 		whole = &s.Player
 	}
@@ -116,7 +116,7 @@ func (c *Collector) counters(s *stay) (*Player, *part) {
 
 // addFrag keeps the score of a player whose state a client's demo lacks, between two of the mod's scoreboards.
 func (c *Collector) addFrag(f *demo.Frame, s *stay, points int) {
-	if c.oneView && c.state.Frags && c.tally(s) != nil && s.scoreKnown && ownState(f, s.Slot) == nil {
+	if c.oneView && c.state.Frags && c.partInPlay(s) != nil && s.scoreKnown && ownState(f, s.Slot) == nil {
 		c.setScore(s, s.Score+points)
 	}
 }

@@ -66,8 +66,8 @@ func (r *record) partOf(s *stay) *part {
 	return r.bySlot[s.Slot]
 }
 
-// tally returns where to count what a player does in this frame, or nil if that counts for nothing.
-func (c *Collector) tally(s *stay) *part {
+// partInPlay returns where to count what a player does in this frame, or nil if that counts for nothing.
+func (c *Collector) partInPlay(s *stay) *part {
 	if r := c.game(); r != nil && r.counts() {
 		return r.partOf(s)
 	}

@@ -141,8 +141,8 @@ func (t *GameTime) renumber(numbers []int) {
 
 func (c *Collector) matrix() []Tally {
 	out := []Tally{}
-	for _, pair := range slices.SortedFunc(maps.Keys(c.tallies), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
-		out = append(out, Tally{pair[0], pair[1], c.tallies[pair]})
+	for _, pair := range slices.SortedFunc(maps.Keys(c.killCounts), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
+		out = append(out, Tally{pair[0], pair[1], c.killCounts[pair]})
 	}
 	return out
 }

@@ -34,7 +34,7 @@ type Game struct {
 	encoder       *demo.Encoder
 	sinceKeyframe int // packets in the current keyframe run, counting its keyframe
 	packet        []byte
-	tally         *tally // nil unless a result is being counted
+	result        *resultCounter // nil unless a result is being counted
 }
 
 // ResumeKeyframeRun goes on in the keyframe run that an earlier session left unfinished.
@@ -62,7 +62,7 @@ func (g *Game) Begin(header demo.Header, sequence uint64) {
 // End leaves the map.
 func (g *Game) End() {
 	g.frame.Reset()
-	g.Header, g.Sequence, g.HasFrame, g.encoder, g.tally = demo.Header{}, 0, false, nil, nil
+	g.Header, g.Sequence, g.HasFrame, g.encoder, g.result = demo.Header{}, 0, false, nil, nil
 	g.Players, g.Humans, g.slots = nil, 0, 0
 }
 
@@ -140,8 +140,8 @@ func (g *Game) Encode(at time.Time, gap *demo.Gap) (_ demo.Packet, err error) {
 		gap = &demo.Gap{Lost: gap.Lost, Cause: gap.Cause, Duration: at.Sub(g.LastFrame)}
 	}
 	g.frame.Wall, g.frame.Gap = at, gap
-	if g.tally != nil && g.frame.Validate() == nil {
-		g.tally.addRaw(g.encoder, &g.frame, &g.touched)
+	if g.result != nil && g.frame.Validate() == nil {
+		g.result.addRaw(g.encoder, &g.frame, &g.touched)
 	}
 	if g.packet, err = g.encoder.EncodeChanges(g.packet[:0], &g.frame, &g.touched); err != nil {
 		return nil, fmt.Errorf("%w: %w", wire.ErrInvalid, err)
