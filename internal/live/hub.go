@@ -41,6 +41,9 @@ const (
 	localWarmUps, sharedWarmUps = 1, 4
 	// warmUpLimit lets the next feed begin although this one is stuck at the store.
 	warmUpLimit = 2 * time.Second
+	// maxDelays is how many other delays one match can be followed with, so that a link to its overlay cannot
+	// take all the places for those.
+	maxDelays = 8
 )
 
 // Sources are where matches and their frames are found.
@@ -119,6 +122,8 @@ func (h *Hub) Join(matchKey string, view access.View, format *Format) (*Viewer, 
 	switch {
 	case h.open.Err() != nil:
 		return nil, h.open.Err()
+	case h.feedCounts[name.matchView] == 0 && h.isOtherDelay(view) && !h.makeRoomForDelay(matchKey):
+		return nil, fmt.Errorf("%w: this one is already followed with %d delays besides the live delay", ErrFull, maxDelays)
 	case h.feedCounts[name.matchView] == 0 && h.matchesFor(view) >= h.maxMatches:
 		return nil, fmt.Errorf("%w: the limit is %d", ErrFull, h.maxMatches)
 	case f == nil:
@@ -143,6 +148,29 @@ func (h *Hub) EndUnwatched() {
 			h.retire(name, f, io.EOF)
 		}
 	}
+}
+
+func (h *Hub) isOtherDelay(view access.View) bool { return view.Public && view != h.public }
+
+// makeRoomForDelay reports whether a match can be followed with one more delay. At the limit it first ends the
+// match's feeds that only linger, which a caster leaves behind in trying delays out.
+func (h *Hub) makeRoomForDelay(matchKey string) bool {
+	counts := func(s matchView) bool { return s.match == matchKey && h.isOtherDelay(s.view) }
+	hasRoom := func() bool {
+		n := 0
+		for s := range h.feedCounts {
+			if counts(s) {
+				n++
+			}
+		}
+		return n < maxDelays
+	}
+	for name, f := range h.feeds {
+		if counts(name.matchView) && len(f.viewers) == 0 && !hasRoom() {
+			h.retire(name, f, io.EOF)
+		}
+	}
+	return hasRoom()
 }
 
 func (h *Hub) matchesFor(view access.View) (n int) {

@@ -197,6 +197,26 @@ func TestFeedsAreLimitedAndEndWhenUnwatched(t *testing.T) {
 	})
 }
 
+func TestOneMatchCannotTakeAllThePlacesForOtherDelays(t *testing.T) {
+	onOneNode(t, func(t *testing.T, r *rig) {
+		r.maxMatches = 100
+		delayed := func(n int) access.View { return access.View{Delay: delay + time.Duration(n)*time.Second, Public: true} }
+		for n := 1; n <= 3*maxDelays; n++ { // a caster tries them out
+			must(r.Join("a", delayed(n), notes)).Leave()
+		}
+		for n := 1; n <= maxDelays; n++ {
+			defer must(r.Join("a", delayed(n), notes)).Leave()
+		}
+		if _, err := r.Join("a", delayed(maxDelays+1), notes); !errors.Is(err, ErrFull) {
+			t.Errorf("one delay more: %v", err)
+		}
+		must(r.Join("a", delayed(1), notes)).Leave()
+		must(r.Join("a", late, notes)).Leave()
+		must(r.Join("a", access.View{}, notes)).Leave()
+		must(r.Join("b", delayed(maxDelays+1), notes)).Leave()
+	})
+}
+
 func TestUnwatchedFeedsEndOnDemand(t *testing.T) {
 	onOneNode(t, func(t *testing.T, r *rig) {
 		staying := r.watch(late)
