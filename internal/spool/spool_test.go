@@ -265,7 +265,7 @@ func FuzzReader(f *testing.F) {
 	seed, err := os.ReadFile(s.disk.path(testKey, 1))
 	check(f, err)
 	f.Add(seed, false)
-	f.Add(seed[headSize:w.size/3], true)
+	f.Add(seed[headSize:len(seed)/3], true)
 	f.Fuzz(func(t *testing.T, data []byte, asRecords bool) {
 		if asRecords { // so that the checksum does not stop everything
 			data = append(make([]byte, headSize), data...)

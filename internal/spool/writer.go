@@ -36,11 +36,12 @@ type Writer struct {
 	received uint64
 	ended    *End
 
-	number int  // of the segment that the next block goes to
-	file   file // that segment, or nil if it is not begun
-	path   string
-	size   int64
-	begun  time.Time
+	number   int  // of the segment that the next block goes to
+	file     file // that segment, or nil if it is not begun
+	path     string
+	reserved bool // it may have room beyond its size
+	size     int64
+	begun    time.Time
 }
 
 // Create begins a recording. Nothing is written before the first Flush.
@@ -146,7 +147,10 @@ func (w *Writer) Close(ctx context.Context, end End) error {
 		return err
 	}
 	w.ended = &end
-	return w.MakeDurable(ctx)
+	if err := w.MakeDurable(ctx); err != nil {
+		return err
+	}
+	return w.endSegment()
 }
 
 // Release closes the writer, and drops what has not been flushed.
@@ -178,9 +182,8 @@ func (w *Writer) writeBlock() (err error) {
 			return err
 		}
 		w.path, w.begun = w.spool.disk.path(w.key, w.number), time.Now()
-		if w.uploads == nil {
-			reserve(w.file, segmentSize+segmentSize/16) // the last block ends past segmentSize
-		}
+		// A mirrored segment is short and soon gone. Any other ends a little past segmentSize.
+		w.reserved = w.uploads == nil && reserve(w.file, segmentSize+segmentSize/16)
 	}
 	block := *w.pending
 	sealBlock(block, w.at)
@@ -198,6 +201,9 @@ func (w *Writer) writeBlock() (err error) {
 func (w *Writer) endSegment() error {
 	if w.file == nil {
 		return nil
+	}
+	if w.reserved {
+		_ = w.file.Truncate(w.size) // if this fails, the room is free once the recording is stored
 	}
 	err := w.file.Close()
 	if err == nil && w.uploads != nil {
