@@ -68,6 +68,7 @@ func (q Queries) each(ctx context.Context, scan func(*sql.Rows) error, query str
 	if err != nil {
 		return unavailable(err)
 	}
+	defer rows.Close() // also if scan panics
 	for err == nil && rows.Next() {
 		err = scan(rows)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	sqlitedriver "modernc.org/sqlite"
@@ -35,7 +36,7 @@ func (c preparingConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &preparingConn{conn.(sqliteConn), statements}, nil
+	return &preparingConn{sqliteConn: conn.(sqliteConn), statements: statements}, nil
 }
 
 // sqliteConn and sqliteStatement are what database/sql uses of the driver's.
@@ -53,13 +54,20 @@ type (
 	}
 )
 
-// preparingConn runs one statement at a time: a query's rows must be closed before the next, as with PostgreSQL.
+var errRowsOpen = errors.New("a statement was run while the rows of another were still open")
+
+// preparingConn runs one statement at a time, as a connection to PostgreSQL does. Running a statement
+// again, or dropping it, would spoil its open rows.
 type preparingConn struct {
 	sqliteConn
 	statements *simplelru.LRU[string, sqliteStatement]
+	rowsOpen   bool
 }
 
 func (c *preparingConn) statement(query string) (sqliteStatement, error) {
+	if c.rowsOpen {
+		return nil, errRowsOpen
+	}
 	if s, ok := c.statements.Get(query); ok {
 		return s, nil
 	}
@@ -85,10 +93,25 @@ func (c *preparingConn) QueryContext(ctx context.Context, query string, args []d
 	if err != nil {
 		return nil, err
 	}
-	return s.QueryContext(ctx, args)
+	rows, err := s.QueryContext(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	c.rowsOpen = true
+	return openRows{rows, c}, nil
 }
 
 func (c *preparingConn) Close() error {
 	c.statements.Purge()
 	return c.sqliteConn.Close()
+}
+
+type openRows struct {
+	driver.Rows
+	conn *preparingConn
+}
+
+func (r openRows) Close() error {
+	r.conn.rowsOpen = false
+	return r.Rows.Close()
 }
