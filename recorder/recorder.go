@@ -151,7 +151,10 @@ func (r *Recorder) Run(ctx context.Context) error {
 	}
 	uploads := &jobs.Runner{
 		Catalog: r.catalog, Log: r.logger, Kind: catalog.JobFinalize,
-		Workers: r.config.Uploads * jobsPerUpload, MaxBackoff: maxUploadBackoff, Do: finalizer.Do,
+		Workers: r.config.Uploads, MaxBackoff: maxUploadBackoff, Do: finalizer.Do,
+	}
+	if !r.catalog.Shared() { // in a cluster, another node can take what would have to wait here
+		uploads.Workers *= jobsPerUpload
 	}
 	var background sync.WaitGroup
 	background.Go(func() {

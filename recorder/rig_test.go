@@ -234,10 +234,17 @@ type flakyStore struct {
 	storage.Store
 	down, forgetful, unreadable atomic.Bool
 	delay                       atomic.Int64 // of the next put
+	slowFiles                   atomic.Bool  // each recording takes a second to put
+	filesUnderWay               atomic.Int32
 }
 
 func (s *flakyStore) Put(ctx context.Context, key string, body io.Reader, size int64) error {
 	time.Sleep(time.Duration(s.delay.Swap(0)))
+	if s.slowFiles.Load() && strings.HasSuffix(key, ".mvd") {
+		s.filesUnderWay.Add(1)
+		time.Sleep(time.Second)
+		s.filesUnderWay.Add(-1)
+	}
 	if s.down.Load() {
 		return storage.ErrUnavailable
 	}
