@@ -24,6 +24,7 @@ type series struct {
 	random *rand.Rand
 	ends   map[string]ending // of the lasting fault in each part
 	counts map[string]int    // of the faults, and of what the service made of them
+	busy   bool
 }
 
 type ending struct {
@@ -100,6 +101,12 @@ func (s *series) restart(end func()) {
 	end()
 	s.readLog()
 	s.pause(s.upTo(300*time.Millisecond), nil)
+	// Every second time it acts as a busy node, and asks the four servers for batches of up to 500 ms.
+	if s.busy = !s.busy; s.busy {
+		s.service.Flags = append(s.service.Flags, "--message-rate=10")
+	} else {
+		s.service.Flags = s.service.Flags[:len(s.service.Flags)-1]
+	}
 	s.service.Restart()
 }
 
@@ -155,8 +162,7 @@ func setting(t *testing.T, name string, otherwise uint64) uint64 {
 func TestRandomFaults(t *testing.T) {
 	seed, total := setting(t, "SEED", rand.Uint64()), int(setting(t, "FAULTS", uint64(len(faults))))
 	t.Logf("SEED=%d FAULTS=%d", seed, total)
-	// At this rate the four servers are asked for batches of 100 to 500 ms, as they come and go.
-	s := &series{rig: newRig(t, "--message-rate", "10"), random: rand.New(rand.NewPCG(seed, 0)), ends: map[string]ending{}, counts: map[string]int{}}
+	s := &series{rig: newRig(t), random: rand.New(rand.NewPCG(seed, 0)), ends: map[string]ending{}, counts: map[string]int{}}
 
 	var played sync.Map // each match's capture
 	var over atomic.Bool
