@@ -19,6 +19,7 @@ type record struct {
 	parts          []*part
 	bySlot         [msg.MaxClients]*part
 	flagsAnnounced bool // the mod has said what happened to a flag, so no state is needed to count captures
+	goesOn         bool // it was under way, and had not ended, in the last frame
 	settled        bool // it has had its last frame
 	noted          bool // the stays have its result
 }
@@ -86,6 +87,11 @@ func (c *Collector) followGame(f *demo.Frame) {
 	}
 	r := c.game()
 	if r == nil || r.settled {
+		return
+	}
+	// While the game goes on, only a configstring or a state that comes or goes can change who plays.
+	wentOn := r.goesOn
+	if r.goesOn = c.moment.Game != 0 && !r.closed; wentOn && r.goesOn && len(f.Configstrings) == 0 && f.PlayerMask() == c.prevMask {
 		return
 	}
 	for _, p := range &r.bySlot {
