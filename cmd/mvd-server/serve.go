@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -31,15 +29,9 @@ import (
 // left as a crash would leave it, which loses nothing that was acknowledged.
 const stopTime = 9 * time.Second
 
-// gcPercent stands in for an unset GOGC. The heap is mostly pre-roll, which has
-// no pointers and makes no garbage, so collecting early costs little.
-const gcPercent = 10
-
 func serve(command *cobra.Command, o *options) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	ctx, log := command.Context(), o.logger()
+	go paceCollector(ctx)
 	log.Info("starting", "version", version.String(), "catalog", o.catalogName())
 	stopped := make(chan error, 1)
 	go func() { stopped <- run(ctx, o, log, command.OutOrStdout()) }()

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/q3mvd/mvd/internal/retry"
+)
+
+const (
+	// headroom is how far the heap may grow between two collections, in bytes.
+	headroom = 32 << 20
+	// leastPercent lets a very large heap grow further, since collecting it takes longer.
+	leastPercent, mostPercent = 4, 100
+)
+
+// paceCollector stands in for an unset GOGC, until ctx ends. No one percentage suits every node: a busy one's heap
+// is mostly pre-roll, which makes no garbage and must not be doubled, and a small one would be collected all the time.
+func paceCollector(ctx context.Context) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live, percent := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, 0
+	retry.Repeat(ctx, time.Second/4, func() bool {
+		metrics.Read(live)
+		if next := gcPercent(live[0].Value.Uint64()); next != percent {
+			percent = next
+			debug.SetGCPercent(percent)
+		}
+		return false
+	})
+}
+
+func gcPercent(live uint64) int {
+	return int(min(max(100*headroom/max(live, 1), leastPercent), mostPercent))
+}
