@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -44,10 +45,11 @@ type sample struct {
 
 type run struct {
 	*load.Report
-	samples []sample
-	cpu     time.Duration // the service's, to the very end
-	peak    float64
-	err     error
+	samples  []sample
+	cpu      time.Duration // the service's, to the very end
+	peak     float64
+	clearing time.Duration // from the last match being stored until the spool's room was free
+	err      error
 }
 
 func newRun(b *testing.B, report *load.Report, err error) run {
@@ -91,6 +93,12 @@ func playUntil(b *testing.B, o load.Options, done func(), during func(*mvdtest.S
 	report, err := load.Run(b.Context(), file, o)
 	r := newRun(b, report, err)
 	done()
+	stored := time.Now()
+	testbed.Eventually(b, "the spool's files to be deleted", func() bool { // that is part of the work too
+		left, _ := os.ReadDir(filepath.Join(service.Data, "spool", "removed"))
+		return len(left) == 0
+	})
+	r.clearing = time.Since(stored)
 	r.samples, r.cpu, r.peak = samples, cpuTime(b, service.Pid()), memory(b, service.Pid(), "VmHWM")
 	return r
 }
@@ -122,7 +130,8 @@ func (r run) steadyRows() []string {
 		fmt.Sprintf("service CPU a frame\t%.1f µs while live, %.1f µs with starting and storing", perFrame(to.cpu-from.cpu, live), perFrame(r.cpu, r.FramesSent)),
 		fmt.Sprintf("service memory a match\t%.2f, %.2f, %.2f and %.2f MB after each quarter, %.2f MB at the peak",
 			each(r.at(0.25).resident), each(r.at(0.5).resident), each(r.at(0.75).resident), each(r.at(1).resident), each(r.peak)),
-		fmt.Sprintf("all stop at once\tstored in %.1f s; the slowest ListMatches took %d ms", float64(r.StoreMS)/1000, r.SlowestCallMS),
+		fmt.Sprintf("all stop at once\tstored in %.1f s, and the spool's room is free %.1f s later; the slowest ListMatches took %d ms",
+			float64(r.StoreMS)/1000, r.clearing.Seconds(), r.SlowestCallMS),
 		fmt.Sprintf("generator CPU a frame\t%.1f µs while live", perFrame(to.ownCPU-from.ownCPU, live)),
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
+
+	"github.com/q3mvd/mvd/storage/local"
 )
 
 const (
@@ -27,6 +29,9 @@ const (
 	// probeSize is about what a match writes in its first seconds.
 	probeSize = 64 << 10
 )
+
+// ampleRoom is how many bytes must be free for the spool to trade room for speed. Tests change it.
+var ampleRoom int64 = 4 << 30
 
 // file is what the spool asks of a file that it writes.
 type file interface {
@@ -45,6 +50,7 @@ type disk struct {
 	lock  *flock.Flock
 	syncs chan struct{}
 	size  atomic.Int64
+	bin   bin
 	// synced has the good length of each file that could not be truncated after a failed write. Bytes beyond
 	// it may be readable from the page cache, and yet not be on the disk.
 	synced sync.Map
@@ -60,6 +66,8 @@ func openDisk(root string) (*disk, error) {
 	} else if !locked {
 		return nil, ErrLocked
 	}
+	d.bin.folder = filepath.Join(root, binFolder)
+	d.bin.empty()
 	keys, err := d.keys(context.Background())
 	for _, key := range keys {
 		d.size.Add(folderSize(d.folder(key)))
@@ -68,6 +76,11 @@ func openDisk(root string) (*disk, error) {
 		return nil, errors.Join(err, d.lock.Close())
 	}
 	return d, nil
+}
+
+func (d *disk) roomy() bool {
+	free, _ := local.Space(d.root)
+	return free >= ampleRoom
 }
 
 func (d *disk) folder(key Key) string { return filepath.Join(d.root, key.String()) }
@@ -131,6 +144,10 @@ func (d *disk) read(_ context.Context, key Key, number int, offset int64, buffer
 
 func (d *disk) remove(_ context.Context, key Key) error {
 	size := folderSize(d.folder(key))
+	if size > 0 && d.roomy() && d.bin.take(d.folder(key)) {
+		d.size.Add(-size)
+		return nil
+	}
 	err := os.RemoveAll(d.folder(key))
 	d.size.Add(folderSize(d.folder(key)) - size)
 	return err

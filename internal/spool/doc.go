@@ -19,6 +19,8 @@
 // A note, KEY.note, is a match as JSON. It lets a match that has no recording in
 // the spool at the moment outlive its catalog.
 //
+// The folder "removed" has recordings that are gone from the spool, and whose files are about to be deleted.
+//
 // A bad block with no good one after it is a torn tail, and is cut off. Any
 // other is damage: the segment is copied aside, and reading goes on at the next
 // keyframe, after a declared gap.

@@ -9,12 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func setAmpleRoom(t *testing.T, bytes uint64) {
-	usual := ampleRoom
-	ampleRoom = bytes
-	t.Cleanup(func() { ampleRoom = usual })
-}
-
 // spareRoom returns the bytes that some files take on the disk beyond their lengths.
 func spareRoom(t *testing.T, pattern string) (spare int64) {
 	names, err := filepath.Glob(pattern)
@@ -62,7 +56,7 @@ func TestOnlyAnOpenSegmentHasRoomSetAside(t *testing.T) {
 }
 
 func TestNoRoomIsSetAsideOnADiskThatIsFillingUp(t *testing.T) {
-	setAmpleRoom(t, math.MaxUint64)
+	setAmpleRoom(t, math.MaxInt64)
 	s := open(t, nil)
 	write(t, create(t, s), 10, 100)
 	if spare := spareRoom(t, s.disk.path(testKey, 1)); spare > rounding {

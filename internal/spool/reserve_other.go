@@ -2,4 +2,4 @@
 
 package spool
 
-func reserve(file, int64) bool { return false }
+func reserve(file, int64) {}

@@ -114,7 +114,10 @@ func Open(dir string, mirrorStore storage.Store) (*Spool, error) {
 }
 
 // Close releases the lock.
-func (s *Spool) Close() error { return s.disk.lock.Close() }
+func (s *Spool) Close() error {
+	s.disk.bin.stop()
+	return s.disk.lock.Close()
+}
 
 // Mirrored reports whether durable segments are in the store that a cluster shares, where each look costs a request.
 func (s *Spool) Mirrored() bool { return s.mirror != nil }

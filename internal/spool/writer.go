@@ -183,7 +183,9 @@ func (w *Writer) writeBlock() (err error) {
 		}
 		w.path, w.begun = w.spool.disk.path(w.key, w.number), time.Now()
 		// A mirrored segment is short and soon gone. Any other ends a little past segmentSize.
-		w.reserved = w.uploads == nil && reserve(w.file, segmentSize+segmentSize/16)
+		if w.reserved = w.uploads == nil && w.spool.disk.roomy(); w.reserved {
+			reserve(w.file, segmentSize+segmentSize/16)
+		}
 	}
 	block := *w.pending
 	sealBlock(block, w.at)
