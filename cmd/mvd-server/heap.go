@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// headroom is how far the heap may grow between two collections, in bytes.
+	// headroom is how far a steady heap may grow between two collections, in bytes.
 	headroom = 32 << 20
 	// leastPercent lets a very large heap grow further, since collecting it takes longer.
 	leastPercent, mostPercent = 4, 100
@@ -23,10 +23,11 @@ func paceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
+	var pacer heapPacer
 	live, percent := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, 0
 	retry.Repeat(ctx, time.Second/4, func() bool {
 		metrics.Read(live)
-		if next := gcPercent(live[0].Value.Uint64()); next != percent {
+		if next := pacer.percent(int64(live[0].Value.Uint64())); next != percent {
 			percent = next
 			debug.SetGCPercent(percent)
 		}
@@ -34,6 +35,14 @@ func paceCollector(ctx context.Context) {
 	})
 }
 
-func gcPercent(live uint64) int {
-	return int(min(max(100*headroom/max(live, 1), leastPercent), mostPercent))
+type heapPacer struct {
+	settled int64 // follows the live heap, about four seconds behind
+}
+
+// percent takes the bytes that are live now. A heap that is growing, as when a round starts, gets its recent growth
+// as more headroom: collecting it would free little, and take the processors when the starts need them.
+func (p *heapPacer) percent(live int64) int {
+	p.settled += (live - p.settled) / 16
+	room := headroom + max(live-p.settled, 0)
+	return int(min(max(100*room/max(live, 1), leastPercent), mostPercent))
 }
