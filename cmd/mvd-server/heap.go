@@ -12,7 +12,7 @@ import (
 
 const (
 	// headroom is how far a steady heap may grow between two collections, in bytes.
-	headroom = 32 << 20
+	headroom = 64 << 20
 	// leastPercent lets a very large heap grow further, since collecting it takes longer.
 	leastPercent, mostPercent = 4, 100
 )
