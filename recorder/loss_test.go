@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
@@ -15,9 +16,11 @@ import (
 
 // hideMatches makes every read of a match fail until show is called.
 func (r *rig) hideMatches() (show func()) {
+	synctest.Wait() // so that the service is not writing
 	db := must(sql.Open("sqlite", filepath.Join(r.dir, "catalog.db")))(r.t)
 	must(db.ExecContext(r.t.Context(), `ALTER TABLE matches RENAME TO hidden`))(r.t)
 	return func() {
+		synctest.Wait()
 		must(db.ExecContext(r.t.Context(), `ALTER TABLE hidden RENAME TO matches`))(r.t)
 		must(0, db.Close())(r.t)
 	}

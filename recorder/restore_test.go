@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/q3mvd/mvd/catalog"
@@ -39,6 +40,7 @@ func (r *rig) restore() {
 }
 
 func (r *rig) rebuild() archive.Rebuilt {
+	synctest.Wait() // a wait for the running service's write would sleep on a clock that stands still
 	cat := must(catalog.Open(r.t.Context(), r.path("catalog.db")))(r.t)
 	defer cat.Close()
 	return must((&archive.Archive{Catalog: cat, Store: r.store, Log: r.logger()}).Rebuild(r.t.Context()))(r.t)
